@@ -1,0 +1,10 @@
+"""The plugin API. Everything else in this package is internal and may change."""
+
+from gameserver.game.actions import Action
+from gameserver.game.base import Outcome
+from gameserver.game.context import Context
+from gameserver.game.host import Account, Host
+from gameserver.game.refusals import Rejected
+from gameserver.game.turns import TurnGame
+
+__all__ = ["Account", "Action", "Context", "Host", "Outcome", "Rejected", "TurnGame"]

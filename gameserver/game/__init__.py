@@ -1,0 +1,1 @@
+"""The contract that plugins implement. Pure: no I/O, clock or global random."""

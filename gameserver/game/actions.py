@@ -1,0 +1,45 @@
+"""Typed actions, and how an event's argument becomes one."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import msgspec
+
+from gameserver.game.refusals import Rejected
+
+
+class Action(msgspec.Struct, frozen=True, tag_field="event", omit_defaults=True):
+    """Something that a player does: `class Take(Action, tag="take")`. The tag is its Socket.IO event."""
+
+
+A = TypeVar("A", bound=Action)
+
+
+def tag_of(kind: type[Action]) -> str:
+    return str(kind.__struct_config__.tag)
+
+
+class ActionReader(Generic[A]):
+    """Reads one kind of action. One field travels bare or in an object; several travel as an object."""
+
+    def __init__(self, kind: type[A]) -> None:
+        self.kind = kind
+        fields = kind.__struct_encode_fields__
+        self._only_field = fields[0] if len(fields) == 1 else None
+
+    def read(self, arguments: Sequence[object]) -> A:
+        if len(arguments) > 1:
+            raise self._refusal(f"expected at most one argument, got {len(arguments)}")
+        value = arguments[0] if arguments else None
+        field = self._only_field
+        if value is None:
+            value = {}
+        elif field is not None and not (isinstance(value, dict) and (not value or field in value)):
+            value = {field: value}
+        try:
+            return msgspec.convert(value, self.kind, str_keys=True)
+        except msgspec.ValidationError as error:
+            raise self._refusal(str(error)) from None
+
+    def _refusal(self, cause: str) -> Rejected:
+        return Rejected("bad_argument", event=tag_of(self.kind), cause=cause)

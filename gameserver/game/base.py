@@ -1,0 +1,60 @@
+"""What every kind of game declares: its name, seats, options, texts, profiles and routes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+
+from gameserver.game.host import Host
+
+if TYPE_CHECKING:
+    from aiohttp.web import AbstractRouteDef
+
+
+class Nothing(msgspec.Struct):
+    """The options or the profile of a game that has none."""
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How a match ended for one player."""
+
+    place: int
+    rewards: Mapping[str, int | None]
+    seconds: float
+
+
+class Game:
+    """One instance serves every room, so it keeps no state of its own."""
+
+    name: ClassVar[str]
+    min_players: ClassVar[int]
+    max_players: ClassVar[int]
+
+    version: ClassVar[int] = 1
+    """Raise it when stored matches would no longer replay the same: they are then set aside, not replayed."""
+
+    min_humans: ClassVar[int] = 1
+    """A public match is cancelled when fewer humans than this remain among the bots that replaced the rest."""
+
+    options_type: ClassVar[type[msgspec.Struct]] = Nothing
+    """What `create_game` and `search_game` accept as `options`, and rules read as `ctx.options`."""
+
+    profile_type: ClassVar[type[msgspec.Struct]] = Nothing
+    """What the server keeps for each account in this game. Every field needs a default."""
+
+    texts: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    """Language, then code, to a text with `{field}` places. Entries may replace the core's."""
+
+    origins: ClassVar[Sequence[str]] = ()
+    """Where the game's own web clients are hosted. Allowed by CORS unless the operator lists origins."""
+
+    def player_info(self, profile: Any, *, own: bool, is_ai: bool) -> Mapping[str, object]:
+        """More fields for a seat's entry in `players`. `own` is true in the copy sent to that seat."""
+        return {}
+
+    def settle(self, profile: Any, outcome: Outcome) -> None:
+        """Change a player's profile after a match. Takes effect exactly once, in the transaction of the result."""
+
+    def routes(self, host: Host) -> "Iterable[AbstractRouteDef]":
+        """aiohttp routes to serve. A handler that raises `Rejected` answers with a JSON error."""
+        return ()

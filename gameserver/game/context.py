@@ -1,0 +1,36 @@
+"""What the rules may know and do beyond their own state."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+
+class Context:
+    """Handed to the methods that may change state. Build one yourself to test rules without a server."""
+
+    __slots__ = ("_lines", "_random", "_seed", "names", "options", "seats")
+
+    def __init__(self, names: Sequence[str], options: Any = None, seed: int | bytes = 0) -> None:
+        self.names = names
+        self.seats = len(names)
+        self.options = options
+        self._seed = seed
+        self._random: Random | None = None
+        self._lines: list[tuple[str, dict[str, object]]] = []
+
+    @property
+    def random(self) -> Random:
+        """The only randomness that rules may use: a replay draws the same numbers from it."""
+        if self._random is None:  # seeding costs more than most moves, and most moves draw nothing
+            self._random = Random(self._seed)
+        return self._random
+
+    def say(self, code: str, /, **fields: object) -> None:
+        """Write a system line in the room's chat: the entry `code` of the game's `texts`, or else `code` itself."""
+        self._lines.append((code, fields))
+
+
+def take_lines(ctx: Context) -> list[tuple[str, dict[str, object]]]:
+    """What the rules said since the last call."""
+    lines, ctx._lines = ctx._lines, []
+    return lines

@@ -1,0 +1,81 @@
+"""Every text that the core sends to a player, by code."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from gameserver.game.refusals import Rejected
+
+ENGLISH = {
+    # Any event or route
+    "bad_argument": "Bad argument for {event}: {cause}",
+    "bad_request": "Bad request: {cause}",
+    "too_large": "The message is over the limit of {limit} bytes",
+    "unknown_event": "Unknown event: {event}",
+    "rate_limited": "Too many requests. Wait a moment and try again",
+    "too_many_sockets": "Too many connections are open",
+    "unavailable": "The server cannot take this right now. Try again shortly",
+    "server_error": "The server failed to handle this",
+    # Accounts
+    "unauthorized": "The token is missing, expired or revoked",
+    "bad_name": "A name has 1 to {limit} printable characters and does not start with [",
+    "bad_email": "That is not an email address",
+    "bad_password": "A password has {least} to {most} characters",
+    "name_taken": "That name is taken",
+    "email_taken": "That email address is already registered",
+    "bad_login": "Wrong email address or password",
+    "guest": "A guest has no password. Sign up for an account",
+    # Finding a room
+    "unknown_game": "There is no game called {game}. This server has: {games}",
+    "bad_options": "Bad options: {cause}",
+    "already_in_room": "You are already in a room",
+    "already_searching": "You are already searching for a match",
+    "not_searching": "You are not searching for a match",
+    "not_in_room": "You are not in a room",
+    "unknown_room": "No room has that code. It may have closed",
+    "room_set_aside": "That room needs a game, or a version of it, that this server is not running",
+    "room_full": "That room is full",
+    "server_full": "The server has no space for another room",
+    "too_many_spectators": "That room has no space for another spectator",
+    "not_matched": "That public match is for other players",
+    "seat_expired": "You did not join that match in time",
+    "seat_lost": "You left that match and cannot return",
+    # In a room
+    "spectator": "Spectators can only watch",
+    "not_leader": "Only the room's leader can do that",
+    "private_only": "That is only possible in a private room",
+    "too_few_players": "The game needs at least {count} players",
+    "already_started": "The match has already started",
+    "not_started": "The match has not started",
+    "match_over": "The match is over",
+    "bad_chat": "A message has 1 to {limit} characters",
+    "paused": "The match is paused",
+    "not_your_pause": "Only {player} can end this pause",
+    "not_your_turn": "It is not your turn",
+    "illegal_action": "That move is not allowed now",
+    "game_error": "The game failed to handle that. Nothing was changed",
+    # System chat
+    "player_joined": "{player} joined the room",
+    "player_left": "{player} left the room",
+    "player_idle": "{player} was idle, so a bot takes over",
+    "new_leader": "{player} is the new leader",
+}
+_PLACE = re.compile(r"\{(\w+)\}")
+
+
+class Texts:
+    """The core's table under a game's replacements, in one language. English stands in for what that lacks."""
+
+    def __init__(self, replacements: Mapping[str, Mapping[str, str]], language: str) -> None:
+        self._own = {**replacements.get("en", {}), **replacements.get(language, {})}
+
+    def render(self, code: str, fields: Mapping[str, object], text: str | None = None) -> str:
+        template = self._own.get(code) or (None if text else ENGLISH.get(code))
+        if template is None:
+            return text or code
+        return _PLACE.sub(lambda place: str(fields.get(place[1], place[0])), template)
+
+    def refusal(self, error: Rejected) -> bytes:
+        """The JSON of a refusal."""
+        return msgspec.json.encode({"error": self.render(error.code, error.fields, error.text), "code": error.code})

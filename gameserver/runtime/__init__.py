@@ -1,0 +1,1 @@
+"""Runs the rooms: the clock, the commit, recovery, accounts and limits."""

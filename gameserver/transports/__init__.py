@@ -1,0 +1,1 @@
+"""Socket.IO and HTTP: decode, authenticate, hand over."""
