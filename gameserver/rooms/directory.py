@@ -1,0 +1,200 @@
+"""Every open room by its code, who is connected to it, and what waits to be stored and sent."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from random import Random
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.agenda import Agenda
+from gameserver.rooms.codes import draw_code, read_code
+from gameserver.rooms.effects import Effect, Release, Send
+from gameserver.rooms.journal import Batch, Closing, JournaledRoom, StoredRoom
+from gameserver.rooms.records import Command, Expire, Resume, RoomRecord, Timer
+from gameserver.rooms.room import Room
+from gameserver.rooms.timing import Timing
+from gameserver.rooms.turn_room import TurnRoom
+
+SET_ASIDE_SECONDS = 7 * 24 * 3600
+
+log = logging.getLogger(__name__)
+
+Message = tuple[str | int, bytes | None]
+"""An event's name, or the id of an acknowledgement, and its JSON."""
+
+
+@dataclass(eq=False, slots=True)
+class Client:
+    """One signed-in connection. An account may have several, each in at most one room."""
+
+    account: int
+    name: str
+    profiles: Mapping[str, bytes] = field(default_factory=dict)
+    table: "Table | None" = None
+    found: str | None = None  # the code of a public match that it has not joined yet
+    dismissed: bool = False  # the room let go of it, so one `leave` is still in order
+
+
+@dataclass(eq=False, slots=True)
+class Table:
+    """A room and the connections bound to it."""
+
+    journal: JournaledRoom
+    seated: dict[int, Client] = field(default_factory=dict)
+    spectators: dict[Client, None] = field(default_factory=dict)
+
+    @property
+    def room(self) -> Room:
+        return self.journal.room
+
+
+class Directory:
+    def __init__(self, timing: Timing, random: Random, max_rooms: int) -> None:
+        self.timing = timing
+        self.tables: dict[str, Table] = {}
+        self.agenda: Agenda[Table] = Agenda()
+        self.batch = Batch()
+        self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
+        self._random = random
+        self._max_rooms = max_rooms
+        self._set_aside: set[str] = set()
+
+    def __contains__(self, code: object) -> bool:
+        return code in self.tables or code in self._set_aside
+
+    def drain(self) -> tuple[Batch, dict[Client, list[Message]]]:
+        """The writes so far, and the messages that may leave once those are committed."""
+        drained = self.batch, self.outbox
+        self.batch, self.outbox = Batch(), defaultdict(list)
+        return drained
+
+    def send(self, client: Client, event: str | int, data: bytes | None = None) -> None:
+        self.outbox[client].append((event, data))
+
+    def find(self, typed: str) -> Table:
+        code = read_code(typed)
+        if code not in self.tables:
+            raise Rejected("room_set_aside" if code in self._set_aside else "unknown_room")
+        return self.tables[code]
+
+    def check_space(self) -> None:
+        if len(self.tables) >= self._max_rooms:
+            raise Rejected("server_full")
+
+    def open(self, plugin: Plugin, options: bytes, now: float, matched: Iterable[int] = ()) -> Table:
+        """A new room: public, if it is for matched accounts."""
+        random, accounts = self._random, list(matched)
+        timers: dict[Timer, float] = {"idle": now + self.timing.abandon}
+        if accounts:
+            timers["join"] = now + self.timing.join
+        identity = random.getrandbits(63), draw_code(random, self), random.randbytes(32)
+        record = RoomRecord(*identity, options, now, public=bool(accounts), matched=accounts, timers=timers)
+        table = self.tables[record.code] = Table(JournaledRoom.open(plugin, self.timing, record, self.batch))
+        self._schedule(table)
+        return table
+
+    def restore(self, stored: StoredRoom, plugin: Plugin | None, now: float) -> None:
+        """Bring a room back. One that cannot be replayed stays stored as it is, for the game that can."""
+        if plugin is None:
+            cause = f"the game {stored.game} is not loaded"
+        elif plugin.game.version != stored.version:
+            cause = f"it was stored by version {stored.version} of {stored.game}, not {plugin.game.version}"
+        else:
+            try:
+                table = Table(JournaledRoom(plugin, self.timing, stored.snapshot, stored.entries))
+            except Exception as error:
+                cause = f"{stored.game} cannot replay it: {error!r}"
+            else:
+                self.tables[stored.code] = table
+                self.run(table, Resume(restarted=True), now)
+                return
+        if now - stored.saved_at > SET_ASIDE_SECONDS:
+            log.warning("Room %s is closed: %s", stored.code, cause)
+            self.batch.closed.append(Closing(stored.id, now, keep=True))
+        else:
+            log.warning("Room %s is set aside: %s", stored.code, cause)
+            self._set_aside.add(stored.code)
+
+    def run(self, table: Table, command: Command, now: float, joining: Client | None = None) -> bool:
+        """Run a command and queue its effects. False if the game failed on it, and it was undone."""
+        effects, done = table.journal.run(command, now, self.batch)
+        if done and joining is not None:
+            if (replaced := table.seated.get(joining.account)) is not None:
+                self.send(replaced, "replaced")
+                self._unbind(replaced)
+            table.seated[joining.account] = joining
+            joining.table = table
+        self.deliver(table, effects)
+        self._schedule(table)
+        return done
+
+    def deliver(self, table: Table, effects: list[Effect]) -> None:
+        outbox = self.outbox
+        for effect in effects:
+            if type(effect) is Send:
+                message = effect.event, effect.data
+                if effect.account is None:
+                    for client in table.spectators:
+                        outbox[client].append(message)
+                elif effect.account in table.seated:
+                    outbox[table.seated[effect.account]].append(message)
+            elif type(effect) is Release:
+                if effect.account is None:
+                    for client in list(table.spectators):
+                        self.stop_watching(client, table)
+                elif effect.account in table.seated:
+                    self._unbind(table.seated.pop(effect.account))
+
+    def stop_watching(self, client: Client, table: Table) -> None:
+        del table.spectators[client]
+        table.room.watched = bool(table.spectators)
+        self._unbind(client)
+
+    def advance(self, now: float) -> None:
+        """Fire the timers that are due."""
+        due = list(iter(lambda: self.agenda.pop(now), None))  # first, so that no room can keep this loop running
+        for table in due:
+            timer = table.room.next_timer()
+            if timer is None or timer[1] > now:
+                self._schedule(table)
+            elif timer[0] == "bot":
+                self._move_bot(table, now)
+            else:
+                self.run(table, Expire(timer[0]), now)
+
+    def resume(self, now: float) -> None:
+        """Restart every deadline after a time in which nobody could play."""
+        for table in list(self.tables.values()):
+            self.run(table, Resume(restarted=False), now)
+
+    def save(self) -> None:
+        for table in self.tables.values():
+            try:
+                table.journal.save(self.batch)
+            except Exception:
+                log.exception("Room %s has no new snapshot; its journal still holds it", table.room.record.code)
+
+    def _move_bot(self, table: Table, now: float) -> None:
+        room = table.room
+        assert isinstance(room, TurnRoom)
+        try:
+            self.run(table, room.bot_move(self._random), now)
+        except Exception:
+            self.deliver(table, table.journal.fault(Expire("bot"), now, self.batch))
+            self._schedule(table)
+
+    def _schedule(self, table: Table) -> None:
+        room = table.room
+        timer = room.next_timer()
+        self.agenda.set(table, timer and timer[1])
+        if room.record.phase == "closed":
+            del self.tables[room.record.code]
+            for client in table.seated.values():  # left over only if the game broke the room beyond rebuilding
+                self._unbind(client)
+
+    @staticmethod
+    def _unbind(client: Client) -> None:
+        client.table = None
+        client.dismissed = True

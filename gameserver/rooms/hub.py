@@ -1,0 +1,225 @@
+"""Turns each client's events into room commands and searches."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from random import Random
+
+import msgspec
+from msgspec.json import encode
+
+from gameserver.game.actions import Action
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.game.texts import Texts
+from gameserver.rooms import events
+from gameserver.rooms.agenda import Agenda
+from gameserver.rooms.codes import read_code
+from gameserver.rooms.directory import Client, Directory, Table
+from gameserver.rooms.effects import Send
+from gameserver.rooms.matchmaking import Queue
+from gameserver.rooms.records import Act, AddBot, Cancel, Command, Drop, Join, Leave, Pause, Start
+from gameserver.rooms.timing import Timing
+
+MAX_SPECTATORS = 200
+
+log = logging.getLogger(__name__)
+
+
+class Hub:
+    """The whole server as one state machine. What it wants stored and sent collects in `rooms`."""
+
+    def __init__(
+        self, plugins: Mapping[str, Plugin], default_game: str, timing: Timing, random: Random, max_rooms: int
+    ) -> None:
+        self.plugins = plugins
+        self.rooms = Directory(timing, random, max_rooms)
+        self.queues: dict[tuple[str, bytes], Queue[Client]] = {}
+        self.searching: dict[Client, Queue[Client]] = {}
+        self._searches: Agenda[Queue[Client]] = Agenda()
+        self._default_game = default_game
+        self._game_events = {event for plugin in plugins.values() for event in plugin.readers}
+        self.default_texts = plugins[default_game].texts if default_game in plugins else Texts({}, "en")
+
+    def texts_for(self, client: Client) -> Texts:
+        return client.table.room.plugin.texts if client.table else self.default_texts
+
+    def next_deadline(self) -> float | None:
+        rooms, searches = self.rooms.agenda.next(), self._searches.next()
+        return rooms if searches is None else searches if rooms is None else min(rooms, searches)
+
+    def advance(self, now: float) -> None:
+        while (queue := self._searches.pop(now)) is not None:
+            self._match(queue, now)
+        self.rooms.advance(now)
+
+    def disconnect(self, client: Client, now: float) -> None:
+        if client in self.searching:
+            self._stop_searching(client)
+        elif client.table is not None:
+            self._exit(client, client.table, Drop, now)
+
+    def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
+        """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
+        if event in events.READERS:
+            return self._core_event(client, events.READERS[event].read(arguments), now)
+        readers = client.table.room.plugin.readers if client.table else self._game_events
+        if event not in readers:
+            raise Rejected("unknown_event", event=event[:40])
+        table, index = self._seat(client)
+        action = table.room.plugin.readers[event].read(arguments)
+        try:
+            packed = msgspec.msgpack.encode(action)
+        except OverflowError:
+            raise Rejected("bad_argument", event=event, cause="an integer is wider than 64 bits") from None
+        self._run(table, Act(index, packed), now)
+        return None
+
+    def _core_event(self, client: Client, event: Action, now: float) -> bytes | None:
+        match event:
+            case events.CreateGame():
+                self._create(client, event, now)
+            case events.SearchGame():
+                self._search(client, event, now)
+            case events.StopSearching():
+                if client not in self.searching:
+                    raise Rejected("not_searching")
+                self._stop_searching(client)
+                self.rooms.send(client, "stop_searching")
+            case events.JoinRoom(code):
+                self._check_free(client)
+                if read_code(code) == client.found and client.found not in self.rooms:
+                    raise Rejected("seat_expired")
+                self._join(client, self.rooms.find(code), now)
+            case events.WatchRoom(code):
+                self._watch(client, code, now)
+            case events.LeaveRoom():
+                if client.table is not None:
+                    self._exit(client, client.table, Leave, now)
+                elif not client.dismissed:
+                    raise Rejected("not_in_room")
+                client.dismissed = False
+            case events.GetRoom():
+                if (table := client.table) is None:
+                    raise Rejected("not_in_room")
+                return encode(table.room.describe(None if client in table.spectators else self._seat(client)[1]))
+            case _:
+                self._seated_event(*self._seat(client), event, now)
+        return None
+
+    def _seated_event(self, table: Table, index: int, event: Action, now: float) -> None:
+        match event:
+            case events.Chat(text):
+                self.rooms.deliver(table, table.room.chat(index, text))
+            case events.StartGame():
+                self._run(table, Start(index), now)
+            case events.InviteBot():
+                self._run(table, AddBot(index), now)
+            case events.PauseGame(paused):
+                self._run(table, Pause(index, paused), now)
+
+    # Rooms
+
+    def _run(self, table: Table, command: Command, now: float, joining: Client | None = None) -> None:
+        if not self.rooms.run(table, command, now, joining):
+            raise Rejected("game_error")
+
+    def _seat(self, client: Client) -> tuple[Table, int]:
+        if (table := client.table) is None:
+            raise Rejected("not_in_room")
+        index = table.room.seat_of(client.account)
+        if index is None or client in table.spectators:
+            raise Rejected("spectator")
+        return table, index
+
+    def _check_free(self, client: Client) -> None:
+        if client in self.searching:
+            raise Rejected("already_searching")
+        if client.table is not None and client.table.room.record.phase != "finished":
+            raise Rejected("already_in_room")
+
+    def _move_on(self, client: Client, now: float) -> None:
+        """Going elsewhere after a match implies leaving its room."""
+        if client.table is not None:
+            self._exit(client, client.table, Leave, now)
+        client.dismissed, client.found = False, None
+
+    def _exit(self, client: Client, table: Table, how: type[Leave | Drop], now: float) -> None:
+        if client in table.spectators:
+            self.rooms.stop_watching(client, table)
+        else:
+            self.rooms.run(table, how(self._seat(client)[1]), now)
+
+    def _choose(self, client: Client, choice: events.GameChoice) -> tuple[Plugin, bytes]:
+        self._check_free(client)
+        name = self._default_game if choice.game is None else choice.game.strip().lower()
+        if name not in self.plugins:
+            raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
+        self.rooms.check_space()
+        return self.plugins[name], self.plugins[name].read_options(choice.options)
+
+    def _create(self, client: Client, choice: events.GameChoice, now: float) -> None:
+        table = self.rooms.open(*self._choose(client, choice), now)
+        try:
+            self._join(client, table, now)
+        except Rejected:
+            self.rooms.run(table, Cancel(), now)
+            raise
+        self.rooms.send(client, "create_game", encode({"code": table.room.record.code}))
+
+    def _join(self, client: Client, table: Table, now: float) -> None:
+        if client.table is table:
+            raise Rejected("already_in_room")
+        command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name))
+        table.room.check(command)
+        self._move_on(client, now)
+        self._run(table, command, now, joining=client)
+
+    def _watch(self, client: Client, code: str, now: float) -> None:
+        self._check_free(client)
+        table = self.rooms.find(code)
+        if client.table is table:
+            raise Rejected("already_in_room")
+        if len(table.spectators) >= MAX_SPECTATORS:
+            raise Rejected("too_many_spectators")
+        try:
+            greeting = table.room.greet_spectator(now)
+        except Exception:
+            log.exception("Room %s: the spectators' view of %s failed", table.room.record.code, table.room.plugin.name)
+            raise Rejected("game_error") from None
+        self._move_on(client, now)
+        client.table, table.spectators[client], table.room.watched = table, None, True
+        for effect in greeting:
+            assert isinstance(effect, Send)
+            self.rooms.send(client, effect.event, effect.data)
+
+    # Searching
+
+    def _search(self, client: Client, choice: events.GameChoice, now: float) -> None:
+        plugin, options = self._choose(client, choice)
+        self._move_on(client, now)
+        key = plugin.name, options
+        if key not in self.queues:
+            self.queues[key] = Queue(plugin, options, self.rooms.timing.search)
+        queue = self.searching[client] = self.queues[key]
+        if (replaced := queue.searchers.get(client.account)) is not None:
+            del self.searching[replaced]
+            self.rooms.send(replaced, "stop_searching")
+        queue.add(client.account, client, now)
+        self._match(queue, now)
+
+    def _stop_searching(self, client: Client) -> None:
+        queue = self.searching.pop(client)
+        queue.remove(client.account)
+        self._searches.set(queue, queue.deadline)
+        if not queue.searchers:
+            del self.queues[queue.plugin.name, queue.options]
+
+    def _match(self, queue: Queue[Client], now: float) -> None:
+        if not queue.ready(now):
+            self._searches.set(queue, queue.deadline)
+            return
+        code = self.rooms.open(queue.plugin, queue.options, now, matched=queue.searchers).room.record.code
+        for client in list(queue.searchers.values()):
+            self._stop_searching(client)
+            client.found = code
+            self.rooms.send(client, "found_game", encode({"code": code}))

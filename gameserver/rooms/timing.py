@@ -1,0 +1,15 @@
+"""How long rooms wait, in seconds."""
+
+import msgspec
+
+
+class Timing(msgspec.Struct, frozen=True):
+    """The journal records which timer fired, so a change here never alters a replay."""
+
+    search: float = 10
+    join: float = 10
+    pause: float = 300
+    bot: float = 0.6
+    grace: float = 60
+    abandon: float = 3600
+    linger: float = 300

@@ -1,0 +1,348 @@
+"""A room that runs a turn game: moves, deadlines, pauses, bots and the result."""
+
+import logging
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+import msgspec
+from msgspec.json import encode
+
+from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.refusals import Rejected
+from gameserver.game.turns import TurnGame
+from gameserver.rooms.effects import Release, Result, Send, Standing
+from gameserver.rooms.records import Act, Command, Pause, RoomRecord, Timer
+from gameserver.rooms.room import Room
+from gameserver.rooms.timing import Timing
+from gameserver.rooms.views import Views
+
+MISSED_TURNS = 3  # in a row, before a bot takes a public seat
+MAX_TIMEOUT_ACTIONS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Progress(msgspec.Struct):
+    """The core's side of a match. Stored: add fields only with defaults."""
+
+    acting: list[int] = []
+    turns: int = 0  # how many have begun
+    turn_number: int | None = None
+    seconds_left: float = 0  # of the turn, while its timer is not running
+    paused_by: int | None = None
+    places: list[int | None] = []
+    seconds_played: float = 0  # set at the end
+
+
+class TurnRoom(Room):
+    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
+        super().__init__(plugin, record, timing)
+        self.game: TurnGame[Any, Any] = plugin.game
+        self.state: Any = None
+        self.progress = Progress()
+        self._views = Views()
+        self._news: set[str] = set()  # the core's keys that the next update must carry
+
+    def dump_match(self) -> bytes:
+        self.plugin.copy(self.state)  # a snapshot that cannot be read back must never replace one that can
+        return msgspec.msgpack.encode((self.progress, self.state))
+
+    def load_match(self, stored: bytes) -> None:
+        self.progress, state = msgspec.msgpack.decode(stored, type=tuple[Progress, msgspec.Raw])
+        self.state = self.plugin.states.decode(state)
+
+    def bot_move(self, random: Random) -> Act:
+        """The next move of a bot whose turn it is. A random one stands in if the game's own bot fails."""
+        index = next(index for index in self.progress.acting if self.record.seats[index].holder == "bot")
+        try:
+            action = self.game.bot(self.plugin.copy(self.state), index, random)
+            self.game.validate(self.state, index, action)
+        except Exception:
+            log.exception("Room %s: the bot of %s failed, and plays at random", self.record.code, self.plugin.name)
+            action = random.choice(self.game.legal_actions(self.state, index))
+        return Act(index, msgspec.msgpack.encode(action))
+
+    # Commands
+
+    def check(self, command: Command) -> None:
+        progress = self.progress
+        match command:
+            case Act(index, action):
+                self._check_playing()
+                if progress.paused_by is not None:
+                    raise Rejected("paused")
+                if index not in progress.acting:
+                    raise Rejected("not_your_turn")
+                self.game.validate(self.state, index, self.plugin.actions.decode(action))
+            case Pause(index, paused):
+                if self.record.public:
+                    raise Rejected("private_only")
+                self._check_playing()
+                if not paused and progress.paused_by is not None and progress.paused_by != index:
+                    raise Rejected("not_your_pause", player=self.record.seats[progress.paused_by].name)
+            case _:
+                super().check(command)
+
+    def _run(self, command: Command) -> None:
+        match command:
+            case Act(index, action):
+                seat = self.record.seats[index]
+                if seat.holder == "player":
+                    seat.missed = 0
+                    self._stay_open()
+                else:
+                    self.record.timers.pop("bot", None)
+                self._play(index, self.plugin.actions.decode(action))
+                self._publish()
+            case Pause(index, paused):
+                if paused and self.progress.paused_by is None:
+                    self.progress.paused_by = index
+                    self.record.timers["pause"] = self._now + self.timing.pause
+                    self._announce_pause(True, index)
+                elif not paused:
+                    self._unpause()
+            case _:
+                super()._run(command)
+
+    def _begin(self) -> None:
+        self.state = self.plugin.copy(self.game.setup(self._context()))
+        self.progress.places = [None] * len(self.record.seats)
+        self._news.add("players")
+        self._review(None)
+        self._publish()
+
+    def _play(self, index: int, action: Any) -> None:
+        self.game.apply(self.state, index, action, self._context())
+        self._review(index)
+
+    def _review(self, actor: int | None) -> None:
+        """Ask the rules where the match stands after a change."""
+        game, progress, seats = self.game, self.progress, self.record.seats
+        if (result := game.result(self.state)) is not None:
+            self._finish(result)
+            return
+        if (places := game.places(self.state)) is not None and list(places) != progress.places:
+            progress.places = list(places)
+            self._news.add("leaderboard")
+        acting, number = list(game.to_act(self.state)), game.turn_number(self.state)
+        if not acting or not all(0 <= index < len(seats) and seats[index].holder != "nobody" for index in acting):
+            raise PluginError(f"there is no result, and to_act gave {acting}, not seats that are in the match")
+        again = actor in acting if number is None else number != progress.turn_number
+        if again or not set(acting) <= set(progress.acting):
+            progress.turns += 1
+            self._wind_clock()
+            self._news.add("current_turn")
+        elif acting != progress.acting:
+            self._news |= {"current_turn", "remaining_turn_secs"}
+        progress.acting, progress.turn_number = acting, number
+
+    def _finish(self, result: Sequence[int]) -> None:
+        record, progress = self.record, self.progress
+        if len(result) != len(record.seats) or not all(type(p) is int and 1 <= p <= 2**31 - 1 for p in result):
+            raise PluginError(f"result gave {result!r}, not a place from 1 up for each of {len(record.seats)} seats")
+        assert record.started_at is not None
+        record.phase = "finished"
+        record.timers.clear()
+        self._stay_open()
+        progress.acting, progress.places, progress.paused_by = [], list(result), None
+        progress.seconds_played = self._now - record.started_at
+        self._news -= {"current_turn", "remaining_turn_secs"}
+        self._news |= {"finished", "leaderboard", "playtime_mins"}
+        standings = [
+            Standing(seat.account, seat.name, result[index], self._rewards(index), seat.quit)
+            for index, seat in enumerate(record.seats)
+        ]
+        self._effects.append(Result(standings, progress.seconds_played))
+
+    def _vacate(self, index: int) -> None:
+        record, game, progress = self.record, self.game, self.progress
+        seat = record.seats[index]
+        seat.quit = progress.places[index] is None
+        removed = not record.public and type(game).on_leave is not TurnGame.on_leave
+        seat.holder = "nobody" if removed else "bot"
+        self._news.add("players")
+        if progress.paused_by == index:
+            self._unpause()
+        if removed:
+            game.on_leave(self.state, index, self._context())
+        elif index in progress.acting and len(progress.acting) == 1:
+            self._wind_clock()
+        if game.result(self.state) is None and self._too_few_remain():
+            if not removed and record.public:
+                self._publish()  # an idle player learns from this that the seat is gone
+            self._close()
+            return
+        if removed:
+            self._review(None)
+        self._publish()
+
+    def _too_few_remain(self) -> bool:
+        record = self.record
+        if self._someone_earned_a_place() and (record.public or self.headcount >= self.game.min_players):
+            return False  # others walking out must not cost a finisher the prize: bots play the rest
+        if record.public:
+            return len(self.players) < max(1, self.game.min_humans)
+        staying = sum(seat.holder == "player" or seat.account is None for seat in record.seats)
+        return not self.players or staying < self.game.min_players
+
+    def _someone_earned_a_place(self) -> bool:
+        seats = zip(self.record.seats, self.progress.places, strict=True)
+        return any(place is not None and seat.account is not None and not seat.quit for seat, place in seats)
+
+    # Time
+
+    def _expire(self, timer: Timer) -> None:
+        if timer == "turn":
+            self._time_out()
+        elif timer == "pause":
+            self._unpause()
+        elif timer == "idle" and self.record.phase == "playing" and self._someone_earned_a_place() and self._awaited():
+            self._stay_open()
+            for index in self._awaited():
+                if self.record.phase == "playing":
+                    self._depart(self.record.seats[index])
+        else:
+            super()._expire(timer)
+            if timer == "grace" and self.record.phase == "playing":
+                self._news |= {"current_turn", "remaining_turn_secs"}  # the clock starts only now
+                self._publish()
+
+    def _time_out(self) -> None:
+        record, progress = self.record, self.progress
+        turn = progress.turns
+
+        def overdue(index: int) -> bool:
+            return record.phase == "playing" and progress.turns == turn and index in progress.acting
+
+        self._wind_clock()
+        for index in filter(overdue, list(progress.acting)):
+            seat = record.seats[index]
+            seat.missed += 1
+            if record.public and seat.holder == "player" and seat.missed >= MISSED_TURNS:
+                self._say("player_idle", player=seat.name)
+                self._vacate(index)
+                self._release(seat)
+                continue
+            for _ in range(MAX_TIMEOUT_ACTIONS):
+                action = self.game.on_timeout(self.state, index, self._context())
+                self.game.validate(self.state, index, action)
+                self._play(index, action)
+                if not overdue(index):
+                    break
+            else:
+                raise PluginError(f"on_timeout did not end the turn in {MAX_TIMEOUT_ACTIONS} actions")
+            self._publish()
+
+    def _resume(self, restarted: bool) -> None:
+        super()._resume(restarted)
+        if "pause" in self.record.timers:
+            self.record.timers["pause"] = self._now + self.timing.pause
+        if self.record.phase == "playing":
+            self._wind_clock()
+            self._news |= {"current_turn", "remaining_turn_secs"}
+            self._publish()
+
+    def _unpause(self) -> None:
+        if (index := self.progress.paused_by) is not None:
+            self.progress.paused_by = None
+            self.record.timers.pop("pause", None)
+            self._announce_pause(False, index)
+
+    def _wind_clock(self) -> None:
+        self.record.timers.pop("turn", None)
+        self.progress.seconds_left = self.game.turn_seconds
+
+    def _awaited(self) -> list[int]:
+        """The seats of players who are away and still have a match to play."""
+        seats, places = self.record.seats, self.progress.places
+        return [i for i, seat in enumerate(seats) if seat.holder == "player" and not seat.present and places[i] is None]
+
+    def _set_timers(self) -> None:
+        timers, progress, seats = self.record.timers, self.progress, self.record.seats
+        running = progress.paused_by is None and (any(seat.present for seat in seats) or not self._awaited())
+        if running and "grace" not in timers:
+            timers.setdefault("turn", self._now + progress.seconds_left)
+        elif "turn" in timers:
+            progress.seconds_left = max(0.0, timers.pop("turn") - self._now)
+        if running and any(seats[index].holder == "bot" for index in progress.acting):
+            timers.setdefault("bot", self._now + self.timing.bot)
+        else:
+            timers.pop("bot", None)
+
+    # Updates
+
+    def _announce_pause(self, paused: bool, index: int) -> None:
+        self._broadcast("game_update", encode({"paused": paused, "paused_by": self.record.seats[index].name}))
+
+    def _publish(self) -> None:
+        news, self._news = self._news, set()
+        if self.silent:
+            return
+        for index, seat in enumerate(self.record.seats):
+            if seat.present:
+                self._update(index, news)
+        if self.watched:
+            try:
+                self._update(None, news)
+            except Exception:  # a spectator must not be able to stop the match
+                log.exception("Room %s: the spectators' view of %s failed", self.record.code, self.plugin.name)
+                self._effects += [Send(None, "game_cancelled"), Release(None)]
+        self._pass_on_lines()
+        if "finished" in news:
+            self._broadcast("game_ended", self._ending())
+
+    def _show_all(self, index: int | None) -> None:
+        if self.silent:
+            return
+        finished = self.record.phase == "finished"
+        keys = {"players", "finished"}
+        keys |= {"playtime_mins"} if finished else {"current_turn", "remaining_turn_secs"}
+        if any(self.progress.places):
+            keys.add("leaderboard")
+        if self.progress.paused_by is not None:
+            keys.add("paused")
+        self._views.forget(index)
+        self._update(index, keys)
+        if finished:
+            self._effects.append(Send(self._account_at(index), "game_ended", self._ending()))
+
+    def _update(self, viewer: int | None, keys: set[str]) -> None:
+        record, progress = self.record, self.progress
+        update = self._views.changes(viewer, self.game.view(self.state, viewer))
+        if "players" in keys:
+            update["players"] = self._player_list(viewer)
+        if "current_turn" in keys:
+            acting = progress.acting
+            update["current_turn"] = record.seats[viewer if viewer is not None and viewer in acting else acting[0]].name
+        if "remaining_turn_secs" in keys:
+            deadline = record.timers.get("turn")
+            left = progress.seconds_left if deadline is None else deadline - self._now
+            update["remaining_turn_secs"] = max(0.0, float(left))
+        if "paused" in keys and progress.paused_by is not None:
+            update |= {"paused": True, "paused_by": record.seats[progress.paused_by].name}
+        if "leaderboard" in keys:
+            update["leaderboard"] = self._leaderboard()
+        if "finished" in keys:
+            update["finished"] = record.phase == "finished"
+        if "playtime_mins" in keys:
+            update["playtime_mins"] = int(progress.seconds_played // 60)
+        if update:
+            self._effects.append(Send(self._account_at(viewer), "game_update", encode(update)))
+
+    def _account_at(self, viewer: int | None) -> int | None:
+        return None if viewer is None else self.record.seats[viewer].account
+
+    def _rewards(self, index: int) -> dict[str, int | None]:
+        return msgspec.convert(dict(self.game.rewards(self.state, index)), dict[str, int | None])
+
+    def _leaderboard(self) -> dict[str, dict[str, int | None]]:
+        return {
+            seat.name: {"position": self.progress.places[index], **self._rewards(index)}
+            for index, seat in enumerate(self.record.seats)
+            if not (seat.holder == "nobody" and seat.quit)
+        }
+
+    def _ending(self) -> bytes:
+        board = self._leaderboard()
+        return encode({"winners": [name for name, row in board.items() if row["position"] == 1], "leaderboard": board})

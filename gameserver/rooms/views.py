@@ -1,0 +1,59 @@
+"""The one way out for game state: what each viewer may see, reduced to what changed."""
+
+import math
+import re
+from contextlib import suppress
+
+import msgspec
+
+from gameserver.game.plugin import PluginError
+
+CORE_KEYS = frozenset(
+    ["players", "current_turn", "remaining_turn_secs", "paused", "paused_by", "finished", "leaderboard", "playtime_mins"]
+)
+MAX_VIEW_BYTES = 256 * 1024
+
+_split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_PACKED_NON_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a MessagePack double with every exponent bit set
+
+
+class Views:
+    """Remembers each viewer's last view. The viewer None stands for all spectators."""
+
+    def __init__(self) -> None:
+        self._last: dict[int | None, dict[str, msgspec.Raw]] = {}
+
+    def forget(self, viewer: int | None) -> None:
+        self._last.pop(viewer, None)
+
+    def changes(self, viewer: int | None, view: object) -> dict[str, object]:
+        """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
+        text = msgspec.json.encode(view)
+        if len(text) > MAX_VIEW_BYTES:
+            raise PluginError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
+        if b"null" in text and _has_non_finite(view):  # JSON would carry it as null, and hide the fault
+            raise PluginError("the view holds NaN or infinity")
+        new, old = _split(text), self._last.get(viewer, {})
+        changed: dict[str, object] = {key: value for key, value in new.items() if old.get(key) != value}
+        if new.keys() != old.keys():
+            if taken := new.keys() & CORE_KEYS:
+                raise PluginError(f"the view key {min(taken)!r} belongs to the core")
+            changed |= dict.fromkeys(old.keys() - new.keys())
+        self._last[viewer] = new
+        return changed
+
+
+def _has_non_finite(view: object) -> bool:
+    with suppress(OverflowError):  # an integer too wide for the quick test
+        if not _PACKED_NON_FINITE.search(msgspec.msgpack.encode(view)):
+            return False
+    pending = [msgspec.to_builtins(view)]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += value.values()
+        elif isinstance(value, list | tuple):
+            pending += value
+        elif isinstance(value, float) and not math.isfinite(value):
+            return True
+    return False
