@@ -43,6 +43,11 @@ class Hub:
     def texts_for(self, client: Client) -> Texts:
         return client.table.room.plugin.texts if client.table else self.default_texts
 
+    def expects(self, client: Client, code: str) -> bool:
+        """Whether the room of that code has a seat for this client."""
+        table = self.rooms.tables.get(code)
+        return code == client.found or (table is not None and table.room.seat_of(client.account) is not None)
+
     def next_deadline(self) -> float | None:
         rooms, searches = self.rooms.agenda.next(), self._searches.next()
         return rooms if searches is None else searches if rooms is None else min(rooms, searches)

@@ -85,7 +85,7 @@ class JournaledRoom:
         broken = self.room
         try:
             self.room = self._rebuild()
-            self.room.watched = broken.watched
+            self.room.take_over(broken)
         except Exception:
             log.exception("Room %s: %s does not replay its own journal", broken.record.code, self._plugin.name)
             broken.record.seq = self._seq

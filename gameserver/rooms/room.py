@@ -40,6 +40,8 @@ class Room(ABC):
         self.silent = False  # during a replay, when no view needs building
         self._options = plugin.options(record.options)
         self._effects: list[Effect] = []
+        self._now = record.now
+        self._ctx: Context | None = None
 
     # What the kind of game decides
 
@@ -48,6 +50,10 @@ class Room(ABC):
 
     @abstractmethod
     def load_match(self, stored: bytes) -> None: ...
+
+    @abstractmethod
+    def take_over(self, broken: "Room") -> None:
+        """Serve the viewers of the room that this one was rebuilt to replace."""
 
     @abstractmethod
     def _begin(self) -> None:
@@ -183,7 +189,7 @@ class Room(ABC):
         record = self.record
         self._effects = []
         self._now = now
-        self._ctx: Context | None = None
+        self._ctx = None
         record.seq += 1
         self._run(command)
         if record.phase == "playing":

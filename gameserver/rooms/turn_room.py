@@ -52,6 +52,11 @@ class TurnRoom(Room):
         self.progress, state = msgspec.msgpack.decode(stored, type=tuple[Progress, msgspec.Raw])
         self.state = self.plugin.states.decode(state)
 
+    def take_over(self, broken: Room) -> None:
+        assert isinstance(broken, TurnRoom)
+        self.watched, self._views = broken.watched, broken._views
+        self._views.distrust()
+
     def bot_move(self, random: Random) -> Act:
         """The next move of a bot whose turn it is. A random one stands in if the game's own bot fails."""
         index = next(index for index in self.progress.acting if self.record.seats[index].holder == "bot")

@@ -26,6 +26,10 @@ class Views:
     def forget(self, viewer: int | None) -> None:
         self._last.pop(viewer, None)
 
+    def distrust(self) -> None:
+        """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
+        self._last = {viewer: dict.fromkeys(view, msgspec.Raw()) for viewer, view in self._last.items()}
+
     def changes(self, viewer: int | None, view: object) -> dict[str, object]:
         """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
         text = msgspec.json.encode(view)

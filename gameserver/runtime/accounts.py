@@ -1,0 +1,148 @@
+"""Guests, accounts and tokens: the rules for them, and keeping live connections in step with each change."""
+
+import hashlib
+import re
+import secrets
+import time
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import Connection
+
+from gameserver.game.host import Account
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.passwords import Passwords
+from gameserver.runtime.sessions import Peer, Roster, Session
+from gameserver.storage import accounts, profiles
+from gameserver.storage.database import Database
+
+MAX_NAME = 24
+MAX_EMAIL = 254
+_EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
+
+
+class Accounts:
+    def __init__(self, database: Database, roster: Roster, limits: Limits, token_seconds: float) -> None:
+        self.passwords = Passwords()
+        self._database = database
+        self._roster = roster
+        self._limits = limits
+        self._token_seconds = token_seconds
+
+    async def add_guest(self, address: str, name: str) -> tuple[str, str]:
+        """The guest's token, and the name as it was stored."""
+        name, token, now = _read_name(name), _new_token(), time.time()
+        self._limits.guests.spend(address)
+        await self._database.run(accounts.add_guest, name, now, _digest(token), now + self._token_seconds)
+        return token, name
+
+    async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
+        name, email = _read_name(name), email.strip()
+        if not _is_email(email):
+            raise Rejected("bad_email")
+        self._limits.passwords.spend(address)
+        return await self._database.run(accounts.register, name, email, await self.passwords.hash(password), time.time())
+
+    async def log_in(self, address: str, email: str, password: str) -> str:
+        if not _is_email(email.strip()):
+            raise Rejected("bad_login")
+        attempt = address, accounts.key_of(email)
+        self._limits.passwords.spend(address)
+        self._limits.failed_logins.spend(attempt)
+        found = await self._database.run(accounts.credentials, email)
+        if not await self.passwords.matches(password, found[1] if found else None) or found is None:
+            raise Rejected("bad_login")
+        self._limits.failed_logins.refund(attempt)
+        token = _new_token()
+        await self._database.run(accounts.add_token, email, found, _digest(token), time.time() + self._token_seconds)
+        return token
+
+    async def log_out(self, token: str) -> None:
+        account = await self._database.run(accounts.revoke, _digest(token), time.time())
+        for session in self._roster.of(account.id):
+            if session.digest == _digest(token):
+                session.peer.dismiss()
+
+    async def holder(self, token: str) -> Account:
+        return await self._database.run(accounts.holder, _digest(token), time.time())
+
+    async def open_session(self, token: str, peer: Peer) -> Session:
+        digest = _digest(token)
+
+        def read(connection: Connection) -> Session:
+            account = accounts.holder(connection, digest, time.time())
+            return Session(account.id, account.name, profiles.read_all(connection, account.id), peer=peer, digest=digest)
+
+        # Transactions end in order, so a revocation that this read missed finds the session on the roster.
+        session = await self._database.run(read)
+        self._roster.add(session)
+        return session
+
+    async def find(self, name: str) -> Account | None:
+        return await self._database.run(accounts.find, name) if name.isprintable() else None
+
+    async def profile(self, account: Account, plugin: Plugin) -> Any:
+        return plugin.profile((await self._database.run(profiles.read_all, account.id)).get(plugin.name))
+
+    async def edit(
+        self,
+        address: str,
+        token: str,
+        name: str | None,
+        password: str | None,
+        profile: tuple[Plugin, Callable[[Any], None]] | None,
+    ) -> None:
+        digest, hashed = _digest(token), None
+        name = None if name is None else _read_name(name)
+        if password is not None:
+            self._limits.passwords.spend(address)
+            hashed = await self.passwords.hash(password)
+
+        def write(connection: Connection) -> tuple[Account, dict[str, bytes]]:
+            account = accounts.holder(connection, digest, time.time())
+            if name is not None:
+                accounts.rename(connection, account, name)
+            if hashed is not None:
+                accounts.set_password(connection, account, hashed, keep=digest)
+            if profile is not None:
+                profiles.change(connection, account.id, *profile)
+            return account, profiles.read_all(connection, account.id)
+
+        account, stored = await self._database.run(write)
+        for session in self._roster.of(account.id):
+            session.name, session.profiles = name or account.name, stored
+            if hashed is not None and session.digest != digest:
+                session.peer.dismiss()
+
+    async def remove(self, token: str) -> None:
+        account = await self._database.run(accounts.remove, _digest(token), time.time())
+        for session in self._roster.of(account.id):
+            session.peer.dismiss()
+
+    async def purge(self) -> None:
+        await self._database.run(accounts.purge, time.time())
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def _digest(token: str) -> bytes:
+    """256 random bits cannot be guessed, so a quick hash is enough."""
+    if not token or not token.isascii():
+        raise Rejected("unauthorized")
+    return hashlib.sha256(token.encode()).digest()
+
+
+def _read_name(typed: str) -> str:
+    name = unicodedata.normalize("NFC", typed.strip())
+    if not 1 <= len(name) <= MAX_NAME or not name.isprintable() or name.startswith("["):  # system chat has the [
+        raise Rejected("bad_name", limit=MAX_NAME)
+    return name
+
+
+def _is_email(text: str) -> bool:
+    return len(text) <= MAX_EMAIL and text.isprintable() and _EMAIL.fullmatch(text) is not None

@@ -1,0 +1,156 @@
+"""Gives the hub its clock and its disk. Nothing is sent to anyone before what caused it is committed."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.codes import read_code
+from gameserver.rooms.events import READERS, JoinRoom, WatchRoom
+from gameserver.rooms.hub import Hub
+from gameserver.rooms.journal import Batch
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.sessions import Roster, Session
+from gameserver.storage import journal, results
+from gameserver.storage.database import Database
+
+MAX_PENDING = 50_000  # events that wait for the next commit
+RETRY_SECONDS = 0.5
+OUTAGE_SECONDS = 5  # a commit this slow has kept players from moving, so their deadlines start again
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(self, hub: Hub, database: Database, roster: Roster, limits: Limits) -> None:
+        self.hub = hub
+        self.stalled = False  # the database refuses writes
+        self._database = database
+        self._roster = roster
+        self._limits = limits
+        self._epoch = time.time() - time.monotonic()
+        self._wake = asyncio.Event()
+        self._alarm: tuple[float, asyncio.TimerHandle] | None = None
+        self._pending = 0
+        self._stopping = False
+
+    def now(self) -> float:
+        """Unix time that never jumps, so that setting the machine's clock expires no turn."""
+        return self._epoch + time.monotonic()
+
+    async def recover(self) -> None:
+        plugins = self.hub.plugins
+        await self._database.run(results.settle, plugins)
+        for stored in await self._database.run(journal.read_open):
+            self.hub.rooms.restore(stored, plugins.get(stored.game), self.now())
+
+    async def run(self) -> None:
+        """Commit and deliver, until `stop`. What arrives during one commit shares the next."""
+        hub = self.hub
+        while True:
+            self._wake.clear()
+            last = self._stopping
+            if last:
+                hub.rooms.save()
+                for session in self._roster:
+                    hub.rooms.send(session, "restarting")
+            else:
+                hub.advance(self.now())
+            batch, outbox = hub.rooms.drain()
+            self._pending = 0
+            if batch:
+                await self._commit(batch)
+            for client, messages in outbox.items():
+                cast(Session, client).peer.deliver(messages)
+            self._set_alarm(None if last else hub.next_deadline())
+            if last:
+                return
+            await self._wake.wait()
+
+    def stop(self) -> None:
+        """Take no more events, and have `run` save the rooms and return."""
+        self._stopping = True
+        self._wake.set()
+
+    def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
+        """Carry out a client's event. Whatever happens, an `ack` is answered."""
+        try:
+            self._limits.events.spend(id(session))
+            if self.stalled or self._stopping or self._pending >= MAX_PENDING:
+                raise Rejected("unavailable")
+        except Rejected as refusal:
+            self.refuse(session, ack, refusal)
+            return
+        try:
+            answer = self._carry_out(session, event, arguments)
+        except Rejected as refusal:
+            answer = self.hub.texts_for(session).refusal(refusal)
+        except Exception:
+            log.exception("The event %r failed", event[:40])
+            answer = self.hub.texts_for(session).refusal(Rejected("server_error"))
+        if ack is not None:
+            self.hub.rooms.send(session, ack, answer)
+        self._pending += 1
+        self._wake.set()
+
+    def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
+        """Answer at once an event that never reached the hub."""
+        if ack is not None:
+            session.peer.deliver([(ack, self.hub.texts_for(session).refusal(refusal))])
+
+    def close_session(self, session: Session) -> None:
+        self._roster.remove(session)
+        if not self._stopping:  # a restart is not a player's disconnection
+            self.hub.disconnect(session, self.now())
+            self._wake.set()
+
+    def _carry_out(self, session: Session, event: str, arguments: Sequence[object]) -> bytes | None:
+        limits, address = self._limits, session.peer.address
+        if event == "chat":
+            limits.chat.spend(session.account)
+        elif event in ("create_game", "search_game"):
+            limits.rooms.spend(address)
+        elif event in ("join", "watch"):
+            code = read_code(cast(JoinRoom | WatchRoom, READERS[event].read(arguments)).code)
+            if not self.hub.expects(session, code):  # a neighbour's guessing keeps nobody from their own seat
+                limits.wrong_codes.spend(address)
+                if code in self.hub.rooms:
+                    limits.wrong_codes.refund(address)
+        return self.hub.request(session, event, arguments, self.now())
+
+    async def _commit(self, batch: Batch) -> None:
+        """Memory is ahead of the disk by this batch, so there is no way on but to write it."""
+        began = self.now()
+        while True:
+            try:
+                paid = await self._database.run(journal.write, batch, self.hub.plugins)
+                break
+            except SQLAlchemyError as error:
+                if not self.stalled:
+                    log.error("Play is halted until the database takes writes: %s", getattr(error, "orig", error))
+                self.stalled = True
+                await asyncio.sleep(RETRY_SECONDS)
+        for account, game, profile in paid:
+            self._roster.set_profile(account, game, profile)
+        if self.stalled or self.now() - began > OUTAGE_SECONDS:
+            log.warning("Play goes on after %.1f s without the database", self.now() - began)
+            self.stalled = False
+            self.hub.rooms.resume(self.now())
+            self._wake.set()
+
+    def _set_alarm(self, when: float | None) -> None:
+        if self._alarm is not None:
+            if self._alarm[0] == when:
+                return
+            self._alarm[1].cancel()
+        loop = asyncio.get_running_loop()
+        # Event loops round timers to the millisecond, and one that rang early would only be set again.
+        self._alarm = None if when is None else (when, loop.call_later(when - self.now() + 0.001, self._ring))
+
+    def _ring(self) -> None:
+        self._alarm = None
+        self._wake.set()

@@ -1,0 +1,53 @@
+"""Signed-in connections, and finding them by account."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.directory import Client, Message
+
+
+class Peer(Protocol):
+    """The transport's end of a connection. Neither method waits or raises."""
+
+    address: str
+
+    def deliver(self, messages: Sequence[Message]) -> None: ...
+
+    def dismiss(self) -> None:
+        """Close the connection, and tell the client not to come back by itself."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Session(Client):
+    peer: Peer
+    digest: bytes  # of the token that it signed in with
+
+
+class Roster:
+    def __init__(self, per_account: int | None) -> None:
+        self._sessions: dict[int, list[Session]] = {}
+        self._per_account = per_account
+
+    def __iter__(self) -> Iterator[Session]:
+        return (session for sessions in self._sessions.values() for session in sessions)
+
+    def of(self, account: int) -> list[Session]:
+        return list(self._sessions.get(account, ()))
+
+    def add(self, session: Session) -> None:
+        sessions = self._sessions.setdefault(session.account, [])
+        if len(sessions) == self._per_account:
+            raise Rejected("too_many_sockets")
+        sessions.append(session)
+
+    def remove(self, session: Session) -> None:
+        sessions = self._sessions[session.account]
+        sessions.remove(session)
+        if not sessions:
+            del self._sessions[session.account]
+
+    def set_profile(self, account: int, game: str, profile: bytes) -> None:
+        for session in self.of(account):
+            session.profiles = {**session.profiles, game: profile}

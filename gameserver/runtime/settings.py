@@ -1,0 +1,27 @@
+"""What an operator can choose, and the defaults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
+
+from gameserver.rooms.timing import Timing
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8080
+    database: str = "sqlite:///gameserver.db"
+    game_files: Sequence[Path] = ()
+    default_game: str = "gatovid"
+    language: str = "en"
+    cors_origins: Sequence[str] = ()  # none stands for localhost and the games' own
+    trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
+    rate_limits: bool = True
+    max_rooms: int = 20_000
+    max_sockets: int = 20_000
+    token_days: float = 30
+    ping_seconds: int = 5
+    sign_in_seconds: float = 10
+    timing: Timing = field(default_factory=Timing)

@@ -1,0 +1,98 @@
+"""Accounts and their tokens. A token is stored only as its digest."""
+
+import unicodedata
+
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+
+from gameserver.game.host import Account
+from gameserver.game.refusals import Rejected
+from gameserver.storage.schema import accounts, tokens
+
+MAX_TOKENS = 50  # for each account; a login past it retires the oldest
+
+_ACCOUNT = select(accounts.c["id", "name", "email"])
+_HOLDER = _ACCOUNT.join(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
+
+
+def key_of(text: str) -> str:
+    """What two spellings of one name or address have in common."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def add_guest(connection: Connection, name: str, now: float, digest: bytes, expires_at: float) -> None:
+    _check_name_free(connection, name)
+    account = connection.execute(insert(accounts).values(name=name, created_at=now).returning(accounts.c.id)).one()
+    connection.execute(insert(tokens).values(digest=digest, account=account.id, expires_at=expires_at))
+
+
+def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
+    _check_name_free(connection, name)
+    if credentials(connection, email) is not None:
+        raise Rejected("email_taken")
+    row = insert(accounts).values(name=name, name_key=key_of(name), email=email, email_key=key_of(email))
+    added = connection.execute(row.values(password_hash=password_hash, created_at=now).returning(accounts.c.id))
+    return Account(added.scalar_one(), name, email)
+
+
+def find(connection: Connection, name: str) -> Account | None:
+    row = connection.execute(_ACCOUNT.where(accounts.c.name_key == key_of(name))).first()
+    return None if row is None else Account(*row)
+
+
+def credentials(connection: Connection, email: str) -> tuple[int, str] | None:
+    """The id and password hash of the account with that address."""
+    row = connection.execute(select(accounts).where(accounts.c.email_key == key_of(email))).first()
+    return None if row is None else (row.id, row.password_hash)
+
+
+def rename(connection: Connection, account: Account, name: str) -> None:
+    _check_name_free(connection, name, account.id)
+    key = None if account.email is None else key_of(name)
+    connection.execute(update(accounts).where(accounts.c.id == account.id).values(name=name, name_key=key))
+
+
+def set_password(connection: Connection, account: Account, password_hash: str, keep: bytes) -> None:
+    """Every token but `keep` is revoked: whoever knew the old password may hold one."""
+    if account.email is None:
+        raise Rejected("guest")
+    connection.execute(update(accounts).where(accounts.c.id == account.id).values(password_hash=password_hash))
+    connection.execute(delete(tokens).where(tokens.c.account == account.id, tokens.c.digest != keep))
+
+
+def remove(connection: Connection, digest: bytes, now: float) -> Account:
+    account = holder(connection, digest, now)
+    connection.execute(delete(accounts).where(accounts.c.id == account.id))
+    return account
+
+
+def add_token(connection: Connection, email: str, checked: tuple[int, str], digest: bytes, expires_at: float) -> None:
+    if credentials(connection, email) != checked:  # the account changed while its password was being verified
+        raise Rejected("bad_login")
+    own = select(tokens.c.digest).where(tokens.c.account == checked[0])
+    oldest = own.order_by(tokens.c.expires_at.desc()).offset(MAX_TOKENS - 1)
+    connection.execute(delete(tokens).where(tokens.c.digest.in_(oldest)))
+    connection.execute(insert(tokens).values(digest=digest, account=checked[0], expires_at=expires_at))
+
+
+def holder(connection: Connection, digest: bytes, now: float) -> Account:
+    if (row := connection.execute(_HOLDER, {"digest": digest, "now": now}).first()) is None:
+        raise Rejected("unauthorized")
+    return Account(*row)
+
+
+def revoke(connection: Connection, digest: bytes, now: float) -> Account:
+    account = holder(connection, digest, now)
+    connection.execute(delete(tokens).where(tokens.c.digest == digest))
+    return account
+
+
+def purge(connection: Connection, now: float) -> None:
+    """Delete expired tokens, and the guests that nobody can sign in as any more."""
+    connection.execute(delete(tokens).where(tokens.c.expires_at <= now))
+    tokenless = ~exists().where(tokens.c.account == accounts.c.id)
+    connection.execute(delete(accounts).where(accounts.c.email_key.is_(None), tokenless))
+
+
+def _check_name_free(connection: Connection, name: str, owner: int | None = None) -> None:
+    if (found := find(connection, name)) is not None and found.id != owner:
+        raise Rejected("name_taken")

@@ -1,0 +1,57 @@
+"""Writes what rooms have done, and reads the open ones back."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from gameserver.game.plugin import Plugin
+from gameserver.rooms.journal import Batch, StoredRoom
+from gameserver.storage import results
+from gameserver.storage.schema import journal, rooms
+
+_ADD_ROOM = insert(rooms)
+_ADD_ENTRY = insert(journal)
+_CHANGE_ROOM = update(rooms).where(rooms.c.id == bindparam("room"))
+_DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
+_DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
+
+
+def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -> results.Paid:
+    """A match's last entry, its result and its rewards share this transaction, so a crash cannot part them."""
+    opened = [
+        {"id": room.id, "code": room.code, "game": room.game, "version": room.version, "opening": room.snapshot}
+        | {"snapshot": room.snapshot, "snapshot_seq": 0, "saved_at": room.saved_at}
+        for room in batch.opened
+    ]
+    entries = [{"room": room, "seq": seq, "entry": entry} for room, seq, entry in batch.entries]
+    snapshots = [
+        {"room": room, "snapshot_seq": seq, "saved_at": at, "snapshot": snapshot}
+        for room, (seq, at, snapshot) in batch.snapshots.items()
+    ]
+    kept = [{"room": closing.room, "closed_at": closing.at} for closing in batch.closed if closing.keep]
+    unused = [{"room": closing.room} for closing in batch.closed if not closing.keep]
+    for statement, rows in (
+        (_ADD_ROOM, opened),
+        (_ADD_ENTRY, entries),
+        (_CHANGE_ROOM, snapshots),
+        (_CHANGE_ROOM, kept),
+        (_DELETE_ENTRIES, unused),
+        (_DELETE_ROOM, unused),
+    ):
+        if rows:
+            connection.execute(statement, rows)
+    paid: results.Paid = []
+    for room, game, at, result in batch.results:
+        paid += results.record(connection, room, plugins[game], at, result)
+    return paid
+
+
+def read_open(connection: Connection) -> list[StoredRoom]:
+    is_open = rooms.c.closed_at.is_(None)
+    heads = select(rooms.c["id", "code", "game", "version", "saved_at", "snapshot"]).where(is_open)
+    stored = {row.id: StoredRoom(*row) for row in connection.execute(heads)}
+    after_snapshot = (journal.c.room == rooms.c.id) & (journal.c.seq > rooms.c.snapshot_seq)
+    tails = select(rooms.c.id, journal.c.entry).join(journal, after_snapshot).where(is_open)
+    for room, entry in connection.execute(tails.order_by(journal.c.seq)):
+        stored[room].entries.append(entry)
+    return list(stored.values())

@@ -1,0 +1,79 @@
+"""The tables. A change here needs a migration: a test holds the two equal. Times are Unix seconds."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text),  # the keys are case-folded, and null for a guest
+    Column("email", Text),
+    Column("email_key", Text),
+    Column("password_hash", Text),
+    Column("created_at", Double, nullable=False),
+    Index("accounts_by_name", "name_key", unique=True),
+    Index("accounts_by_email", "email_key", unique=True),
+    sqlite_autoincrement=True,  # rooms and results outlive accounts, so an id is never used twice
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Index("tokens_by_account", "account"),
+    Index("tokens_by_expiry", "expires_at"),
+)
+
+profiles = Table(
+    "profiles",
+    metadata,
+    Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
+    Column("game", Text, primary_key=True),
+    Column("data", Text, nullable=False),  # JSON
+)
+
+rooms = Table(
+    "rooms",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("code", Text, nullable=False),
+    Column("game", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("opening", LargeBinary, nullable=False),  # the first snapshot: the whole journal replays from it
+    Column("snapshot", LargeBinary, nullable=False),
+    Column("snapshot_seq", Integer, nullable=False),
+    Column("saved_at", Double, nullable=False),
+    Column("closed_at", Double),
+    Index("rooms_by_closing", "closed_at"),
+)
+
+journal = Table(
+    "journal",
+    metadata,
+    Column("room", BigInteger, primary_key=True),
+    Column("seq", Integer, primary_key=True),
+    Column("entry", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("room", BigInteger, primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("game", Text, nullable=False),
+    Column("account", BigInteger),
+    Column("name", Text, nullable=False),
+    Column("place", Integer, nullable=False),
+    Column("rewards", Text, nullable=False),  # JSON
+    Column("quit", Boolean, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("ended_at", Double, nullable=False),
+    Column("settled", Boolean, nullable=False),  # the profile has had all that this row owes it
+    Index("results_by_settling", "settled"),
+)
