@@ -79,7 +79,7 @@ class Runner:
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         """Carry out a client's event. Whatever happens, an `ack` is answered."""
         try:
-            self._limits.events.spend(id(session))
+            self._limits.events.spend(session.peer.id)
             if self.stalled or self._stopping or self._pending >= MAX_PENDING:
                 raise Rejected("unavailable")
         except Rejected as refusal:

@@ -11,6 +11,7 @@ from gameserver.rooms.directory import Client, Message
 class Peer(Protocol):
     """The transport's end of a connection. Neither method waits or raises."""
 
+    id: str
     address: str
 
     def deliver(self, messages: Sequence[Message]) -> None: ...

@@ -1,0 +1,159 @@
+"""`gameserver serve`: reads the settings, and runs the server until a signal stops it."""
+
+import asyncio
+import logging
+import math
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from gameserver.rooms.codes import MAX_ROOMS
+from gameserver.rooms.timing import Timing
+from gameserver.runtime.plugins import Catalogue, discover
+from gameserver.runtime.settings import Settings
+from gameserver.storage.database import DatabaseError
+from gameserver.transports.cors import read_origin
+from gameserver.transports.server import Server
+
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    import resource
+
+    from uvloop import run
+
+F = TypeVar("F", bound=Callable[..., object])
+
+_DEFAULT = Settings()
+
+log = logging.getLogger(__name__)
+
+
+def _setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
+    variable = "GAMESERVER_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
+
+
+def _listed(read: Callable[[str], object]) -> Callable[[str], list[object]]:
+    return lambda typed: [read(item) for item in typed.replace(",", " ").split()]
+
+
+def _word(typed: str) -> str:
+    return typed.strip().lower()
+
+
+def _amount(typed: str) -> float:
+    if not 0 <= (amount := float(typed)) < math.inf:
+        raise ValueError(f"{typed} is not a number from 0 up")
+    return amount
+
+
+def _positive(typed: str) -> float:
+    if not (amount := _amount(typed)):
+        raise ValueError("it must be above 0")
+    return amount
+
+
+@click.command()
+@_setting("--host", default=_DEFAULT.host, help="The address to listen on.")
+@_setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
+@_setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
+@_setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="Host the game in FILE.py too.")
+@_setting("--default-game", default=_DEFAULT.default_game, type=_word, metavar="NAME", help="For clients that name none.")
+@_setting("--language", default=_DEFAULT.language, type=_word, metavar="CODE", help="Of the texts sent to players.")
+@_setting(
+    "--cors-origins",
+    default="",
+    type=_listed(read_origin),
+    metavar="LIST",
+    help="The web origins that may call the server, in place of localhost and the games' own.",
+)
+@_setting(
+    "--trusted-proxies",
+    default="",
+    type=_listed(ip_network),
+    metavar="LIST",
+    help="Addresses or networks whose X-Forwarded-For is believed.",
+)
+@_setting("--no-rate-limits", is_flag=True, help="For load tests from one address.")
+@_setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_ROOMS), help="Open at once.")
+@_setting("--max-sockets", default=_DEFAULT.max_sockets, type=click.IntRange(1), help="Open at once.")
+@_setting("--token-days", default=_DEFAULT.token_days, type=_positive, metavar="DAYS", help="How long a token lasts.")
+@_setting(
+    "--ping-seconds",
+    default=_DEFAULT.ping_seconds,
+    type=click.IntRange(1, 3600),
+    help="Between pings, and again for the answer.",
+)
+@_setting("--bot-seconds", default=_DEFAULT.timing.bot, type=_amount, metavar="S", help="Before each move of a bot.")
+@_setting(
+    "--grace-seconds",
+    default=_DEFAULT.timing.grace,
+    type=_positive,
+    metavar="S",
+    help="For players to come back after a restart.",
+)
+@_setting(
+    "--abandon-seconds",
+    default=_DEFAULT.timing.abandon,
+    type=_positive,
+    metavar="S",
+    help="Before a room in which no human does anything is closed.",
+)
+def serve(no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abandon_seconds: float, **rest: Any) -> None:
+    """Host every installed game, and those given with --game."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    timing = Timing(bot=bot_seconds, grace=grace_seconds, abandon=abandon_seconds)
+    settings = Settings(rate_limits=not no_rate_limits, timing=timing, **rest)
+    catalogue = discover(settings.game_files, settings.language)
+    _allow_files(settings.max_sockets)
+    try:
+        with suppress(KeyboardInterrupt):
+            run(_serve(settings, catalogue))
+    except DatabaseError as error:
+        raise click.ClickException(str(error)) from None
+    except OSError as error:
+        raise click.ClickException(f"Cannot listen on {settings.host} port {settings.port}: {error}") from None
+
+
+async def _serve(settings: Settings, catalogue: Catalogue) -> None:
+    server = Server(settings, catalogue)
+    _report(settings, catalogue)
+    stop = asyncio.Event()
+    if sys.platform != "win32":
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with server.running() as work:
+        work.add_done_callback(lambda _: stop.set())
+        click.echo(f"Games: {', '.join(catalogue.plugins) or 'none'}")
+        if rooms := len(server.runner.hub.rooms.tables):
+            click.echo(f"Rooms restored: {rooms}")
+        click.echo(f"Listening on {server.url}")
+        await stop.wait()
+
+
+def _report(settings: Settings, catalogue: Catalogue) -> None:
+    for source, cause in catalogue.broken:
+        log.error("The game %s is not loaded: %s", source, cause)
+    if settings.default_game not in catalogue.plugins:
+        log.warning("The default game %r is not loaded, so clients must name their game", settings.default_game)
+    languages = {"en"}.union(*(plugin.game.texts for plugin in catalogue.plugins.values()))
+    if settings.language not in languages:
+        raise click.ClickException(f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}")
+
+
+def _allow_files(sockets: int) -> None:
+    """The usual soft limit of 1,024 open files would cap the server long before `--max-sockets` does."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * sockets + 1024  # a polling client holds two connections
+        if hard != resource.RLIM_INFINITY:
+            wanted = min(wanted, hard)
+        with suppress(ValueError, OSError):  # macOS has a further cap that it does not report
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,0 +1,34 @@
+"""Who sent a request: the address that limits are counted by, and the token."""
+
+from collections.abc import Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+
+from aiohttp import web
+
+PROXIES = web.AppKey("proxies", Sequence[IPv4Network | IPv6Network])
+
+
+def address_of(request: web.Request) -> str:
+    """The nearest hop that is not a trusted proxy. Anything further back in `X-Forwarded-For` is only a claim."""
+    if (address := _read(request.remote or "")) is None:
+        return "unknown"
+    if proxies := request.app[PROXIES]:
+        hops = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
+        while hops and any(address in proxy for proxy in proxies) and (hop := _read(hops.pop())) is not None:
+            address = hop
+    if isinstance(address, IPv6Address):
+        return str(IPv6Network((int(address), 64), strict=False))  # one subscriber has a whole /64
+    return str(address)
+
+
+def bearer_of(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _read(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(text.strip())
+    except ValueError:
+        return None
+    return address.ipv4_mapped or address if isinstance(address, IPv6Address) else address

@@ -1,0 +1,60 @@
+"""Which web pages may call the server."""
+
+import re
+from collections.abc import Iterable
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from gameserver.game.refusals import Rejected
+
+LOCALHOST = ("http://localhost:*", "https://localhost:*")
+
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:(\d+|\*))?")
+_PORT = re.compile(r":\d+$")
+_DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
+
+
+def read_origin(typed: str) -> str:
+    """An origin as browsers send it. `*` is every origin, and `:*` every port."""
+    origin = _DEFAULT_PORT.sub(r"\1\2", typed.strip().lower().removesuffix("/"))
+    if origin != "*" and not _ORIGIN.fullmatch(origin):
+        raise ValueError(f"{typed!r} is not an origin, such as https://example.com or http://localhost:*")
+    return origin
+
+
+class Cors:
+    def __init__(self) -> None:
+        self._origins: set[str] = set()
+
+    def allow(self, origins: Iterable[str]) -> None:
+        self._origins.update([read_origin(origin) for origin in origins])
+
+    def allows(self, origin: str, request: web.Request) -> bool:
+        if not _ORIGIN.fullmatch(origin):
+            return "*" in self._origins and origin == "null"  # a page opened from a file
+        own = origin.partition("://")[2] == request.host.lower()
+        return own or not self._origins.isdisjoint(("*", origin, _PORT.sub("", origin) + ":*"))
+
+    @web.middleware
+    async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Refuses outright: browsers send WebSocket handshakes and simple POSTs without asking first."""
+        if (origin := request.headers.get("Origin")) is not None:
+            if not self.allows(origin, request):
+                raise Rejected("bad_origin")
+            if request.method == "OPTIONS":
+                asked = request.headers.get("Access-Control-Request-Headers", "")
+                headers = {
+                    "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
+                    "Access-Control-Allow-Headers": asked if asked and asked.isascii() else "Authorization, Content-Type",
+                    "Access-Control-Max-Age": "7200",
+                }
+                return web.Response(status=204, headers=headers)
+        return await handler(request)
+
+    async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.add("Vary", "Origin")
+        if (origin := request.headers.get("Origin")) is not None and self.allows(origin, request):
+            response.headers["Access-Control-Allow-Origin"] = origin
+            # The server sets no cookie, so this grants nothing; a client with `withCredentials` needs it.
+            response.headers["Access-Control-Allow-Credentials"] = "true"

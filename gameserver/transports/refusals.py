@@ -1,0 +1,83 @@
+"""Every HTTP request ends in an answer or a JSON refusal, within its limits of size, time and rate."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler, Middleware
+from sqlalchemy.exc import OperationalError
+
+from gameserver.game.refusals import Rejected
+from gameserver.game.texts import Texts
+from gameserver.runtime.limits import Limits
+from gameserver.transports.callers import address_of
+
+MAX_BODY_BYTES = 256 * 1024
+BODY_SECONDS = 10
+
+_STATUS = {
+    "unauthorized": 401,
+    "bad_origin": 403,
+    "not_found": 404,
+    "bad_method": 405,
+    "too_large": 413,
+    "rate_limited": 429,
+    "too_many_sockets": 429,
+    "server_error": 500,
+    "unavailable": 503,
+}
+
+log = logging.getLogger(__name__)
+
+
+def as_refusal(error: Exception) -> Rejected:
+    if isinstance(error, Rejected):
+        return error
+    if isinstance(error, OperationalError):
+        log.error("The database failed: %s", error.orig)
+        return Rejected("unavailable")
+    log.error("A request failed", exc_info=error)
+    return Rejected("server_error")
+
+
+def refusing(texts_for: Callable[[web.Request], Texts], limits: Limits) -> Middleware:
+    @web.middleware
+    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        headers = {}
+        try:
+            limits.requests.spend(address_of(request))
+            if request.body_exists:
+                await _read_body(request)
+            return await handler(request)
+        except web.HTTPNotFound:
+            refusal = Rejected("not_found")
+        except web.HTTPMethodNotAllowed as error:
+            headers["Allow"] = error.headers["Allow"]
+            refusal = Rejected("bad_method", methods=headers["Allow"])
+        except web.HTTPException:
+            raise
+        except ConnectionError:
+            refusal = Rejected("bad_request", cause="the connection was lost")
+        except Exception as error:
+            refusal = as_refusal(error)
+        if refusal.code == "unauthorized":
+            headers["WWW-Authenticate"] = "Bearer"
+        body, status = texts_for(request).refusal(refusal), _STATUS.get(refusal.code, 400)
+        return web.Response(body=body, status=status, headers=headers, content_type="application/json", charset="utf-8")
+
+    return middleware
+
+
+async def _read_body(request: web.Request) -> None:
+    """aiohttp keeps what was read, so no handler waits for a slow client or meets these errors."""
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        raise Rejected("too_large", limit=MAX_BODY_BYTES) from None
+    except TimeoutError:
+        raise Rejected("bad_request", cause=f"the body took over {BODY_SECONDS} s to arrive") from None
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise Rejected("bad_request", cause="the body does not match its length or its encoding") from None

@@ -1,0 +1,116 @@
+"""Puts the parts together into a server, starts it, and stops it in the right order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from random import SystemRandom
+
+from aiohttp import web
+from sqlalchemy.exc import SQLAlchemyError
+
+from gameserver.game.texts import Texts
+from gameserver.rooms.hub import Hub
+from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.plugins import Catalogue, explain
+from gameserver.runtime.runner import Runner
+from gameserver.runtime.sessions import Roster
+from gameserver.runtime.settings import Settings
+from gameserver.storage.database import Database
+from gameserver.transports import game_routes
+from gameserver.transports.api import Api
+from gameserver.transports.callers import PROXIES
+from gameserver.transports.cors import LOCALHOST, Cors, read_origin
+from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
+from gameserver.transports.sockets import Sockets
+
+SAVE_SECONDS = 5  # for the last commit
+CLOSE_SECONDS = 2  # for requests in flight
+PURGE_SECONDS = 3600
+IDLE_SECONDS = 75  # between two requests on one HTTP connection
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    """A game whose routes cannot be served is moved to the catalogue's broken ones."""
+
+    url: str
+
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        self._settings = settings
+        self._database = Database(settings.database)
+        self._route_texts: dict[web.AbstractRoute, Texts] = {}
+        limits, cors = Limits(settings.rate_limits), Cors()
+        roster = Roster(limits.sockets_per_account)
+        self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
+        middlewares = [refusing(self._texts_for, limits), cors.middleware]
+        self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
+        self._app[PROXIES] = settings.trusted_proxies
+        self._app.on_response_prepare.append(cors.add_headers)
+        self._app.add_routes(Api(self._accounts, catalogue.plugins, lambda: self.runner.stalled).routes())
+        for path in ("/socket.io/", "/socket.io"):
+            self._app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
+        cors.allow(settings.cors_origins or LOCALHOST)
+        self._mount_games(catalogue, cors)
+        hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
+        self.runner = Runner(hub, self._database, roster, limits)
+        self.sockets = Sockets(self.runner, self._accounts, limits, settings)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[asyncio.Task[None]]:
+        """Serve while the block lasts. The task that it gives ends early only if the server has failed."""
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._database.close)
+            stack.callback(self._accounts.passwords.close)
+            await self._database.open()
+            await self.runner.recover()
+            http = web.AppRunner(
+                self._app, access_log=None, shutdown_timeout=CLOSE_SECONDS, keepalive_timeout=IDLE_SECONDS
+            )
+            await http.setup()
+            stack.push_async_callback(http.cleanup)
+            site = web.TCPSite(http, self._settings.host, self._settings.port, backlog=4096)
+            await site.start()
+            host, port = self._settings.host, http.addresses[0][1]
+            self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            work = asyncio.create_task(self.runner.run())
+            stack.callback(asyncio.create_task(self._purge()).cancel)
+            stack.callback(self.sockets.wire.close)
+            try:
+                yield work
+            finally:
+                self.runner.stop()
+                await site.stop()
+                try:
+                    await asyncio.wait_for(work, SAVE_SECONDS)
+                except TimeoutError:
+                    log.error("Stopping without a last commit. Every move that was acknowledged is stored")
+
+    def _mount_games(self, catalogue: Catalogue, cors: Cors) -> None:
+        for name, plugin in list(catalogue.plugins.items()):
+            try:
+                origins = [read_origin(origin) for origin in plugin.game.origins]
+                routes = game_routes.mount(self._app, plugin, self._accounts)
+            except Exception as error:
+                del catalogue.plugins[name]
+                catalogue.broken.append((name, explain(error)))
+                continue
+            self._route_texts |= dict.fromkeys(routes, plugin.texts)
+            if not self._settings.cors_origins:
+                cors.allow(origins)
+
+    def _texts_for(self, request: web.Request) -> Texts:
+        return self._route_texts.get(request.match_info.route, self.runner.hub.default_texts)
+
+    async def _socket_io(self, request: web.Request) -> web.StreamResponse:
+        return await self.sockets.wire.handle(request)
+
+    async def _purge(self) -> None:
+        while True:
+            try:
+                await self._accounts.purge()
+            except SQLAlchemyError as error:
+                log.warning("Expired tokens stay stored for now: %s", getattr(error, "orig", error))
+            await asyncio.sleep(PURGE_SECONDS)

@@ -1,0 +1,96 @@
+"""Admits Socket.IO clients, signs them in, and hands their events to the runner."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.directory import Message
+from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.runner import Runner
+from gameserver.runtime.sessions import Session
+from gameserver.runtime.settings import Settings
+from gameserver.transports.callers import address_of, bearer_of
+from gameserver.transports.packets import read_event, split_event, write_messages
+from gameserver.transports.refusals import as_refusal
+from gameserver.transports.wire import Socket, Wire
+
+
+class Sockets:
+    def __init__(self, runner: Runner, accounts: Accounts, limits: Limits, settings: Settings) -> None:
+        self.runner = runner
+        self.accounts = accounts
+        self.settings = settings
+        self.wire = Wire(self._accept, settings.ping_seconds)
+        self._per_address = limits.sockets_per_address
+        self._open: Counter[str] = Counter()
+
+    def _accept(self, request: web.Request, socket: Socket) -> "Connection":
+        address = address_of(request)
+        if len(self.wire) >= self.settings.max_sockets or self._open[address] == self._per_address:
+            raise Rejected("too_many_sockets")
+        self._open[address] += 1
+        return Connection(self, socket, address, bearer_of(request))
+
+    def release(self, address: str) -> None:
+        self._open[address] -= 1
+        if not self._open[address]:
+            del self._open[address]
+
+
+class Connection:
+    """The listener of one socket, and the peer of its session."""
+
+    def __init__(self, sockets: Sockets, socket: Socket, address: str, bearer: str) -> None:
+        self.id = socket.sid
+        self.address = address
+        self._sockets = sockets
+        self._runner = sockets.runner
+        self._socket = socket
+        self._bearer = bearer  # from the first request: a browser cannot put it on the upgrade
+        self._session: Session | None = None
+        self._deadline = asyncio.get_running_loop().call_later(sockets.settings.sign_in_seconds, socket.end)
+
+    async def sign_in(self, auth: object) -> tuple[str, str] | None:
+        token = auth.get("token") if isinstance(auth, dict) else None
+        try:
+            session = await self._sockets.accounts.open_session(token if isinstance(token, str) else self._bearer, self)
+        except Exception as error:
+            refusal = as_refusal(error)
+            return self._runner.hub.default_texts.render(refusal.code, refusal.fields), refusal.code
+        self._deadline.cancel()
+        if self._socket.closed:
+            self._runner.close_session(session)
+        else:
+            self._session = session
+        return None
+
+    def receive(self, packet: bytes) -> None:
+        ack, body = split_event(packet)
+        if (session := self._session) is None:
+            if ack is not None:
+                self.deliver([(ack, self._runner.hub.default_texts.refusal(Rejected("unauthorized")))])
+            return
+        try:
+            event, arguments = read_event(packet, body)
+        except Rejected as refusal:
+            self._runner.refuse(session, ack, refusal)
+        else:
+            self._runner.request(session, ack, event, arguments)
+
+    def closed(self) -> None:
+        self._deadline.cancel()
+        self._sockets.release(self.address)
+        session, self._session = self._session, None
+        if session is not None:
+            self._runner.close_session(session)
+
+    def deliver(self, messages: Sequence[Message]) -> None:
+        self._socket.write(write_messages(messages))
+
+    def dismiss(self) -> None:
+        self._socket.write([b"41"])
+        self._socket.end()

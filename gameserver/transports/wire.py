@@ -1,0 +1,285 @@
+"""The lean Engine.IO socket, and the only module that touches the internals of python-socketio and python-engineio.
+
+The libraries check each request, route it to its socket and run the Socket.IO handshake. Their socket is replaced:
+it spends a task on each frame in and a queue hop on each frame out, and its queue has no bound.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Literal, Protocol
+
+import engineio
+import msgspec
+import socketio
+from aiohttp import WSMsgType, web
+from engineio.packet import Packet
+
+from gameserver.transports.packets import CLOSE_FRAME, text_frames
+
+MAX_PACKET_BYTES = 256 * 1024
+MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, before it is dropped
+MAX_HANDSHAKES = 4  # Socket.IO handshakes that one socket may try
+PACKETS_PER_POLL = 16  # python-engineio's client refuses more
+UPGRADE_SECONDS = 10
+CLOSE_SECONDS = 2
+
+_PING, _PONG, _UPGRADE, _NOOP = b"2", b"3", b"5", b"6"
+_SEPARATOR = b"\x1e"
+
+WebSocket = web.WebSocketResponse[Literal[False]]
+
+
+class Listener(Protocol):
+    """What hears one socket."""
+
+    async def sign_in(self, auth: object) -> tuple[str, str] | None:
+        """None to accept the Socket.IO handshake, else the text and the code of a refusal."""
+
+    def receive(self, packet: bytes) -> None:
+        """An event, as it came."""
+
+    def closed(self) -> None: ...
+
+
+class Socket:
+    """One Engine.IO session, on long polling or on a WebSocket."""
+
+    def __init__(self, engine: "_Engine", request: web.Request) -> None:
+        self.sid: str = engine.generate_id()
+        self.listener = engine.accept(request, self)
+        self.connected, self.upgraded, self.closed = True, False, False  # the library reads these three
+        self._engine = engine
+        self._loop = asyncio.get_running_loop()
+        self._transport: asyncio.Transport | None = None
+        self._unpolled: list[bytes] = []
+        self._unpolled_bytes = 0
+        self._poll: asyncio.Future[None] | None = None
+        self._upgrading = False
+        self._handshakes = 0
+        self._pinged = False
+        self._heartbeat = self._loop.call_later(engine.ping_interval, self._ping)
+
+    def write(self, packets: Sequence[bytes]) -> None:
+        if self.closed:
+            return
+        if (transport := self._transport) is None:
+            self._unpolled += packets
+            self._unpolled_bytes += sum(map(len, packets))
+            self._answer_poll()
+            if self._unpolled_bytes > MAX_BACKLOG_BYTES:
+                self._loop.call_soon(self.end)
+        elif not transport.is_closing():
+            transport.write(text_frames(packets))
+            if transport.get_write_buffer_size() > MAX_BACKLOG_BYTES:
+                transport.abort()  # which ends the read loop, and so the socket
+
+    def end(self) -> None:
+        """Close at once. No Engine.IO close packet goes out: clients take one as a reason not to reconnect."""
+        if self.closed:
+            return
+        self.closed = True
+        self._heartbeat.cancel()
+        self._answer_poll()
+        if (transport := self._transport) is not None and not transport.is_closing():
+            transport.write(CLOSE_FRAME)
+            transport.close()
+            if transport.get_write_buffer_size():
+                self._loop.call_later(CLOSE_SECONDS, transport.abort)
+        self._engine.forget(self)
+        self.listener.closed()
+
+    # What the library calls
+
+    async def send(self, packet: Packet) -> None:
+        self.write([packet.encode().encode()])
+
+    async def close(self, **_how: object) -> None:
+        self.end()
+
+    async def handle_get_request(self, environ: dict[str, Any]) -> web.StreamResponse:
+        request: web.Request = environ["aiohttp.request"]
+        if request.query.get("transport") == "websocket":
+            if self._upgrading:
+                return web.Response(status=400, text="This session is already upgrading")
+            return await self.run_websocket(request, upgrade=True)
+        if self._poll is not None:
+            self.end()
+            return web.Response(status=400, text="A session has one poll at a time")
+        return await self.poll()
+
+    async def handle_post_request(self, environ: dict[str, Any]) -> None:
+        for packet in (await environ["aiohttp.request"].read()).split(_SEPARATOR):
+            if not self.closed and not packet.startswith(b"b"):  # a binary attachment, whose event was refused
+                await self._receive(packet)
+
+    # The two transports
+
+    async def poll(self) -> web.Response:
+        if not self._unpolled and not self._upgrading:
+            self._poll = self._loop.create_future()
+            try:
+                await self._poll
+            finally:
+                self._poll = None
+        packets = self._unpolled[:PACKETS_PER_POLL]
+        del self._unpolled[:PACKETS_PER_POLL]
+        self._unpolled_bytes -= sum(map(len, packets))
+        body, headers = _SEPARATOR.join(packets) or _NOOP, {"Cache-Control": "no-store"}
+        return web.Response(body=body, content_type="text/plain", charset="utf-8", headers=headers)
+
+    def _answer_poll(self) -> None:
+        if self._poll is not None and not self._poll.done():
+            self._poll.set_result(None)
+
+    async def run_websocket(self, request: web.Request, *, upgrade: bool) -> WebSocket:
+        # Compression would cost 100 KB for each browser, and a deflate for each copy of a message.
+        ws = WebSocket(compress=False, decode_text=False, max_msg_size=MAX_PACKET_BYTES, timeout=CLOSE_SECONDS)
+        if upgrade and not await self._probe(ws, request):
+            return ws
+        try:
+            await ws.prepare(request)
+            if self.closed or request.transport is None:
+                return ws
+            self.upgraded, self._transport = True, request.transport
+            unpolled, self._unpolled = self._unpolled, []
+            self.write(unpolled)
+            async for message in ws:
+                if self.closed:
+                    break
+                if message.type is WSMsgType.TEXT:
+                    await self._receive(message.data)
+        finally:
+            self.end()
+        return ws
+
+    async def _probe(self, ws: WebSocket, request: web.Request) -> bool:
+        """The upgrade's handshake. If it fails, the session stays on polling."""
+        self._upgrading = True
+        try:
+            await ws.prepare(request)
+            with suppress(TimeoutError, ConnectionError):
+                if (await ws.receive(UPGRADE_SECONDS)).data == _PING + b"probe":
+                    await ws.send_frame(_PONG + b"probe", WSMsgType.TEXT)
+                    self._answer_poll()
+                    return bool((await ws.receive(UPGRADE_SECONDS)).data == _UPGRADE)
+            return False
+        finally:
+            self._upgrading = False
+
+    async def _receive(self, packet: bytes) -> None:
+        kind = packet[:2]
+        if kind in (b"42", b"45"):  # never through the library, which lets clients fire `connect` and `disconnect`
+            self.listener.receive(packet)
+        elif packet == _PONG:
+            self._pong()
+        elif kind == b"40" and self._handshakes < MAX_HANDSHAKES:
+            self._handshakes += 1
+            await self._engine.handshake(self, packet[1:])
+        elif kind not in (b"43", b"46", _NOOP):  # a goodbye, or nonsense; the server asks for no acknowledgements
+            self.end()
+
+    # Heartbeat
+
+    def _ping(self) -> None:
+        self._pinged = True
+        self.write([_PING])
+        self._await_pong()
+
+    def _await_pong(self) -> None:
+        due = self._loop.time() + self._engine.ping_timeout
+        self._heartbeat = self._loop.call_at(due, self._miss_pong, due)
+
+    def _miss_pong(self, due: float) -> None:
+        if self._loop.time() > due + 1:  # it was the server that stood still, and the pong may be waiting unread
+            self._await_pong()
+        else:
+            self.end()
+
+    def _pong(self) -> None:
+        if self._pinged:
+            self._pinged = False
+            self._heartbeat.cancel()
+            self._heartbeat = self._loop.call_later(self._engine.ping_interval, self._ping)
+
+
+class _Engine(engineio.AsyncServer):
+    sockets: dict[str, Socket]
+    accept: Callable[[web.Request, Socket], Listener]
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
+        self._farewells: set[asyncio.Task[None]] = set()
+
+    async def _handle_connect(self, environ: dict[str, Any], transport: str, _jsonp: object) -> web.StreamResponse:
+        request = environ["aiohttp.request"]
+        socket = Socket(self, request)
+        self.sockets[socket.sid] = socket
+        await self.handlers["connect"](socket.sid, {"socket": socket})
+        opening = {
+            "sid": socket.sid,
+            "upgrades": [] if transport == "websocket" else ["websocket"],
+            "pingInterval": self.ping_interval * 1000,
+            "pingTimeout": self.ping_timeout * 1000,
+            "maxPayload": MAX_PACKET_BYTES,
+        }
+        socket.write([b"0" + msgspec.json.encode(opening)])
+        return await (socket.run_websocket(request, upgrade=False) if transport == "websocket" else socket.poll())
+
+    async def handshake(self, socket: Socket, packet: bytes) -> None:
+        try:
+            await self.handlers["message"](socket.sid, packet.decode())
+        except (ValueError, RecursionError):
+            socket.end()
+
+    async def send(self, sid: str, data: str) -> None:
+        if sid in self.sockets:  # it may have closed while its token was being read
+            await super().send(sid, data)
+
+    def forget(self, socket: Socket) -> None:
+        self.sockets.pop(socket.sid, None)
+        task = asyncio.create_task(self.handlers["disconnect"](socket.sid, self.reason.TRANSPORT_CLOSE))
+        self._farewells.add(task)
+        task.add_done_callback(self._farewells.discard)
+
+
+class _Manager(socketio.AsyncManager):
+    def basic_enter_room(self, sid: str, namespace: str, room: str | None, eio_sid: str | None = None) -> None:
+        if room is None:  # with a room for each client, every disconnection would search them all
+            super().basic_enter_room(sid, namespace, room, eio_sid)
+
+
+class _Server(socketio.AsyncServer):
+    def _engineio_server_class(self) -> type:
+        return _Engine
+
+
+class Wire:
+    """Serves Socket.IO. `accept` gives each new socket its listener, or raises to refuse the request."""
+
+    def __init__(self, accept: Callable[[web.Request, Socket], Listener], ping_seconds: int) -> None:
+        self._server = _Server(
+            client_manager=_Manager(),
+            async_mode="aiohttp",
+            cors_allowed_origins=[],  # this turns the library's check off: the server's own runs before it
+            ping_interval=ping_seconds,
+            ping_timeout=ping_seconds,
+        )
+        self._engine: _Engine = self._server.eio
+        self._engine.accept = accept
+        self._server.on("connect", self._sign_in)
+
+    def __len__(self) -> int:
+        return len(self._engine.sockets)
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        response: web.StreamResponse = await self._engine.handle_request(request)
+        return response
+
+    def close(self) -> None:
+        for socket in list(self._engine.sockets.values()):
+            socket.end()
+
+    async def _sign_in(self, _sid: str, environ: dict[str, Socket], auth: object) -> None:
+        if (refusal := await environ["socket"].listener.sign_in(auth)) is not None:
+            raise socketio.exceptions.ConnectionRefusedError(refusal[0], {"error": refusal[0], "code": refusal[1]})
