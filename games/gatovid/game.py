@@ -110,7 +110,9 @@ class Gatovid(TurnGame[State, Move]):
         unseen = [*state.deck, *(card for other, hand in enumerate(state.hands) if other != seat for card in hand)]
         unseen.sort(key=DECK.index)  # so that the new deal owes nothing to the true order
         random.shuffle(unseen)
-        hands = [list(hand) if other == seat else [unseen.pop() for _ in hand] for other, hand in enumerate(state.hands)]
+        hands = [
+            list(hand) if other == seat else [unseen.pop() for _ in hand] for other, hand in enumerate(state.hands)
+        ]
         bodies = [list(body) for body in state.bodies]
         return replace(state, deck=unseen, hands=hands, bodies=bodies, finished=[*state.finished], left=[*state.left])
 

@@ -1,14 +1,17 @@
 """Typed actions, and how an event's argument becomes one."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from gameserver.game.refusals import Rejected
 
+# Hidden from type checkers, which would make every author repeat `frozen=True`, though msgspec inherits it.
+_FROZEN: dict[str, Any] = {"frozen": True}
 
-class Action(msgspec.Struct, frozen=True, tag_field="event", omit_defaults=True):
+
+class Action(msgspec.Struct, tag_field="event", omit_defaults=True, **_FROZEN):
     """Something that a player does: `class Take(Action, tag="take")`. The tag is its Socket.IO event."""
 
 

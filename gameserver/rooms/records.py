@@ -33,7 +33,7 @@ class RoomRecord(msgspec.Struct):
     timers: dict[Timer, float] = {}
 
 
-class _Command(msgspec.Struct, frozen=True, array_like=True):
+class _Command(msgspec.Struct, array_like=True):
     pass
 
 

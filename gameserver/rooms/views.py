@@ -9,7 +9,16 @@ import msgspec
 from gameserver.game.plugin import PluginError
 
 CORE_KEYS = frozenset(
-    ["players", "current_turn", "remaining_turn_secs", "paused", "paused_by", "finished", "leaderboard", "playtime_mins"]
+    [
+        "players",
+        "current_turn",
+        "remaining_turn_secs",
+        "paused",
+        "paused_by",
+        "finished",
+        "leaderboard",
+        "playtime_mins",
+    ]
 )
 MAX_VIEW_BYTES = 256 * 1024
 

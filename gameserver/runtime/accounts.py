@@ -44,7 +44,9 @@ class Accounts:
         if not _is_email(email):
             raise Rejected("bad_email")
         self._limits.passwords.spend(address)
-        return await self._database.run(accounts.register, name, email, await self.passwords.hash(password), time.time())
+        return await self._database.run(
+            accounts.register, name, email, await self.passwords.hash(password), time.time()
+        )
 
     async def log_in(self, address: str, email: str, password: str) -> str:
         if not _is_email(email.strip()):
@@ -74,7 +76,9 @@ class Accounts:
 
         def read(connection: Connection) -> Session:
             account = accounts.holder(connection, digest, time.time())
-            return Session(account.id, account.name, profiles.read_all(connection, account.id), peer=peer, digest=digest)
+            return Session(
+                account.id, account.name, profiles.read_all(connection, account.id), peer=peer, digest=digest
+            )
 
         # Transactions end in order, so a revocation that this read missed finds the session on the roster.
         session = await self._database.run(read)

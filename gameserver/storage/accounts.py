@@ -10,7 +10,7 @@ from gameserver.storage.schema import accounts, tokens
 
 MAX_TOKENS = 50  # for each account; a login past it retires the oldest
 
-_ACCOUNT = select(accounts.c["id", "name", "email"])
+_ACCOUNT = select(*accounts.c["id", "name", "email"])
 _HOLDER = _ACCOUNT.join(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
 
 

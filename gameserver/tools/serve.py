@@ -65,7 +65,9 @@ def _positive(typed: str) -> float:
 @_setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
 @_setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
 @_setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="Host the game in FILE.py too.")
-@_setting("--default-game", default=_DEFAULT.default_game, type=_word, metavar="NAME", help="For clients that name none.")
+@_setting(
+    "--default-game", default=_DEFAULT.default_game, type=_word, metavar="NAME", help="For clients that name none."
+)
 @_setting("--language", default=_DEFAULT.language, type=_word, metavar="CODE", help="Of the texts sent to players.")
 @_setting(
     "--cors-origins",
@@ -145,7 +147,9 @@ def _report(settings: Settings, catalogue: Catalogue) -> None:
         log.warning("The default game %r is not loaded, so clients must name their game", settings.default_game)
     languages = {"en"}.union(*(plugin.game.texts for plugin in catalogue.plugins.values()))
     if settings.language not in languages:
-        raise click.ClickException(f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}")
+        raise click.ClickException(
+            f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}"
+        )
 
 
 def _allow_files(sockets: int) -> None:

@@ -46,7 +46,9 @@ class Cors:
                 asked = request.headers.get("Access-Control-Request-Headers", "")
                 headers = {
                     "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
-                    "Access-Control-Allow-Headers": asked if asked and asked.isascii() else "Authorization, Content-Type",
+                    "Access-Control-Allow-Headers": asked
+                    if asked and asked.isascii()
+                    else "Authorization, Content-Type",
                     "Access-Control-Max-Age": "7200",
                 }
                 return web.Response(status=204, headers=headers)
