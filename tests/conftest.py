@@ -1,0 +1,29 @@
+import logging
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.live import serving
+from tests.support.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_logged_errors(request, caplog):
+    """The server survives faults by logging them, so a test that does not read the log must leave none."""
+    yield
+    if "caplog" not in request.node._fixtureinfo.argnames:
+        assert [record.getMessage() for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+@pytest.fixture
+async def site(tmp_path):
+    async with serving(tmp_path) as site:
+        yield site

@@ -1,0 +1,31 @@
+"""What a test client has been sent."""
+
+import json
+
+import msgspec
+
+
+class Inbox:
+    def clear(self):
+        self.events = []
+        self.view = {}
+
+    def record(self, event, data=None):
+        self.events.append((event, data))
+        if event == "game_update":
+            self.view |= data
+
+    def names(self):
+        return [event for event, _ in self.events]
+
+    def seen(self, event):
+        return [data for name, data in self.events if name == event]
+
+    def last(self, event):
+        return self.seen(event)[-1]
+
+
+def argument_of(action):
+    """An action as a client sends it: the event and its argument."""
+    fields = json.loads(msgspec.json.encode(action))
+    return fields.pop("event"), fields
