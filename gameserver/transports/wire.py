@@ -236,6 +236,9 @@ class _Engine(engineio.AsyncServer):
         if sid in self.sockets:  # it may have closed while its token was being read
             await super().send(sid, data)
 
+    def _log_error_once(self, message: str, message_key: str) -> None:
+        """A client's bad request is no fault of the server, and the client is told."""
+
     def forget(self, socket: Socket) -> None:
         self.sockets.pop(socket.sid, None)
         task = asyncio.create_task(self.handlers["disconnect"](socket.sid, self.reason.TRANSPORT_CLOSE))

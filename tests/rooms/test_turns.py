@@ -19,7 +19,16 @@ def test_an_action_travels_bare_or_in_an_object_and_only_changes_are_sent(world)
 
 @pytest.mark.parametrize(
     ("arguments", "code"),
-    [([9], "illegal_action"), ([-1], "illegal_action"), (["4"], "bad_argument"), ([True], "bad_argument"), ([], "bad_argument"), ([1, 2], "bad_argument"), ([2**70], "bad_argument"), ([{"cel": 1}], "bad_argument")],
+    [
+        ([9], "illegal_action"),
+        ([-1], "illegal_action"),
+        (["4"], "bad_argument"),
+        ([True], "bad_argument"),
+        ([], "bad_argument"),
+        ([1, 2], "bad_argument"),
+        ([2**70], "bad_argument"),
+        ([{"cel": 1}], "bad_argument"),
+    ],
 )
 def test_a_refused_move_changes_nothing(world, arguments, code):
     _, (one, other) = world.match(game="tictactoe")

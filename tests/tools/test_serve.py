@@ -1,0 +1,86 @@
+import asyncio
+import shutil
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from gameserver.tools.cli import main
+from tests.support.live import NIM, ROOT, need_program, spawned
+
+
+async def test_it_prints_its_games_names_the_broken_one_and_stops_cleanly(tmp_path):
+    (tmp_path / "broken.py").write_text("1 / 0")
+    async with spawned(tmp_path, "--game", NIM, "--game", "broken.py", env={"GAMESERVER_LANGUAGE": "ES"}) as site:
+        assert "The game broken.py is not loaded: ZeroDivisionError" in site.output
+        assert "tictactoe, nim\n" in site.output
+        ana, ben = await site.player("ana"), await site.player("ben")
+        assert (await ana.send("leave"))["error"] == "No estás en ninguna partida"
+        await site.match("nim", ana, ben)
+        site.process.terminate()
+        await ana.take("restarting")
+        assert await asyncio.wait_for(site.process.communicate(), 30) == (b"", None)
+        assert site.process.returncode == 0
+    async with spawned(tmp_path, env={"GAMESERVER_GAME": str(NIM)}) as site:
+        assert "Rooms restored: 1" in site.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--cors-origins", "example.com"], "'example.com' is not an origin"),
+        (["--trusted-proxies", "nginx"], "'nginx' does not appear to be"),
+        (["--bot-seconds", "nan"], "not a number from 0 up"),
+        (["--language", "fr"], "Choose: en, es"),
+        (["--database", "games.db"], "must be a URL"),
+    ],
+)
+def test_a_bad_setting_is_named(flags, cause):
+    result = CliRunner().invoke(main, ["serve", *flags])
+    assert (result.exit_code != 0, cause in result.output) == (True, True), result.output
+
+
+async def test_a_port_in_use_is_named(site):
+    flags = ["serve", "--port", site.url.rpartition(":")[2], "--database", "sqlite://"]
+    second = await asyncio.create_subprocess_exec(
+        shutil.which("gameserver", path=sys.prefix + "/bin"), *flags, stderr=-1
+    )
+    assert b"Cannot listen on 127.0.0.1" in (await second.communicate())[1]
+
+
+def run(*command, cwd):
+    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+
+def install(folder, how):
+    """Into a new environment, from a copy of the files that git would publish."""
+    source, python = folder / "source", folder / "venv/bin/python"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, source / name)
+    if how == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", folder / "dist", cwd=source)
+        [target] = (folder / "dist").glob("*.whl")
+    else:
+        run("git", "init", cwd=source)
+        run("git", "add", ".", cwd=source)
+        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "test", cwd=source)
+        target = f"git+{source.as_uri()}"
+    run(sys.executable, "-m", "venv", folder / "venv", cwd=folder)
+    run(python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=folder)
+    shutil.rmtree(source)
+    return python.with_name("gameserver")
+
+
+@pytest.mark.parametrize("how", ["wheel", "git"])
+async def test_an_installed_server_runs_from_any_folder(tmp_path, how):
+    need_program("git")
+    program = await asyncio.to_thread(install, tmp_path, how)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    async with spawned(elsewhere, program=program) as site:
+        assert "not loaded" not in site.output
+        ana, ben = await site.player("ana"), await site.player("ben")
+        await site.match("gatovid", ana, ben)
+        assert len(ana.view["hand"]) == 3
