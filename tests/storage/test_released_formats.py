@@ -1,0 +1,26 @@
+"""`released/` has a dump of each format, taken while its server ran, and what its clients had been told."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.live import eventually, serving
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.mark.parametrize("name", ["1"])
+async def test_accounts_results_and_a_running_match_open_whole(tmp_path, name):
+    told = json.loads((RELEASED / f"{name}.json").read_text())
+    with closing(sqlite3.connect(tmp_path / "test.db")) as database:
+        database.executescript((RELEASED / f"{name}.sql").read_text())
+    async with serving(tmp_path) as site:
+        assert (await site.post("/api/login", **told["login"]))[0] == 200
+        assert (await site.call("GET", "/data/user_stats?name=ana"))[1] == told["stats"]
+        ben = await site.player("ben", told["guest_token"])
+        await ben.ok("join", told["code"])
+        assert (await eventually(lambda: ben.view)).items() >= told["guest_view"].items()
+        await ben.ok("pause_game", False)
