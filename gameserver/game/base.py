@@ -21,6 +21,9 @@ class Outcome(msgspec.Struct, frozen=True):
     place: int
     rewards: Mapping[str, int | None]
     seconds: float
+    options: Any = None
+    run: int | None = None
+    """The match's number, if it was a run of the standing room."""
 
 
 class Game:
@@ -36,6 +39,9 @@ class Game:
     min_humans: ClassVar[int] = 1
     """A public match is cancelled when fewer humans than this remain among the bots that replaced the rest."""
 
+    max_rooms: ClassVar[int | None] = None
+    """For a game whose rooms are costly: how many may be open at once."""
+
     options_type: ClassVar[type[msgspec.Struct]] = Nothing
     """What `create_game` and `search_game` accept as `options`, and rules read as `ctx.options`."""
 
@@ -47,6 +53,13 @@ class Game:
 
     origins: ClassVar[Sequence[str]] = ()
     """Where the game's own web clients are hosted. Allowed by CORS unless the operator lists origins."""
+
+    def check_options(self, options: Any) -> None:
+        """Raise `Rejected` to refuse options that their type alone lets through."""
+
+    def rewards(self, state: Any, seat: int) -> Mapping[str, int | None]:
+        """What a seat has earned. Shown in its `leaderboard` row, and handed to `settle` at the end."""
+        return {}
 
     def player_info(self, profile: Any, *, own: bool, is_ai: bool) -> Mapping[str, object]:
         """More fields for a seat's entry in `players`. `own` is true in the copy sent to that seat."""

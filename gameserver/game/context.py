@@ -1,6 +1,7 @@
 """What the rules may know and do beyond their own state."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 from random import Random
 from typing import Any
 
@@ -8,12 +9,16 @@ from typing import Any
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
 
-    __slots__ = ("_lines", "_random", "_seed", "names", "options", "seats")
+    __slots__ = ("_lines", "_random", "_seed", "names", "new_id", "options", "seats", "tick")
 
     def __init__(self, names: Sequence[str], options: Any = None, seed: int | bytes = 0) -> None:
         self.names = names
         self.seats = len(names)
         self.options = options
+        self.tick = 0
+        """In a realtime game, the number of this tick. The first `step` has 1."""
+        self.new_id: Callable[[], int] = count(1).__next__
+        """In a realtime game, gives an entity id that this match has never used."""
         self._seed = seed
         self._random: Random | None = None
         self._lines: list[tuple[str, dict[str, object]]] = []

@@ -10,11 +10,12 @@ import msgspec
 
 from gameserver.game.actions import Action, ActionReader, tag_of
 from gameserver.game.base import Game
+from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
 from gameserver.game.turns import TurnGame
 
-MAX_SEATS = 256
+MAX_SEATS = 1024
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 
 
@@ -26,16 +27,18 @@ class Plugin:
     """What the core works out once for each game: its codecs and its texts."""
 
     def __init__(self, kind: type[Game], language: str = "en") -> None:
-        if not (inspect.isclass(kind) and issubclass(kind, TurnGame)):
-            raise PluginError(f"{kind!r} is not a subclass of TurnGame")
+        if not (inspect.isclass(kind) and issubclass(kind, TurnGame | RealtimeGame)):
+            raise PluginError(f"{kind!r} is not a subclass of TurnGame or RealtimeGame")
         _check_declarations(kind)
-        state_type, action_type = _type_arguments(kind, TurnGame)
-        self.game: TurnGame[Any, Any] = kind()
+        self.realtime = issubclass(kind, RealtimeGame)
+        self.stands = issubclass(kind, RealtimeGame) and kind.standing_options is not RealtimeGame.standing_options
+        self._state_type, self.move_type = _type_arguments(kind, RealtimeGame if self.realtime else TurnGame)
+        self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name
         self.texts = Texts(kind.texts, language)
-        self.readers = {tag_of(action): ActionReader(action) for action in _action_kinds(action_type)}
-        self.states: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(state_type)
-        self.actions: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(action_type)
+        self.readers = {} if self.realtime else {tag_of(a): ActionReader(a) for a in _action_kinds(self.move_type)}
+        self.states: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self._state_type)
+        self.actions: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self.move_type)
         self._profiles = msgspec.json.Decoder(kind.profile_type)
         self._options = msgspec.json.Decoder(kind.options_type)
         try:
@@ -55,9 +58,16 @@ class Plugin:
         if unknown := given.keys() - set(kind.__struct_encode_fields__):
             raise Rejected("bad_options", cause=f"{self.name} has no option {min(unknown)[:40]!r}")
         try:
-            return msgspec.json.encode(msgspec.convert(given, kind, str_keys=True), order="deterministic")
+            options = msgspec.convert(given, kind, str_keys=True)
         except msgspec.ValidationError as error:
             raise Rejected("bad_options", cause=error) from None
+        self.game.check_options(options)
+        return msgspec.json.encode(options, order="deterministic")
+
+    def load(self, stored: bytes) -> Any:
+        """A realtime game's state, from its checkpoint."""
+        assert isinstance(self.game, RealtimeGame)
+        return self.game.load(stored, self._state_type)
 
     def copy(self, state: Any) -> Any:
         """The state as it would come back from storage."""
@@ -79,6 +89,10 @@ def _check_declarations(kind: type[Game]) -> None:
         isinstance(kind.turn_seconds, int | float) and 0 < kind.turn_seconds < math.inf
     ):
         raise PluginError("turn_seconds must be a positive number")
+    if issubclass(kind, RealtimeGame) and not (
+        isinstance(kind.tick_seconds, int | float) and 0.005 <= kind.tick_seconds <= 1
+    ):
+        raise PluginError("tick_seconds must be from 0.005 to 1")
     if inspect.isabstract(kind):
         raise PluginError(f"{kind.__name__} lacks {', '.join(sorted(vars(kind)['__abstractmethods__']))}")
 

@@ -73,10 +73,6 @@ class TurnGame(Game, ABC, Generic[S, A]):
         """For games where some finish before the end: each seat's place so far, None while it still plays."""
         return None
 
-    def rewards(self, state: S, seat: int) -> Mapping[str, int | None]:
-        """What a seat has earned. Shown in its `leaderboard` row, and handed to `settle` at the end."""
-        return {}
-
     def resample(self, state: S, seat: int, random: Random) -> S | None:
         """A copy of the state with all that the seat cannot see dealt anew; None if the game offers none."""
         return None

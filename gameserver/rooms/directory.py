@@ -1,28 +1,41 @@
 """Every open room by its code, who is connected to it, and what waits to be stored and sent."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.netcode.history import Stream
 from gameserver.rooms.agenda import Agenda
 from gameserver.rooms.codes import draw_code, read_code
 from gameserver.rooms.effects import Effect, Release, Send
 from gameserver.rooms.journal import Batch, Closing, JournaledRoom, StoredRoom
-from gameserver.rooms.records import Command, Expire, Resume, RoomRecord, Timer
-from gameserver.rooms.room import Room
+from gameserver.rooms.match import MatchRoom
+from gameserver.rooms.realtime_room import RealtimeRoom
+from gameserver.rooms.records import Command, Expire, Join, Resume, RoomRecord, Timer
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
 SET_ASIDE_SECONDS = 7 * 24 * 3600
+MAX_SPECTATORS = 200
+LATE_TICK = 0.25  # of its period
 
 log = logging.getLogger(__name__)
 
 Message = tuple[str | int, bytes | None]
 """An event's name, or the id of an acknowledgement, and its JSON."""
+
+
+class Fleeting(NamedTuple):
+    """A message that the next of its kind makes worthless. It waits for no commit, and for no slow client."""
+
+    event: str
+    data: bytes
 
 
 @dataclass(eq=False, slots=True)
@@ -33,6 +46,7 @@ class Client:
     name: str
     profiles: Mapping[str, bytes] = field(default_factory=dict)
     table: "Table | None" = None
+    stream: Stream | None = None  # in a realtime room, once it has been sent a snapshot
     found: str | None = None  # the code of a public match that it has not joined yet
     dismissed: bool = False  # the room let go of it, so one `leave` is still in order
 
@@ -46,7 +60,7 @@ class Table:
     spectators: dict[Client, None] = field(default_factory=dict)
 
     @property
-    def room(self) -> Room:
+    def room(self) -> MatchRoom:
         return self.journal.room
 
 
@@ -57,6 +71,9 @@ class Directory:
         self.agenda: Agenda[Table] = Agenda()
         self.batch = Batch()
         self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
+        self.late_ticks = 0
+        self._streamed: list[Client] = []
+        self._rooms_of: Counter[str] = Counter()  # by game
         self._random = random
         self._max_rooms = max_rooms
         self._set_aside: set[str] = set()
@@ -70,6 +87,16 @@ class Directory:
         self.batch, self.outbox = Batch(), defaultdict(list)
         return drained
 
+    def drain_fleeting(self, behind: Container[Client]) -> dict[Client, list[Message]]:
+        """The snapshots that may leave now: those with no message ahead of them, here or in `behind`."""
+        streamed, self._streamed = self._streamed, []
+        outbox = self.outbox
+        return {
+            client: outbox.pop(client)
+            for client in streamed
+            if client not in behind and len(outbox.get(client, ())) == 1 and type(outbox[client][0]) is Fleeting
+        }
+
     def send(self, client: Client, event: str | int, data: bytes | None = None) -> None:
         self.outbox[client].append((event, data))
 
@@ -79,19 +106,29 @@ class Directory:
             raise Rejected("room_set_aside" if code in self._set_aside else "unknown_room")
         return self.tables[code]
 
-    def check_space(self) -> None:
-        if len(self.tables) >= self._max_rooms:
+    def check_space(self, plugin: Plugin) -> None:
+        most = plugin.game.max_rooms
+        if len(self.tables) >= self._max_rooms or (most is not None and self._rooms_of[plugin.name] >= most):
             raise Rejected("server_full")
 
-    def open(self, plugin: Plugin, options: bytes, now: float, matched: Iterable[int] = ()) -> Table:
-        """A new room: public, if it is for matched accounts."""
+    def open(
+        self,
+        plugin: Plugin,
+        options: bytes,
+        now: float,
+        matched: Iterable[int] = (),
+        run: int | None = None,
+        code: str | None = None,
+    ) -> Table:
+        """A new room: public, if it is for matched accounts or is a run of a standing room."""
         random, accounts = self._random, list(matched)
-        timers: dict[Timer, float] = {"idle": now + self.timing.abandon}
+        timers: dict[Timer, float] = {"idle": now + self.timing.abandon} if run is None else {}
         if accounts:
             timers["join"] = now + self.timing.join
-        identity = random.getrandbits(63), draw_code(random, self), random.randbytes(32)
-        record = RoomRecord(*identity, options, now, public=bool(accounts), matched=accounts, timers=timers)
+        identity = random.getrandbits(63), code or draw_code(random, self), random.randbytes(32)
+        record = RoomRecord(*identity, options, now, bool(accounts or run), accounts, run, timers=timers)
         table = self.tables[record.code] = Table(JournaledRoom.open(plugin, self.timing, record, self.batch))
+        self._rooms_of[plugin.name] += 1
         self._schedule(table)
         return table
 
@@ -108,6 +145,7 @@ class Directory:
                 cause = f"{stored.game} cannot replay it: {error!r}"
             else:
                 self.tables[stored.code] = table
+                self._rooms_of[plugin.name] += 1
                 self.run(table, Resume(restarted=True), now)
                 return
         if now - stored.saved_at > SET_ASIDE_SECONDS:
@@ -129,6 +167,26 @@ class Directory:
         self.deliver(table, effects)
         self._schedule(table)
         return done
+
+    def seat(self, client: Client, table: Table, now: float) -> None:
+        command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name))
+        if not self.run(table, command, now, joining=client):
+            raise Rejected("game_error")
+        self._show_world(client, table, table.room.seat_of(client.account))
+
+    def check_watch(self, table: Table) -> None:
+        if len(table.spectators) >= MAX_SPECTATORS:
+            raise Rejected("too_many_spectators")
+
+    def watch(self, client: Client, table: Table, now: float) -> None:
+        try:
+            greeting = table.room.greet_spectator(now)
+        except Exception:
+            log.exception("Room %s: the spectators' view of %s failed", table.room.record.code, table.room.plugin.name)
+            raise Rejected("game_error") from None
+        client.table, table.spectators[client], table.room.watched = table, None, True
+        self.outbox[client] += [(effect.event, effect.data) for effect in greeting if isinstance(effect, Send)]
+        self._show_world(client, table, None)
 
     def deliver(self, table: Table, effects: list[Effect]) -> None:
         outbox = self.outbox
@@ -161,6 +219,8 @@ class Directory:
                 self._schedule(table)
             elif timer[0] == "bot":
                 self._move_bot(table, now)
+            elif timer[0] == "tick":
+                self._tick(table, now - timer[1], now)
             else:
                 self.run(table, Expire(timer[0]), now)
 
@@ -182,8 +242,36 @@ class Directory:
         try:
             self.run(table, room.bot_move(self._random), now)
         except Exception:
-            self.deliver(table, table.journal.fault(Expire("bot"), now, self.batch))
+            self.deliver(table, table.journal.fault("a bot's move", True, now, self.batch))
             self._schedule(table)
+
+    def _tick(self, table: Table, lateness: float, now: float) -> None:
+        room = table.room
+        assert isinstance(room, RealtimeRoom)
+        self.late_ticks += lateness > LATE_TICK * room.game.tick_seconds
+        clients: dict[Client, int | None] = {client: room.seat_of(account) for account, client in table.seated.items()}
+        clients |= table.spectators
+        viewers = [(seat, self._stream_of(client)) for client, seat in clients.items()]
+        effects, snapshots = table.journal.tick(now, self._random, viewers, self.batch)
+        last = not room.ticking  # no snapshot will follow this one, so it must arrive
+        for client, data in zip(clients, snapshots, strict=False):
+            self.outbox[client].append(("snapshot", data) if last else Fleeting("snapshot", data))
+        self._streamed += clients
+        self.deliver(table, effects)
+        self._schedule(table)
+
+    def _show_world(self, client: Client, table: Table, seat: int | None) -> None:
+        """A newcomer's first snapshot, which cannot wait for a tick: the room may be paused or finished."""
+        room = table.room
+        if isinstance(room, RealtimeRoom) and room.state is not None and client.table is table:
+            with suppress(Exception):  # the next tick meets the same fault, and deals with it
+                self.send(client, "snapshot", *room.snapshots([(seat, self._stream_of(client))]))
+
+    @staticmethod
+    def _stream_of(client: Client) -> Stream:
+        if client.stream is None:
+            client.stream = Stream()
+        return client.stream
 
     def _schedule(self, table: Table) -> None:
         room = table.room
@@ -191,10 +279,11 @@ class Directory:
         self.agenda.set(table, timer and timer[1])
         if room.record.phase == "closed":
             del self.tables[room.record.code]
+            self._rooms_of[room.plugin.name] -= 1
             for client in table.seated.values():  # left over only if the game broke the room beyond rebuilding
                 self._unbind(client)
 
     @staticmethod
     def _unbind(client: Client) -> None:
-        client.table = None
+        client.table = client.stream = None
         client.dismissed = True

@@ -28,6 +28,9 @@ class Result(msgspec.Struct):
 
     standings: list[Standing]
     seconds: float
+    options: bytes
+    public: bool
+    run: int | None
 
 
 Effect = Send | Release | Result

@@ -1,6 +1,8 @@
 """The events that clients send to the core, whatever the game."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from gameserver.game.actions import Action, ActionReader, tag_of
 
@@ -54,10 +56,22 @@ class Chat(Action, tag="chat"):
     msg: str
 
 
+class Input(Action, tag="input"):
+    """Beside its number, an input has the fields of the game's own type."""
+
+    seq: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+
+
+class Confirm(Action, tag="confirm"):
+    tick: int
+
+
 _KINDS: list[type[Action]] = [
     *(CreateGame, SearchGame, StopSearching, JoinRoom, WatchRoom),
     *(LeaveRoom, GetRoom, StartGame, InviteBot, PauseGame, Chat),
 ]
 READERS = {tag_of(kind): ActionReader(kind) for kind in _KINDS}
+_STREAM_KINDS: list[type[Action]] = [Input, Confirm]
+STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
 RESERVED = {*READERS, "connect", "connect_error", "disconnect"}
 """The tags that no game's action may take."""

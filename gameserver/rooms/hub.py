@@ -1,6 +1,5 @@
 """Turns each client's events into room commands and searches."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from random import Random
 
@@ -15,14 +14,11 @@ from gameserver.rooms import events
 from gameserver.rooms.agenda import Agenda
 from gameserver.rooms.codes import read_code
 from gameserver.rooms.directory import Client, Directory, Table
-from gameserver.rooms.effects import Send
 from gameserver.rooms.matchmaking import Queue
+from gameserver.rooms.realtime_room import RealtimeRoom
 from gameserver.rooms.records import Act, AddBot, Cancel, Command, Drop, Join, Leave, Pause, Start
+from gameserver.rooms.standing import StandingRooms
 from gameserver.rooms.timing import Timing
-
-MAX_SPECTATORS = 200
-
-log = logging.getLogger(__name__)
 
 
 class Hub:
@@ -37,8 +33,11 @@ class Hub:
         self.searching: dict[Client, Queue[Client]] = {}
         self._searches: Agenda[Queue[Client]] = Agenda()
         self._default_game = default_game
-        self._game_events = {event for plugin in plugins.values() for event in plugin.readers}
-        self.default_texts = plugins[default_game].texts if default_game in plugins else Texts({}, "en")
+        self.standing = StandingRooms(self.rooms, plugins, random)
+
+    @property
+    def default_texts(self) -> Texts:
+        return self.plugins[self._default_game].texts if self._default_game in self.plugins else Texts({}, "en")
 
     def texts_for(self, client: Client) -> Texts:
         return client.table.room.plugin.texts if client.table else self.default_texts
@@ -49,13 +48,14 @@ class Hub:
         return code == client.found or (table is not None and table.room.seat_of(client.account) is not None)
 
     def next_deadline(self) -> float | None:
-        rooms, searches = self.rooms.agenda.next(), self._searches.next()
-        return rooms if searches is None else searches if rooms is None else min(rooms, searches)
+        deadlines = self.rooms.agenda.next(), self._searches.next(), self.standing.next_deadline()
+        return min((when for when in deadlines if when is not None), default=None)
 
     def advance(self, now: float) -> None:
         while (queue := self._searches.pop(now)) is not None:
             self._match(queue, now)
         self.rooms.advance(now)
+        self.standing.advance(now)
 
     def disconnect(self, client: Client, now: float) -> None:
         if client in self.searching:
@@ -65,10 +65,13 @@ class Hub:
 
     def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
+        if event in events.STREAM_READERS and not (client.table and event in client.table.room.plugin.readers):
+            self._stream_event(client, event, arguments, now)
+            return None
         if event in events.READERS:
             return self._core_event(client, events.READERS[event].read(arguments), now)
-        readers = client.table.room.plugin.readers if client.table else self._game_events
-        if event not in readers:
+        plugins = [client.table.room.plugin] if client.table else self.plugins.values()
+        if not any(event in plugin.readers for plugin in plugins):
             raise Rejected("unknown_event", event=event[:40])
         table, index = self._seat(client)
         action = table.room.plugin.readers[event].read(arguments)
@@ -78,6 +81,23 @@ class Hub:
             raise Rejected("bad_argument", event=event, cause="an integer is wider than 64 bits") from None
         self._run(table, Act(index, packed), now)
         return None
+
+    def _stream_event(self, client: Client, event: str, arguments: Sequence[object], now: float) -> None:
+        """The events of a realtime room, which are not journaled."""
+        if (table := client.table) is None:
+            raise Rejected("not_in_room")
+        if not isinstance(room := table.room, RealtimeRoom):
+            raise Rejected("unknown_event", event=event)
+        match events.STREAM_READERS[event].read(arguments):
+            case events.Confirm(tick) if client.stream is not None:
+                client.stream.confirm(tick)
+            case events.Input(seq):
+                index = self._seat(client)[1]
+                try:
+                    sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
+                except msgspec.ValidationError as error:
+                    raise Rejected("bad_argument", event=event, cause=error) from None
+                room.put_input(index, seq, sent, now)
 
     def _core_event(self, client: Client, event: Action, now: float) -> bytes | None:
         match event:
@@ -124,8 +144,8 @@ class Hub:
 
     # Rooms
 
-    def _run(self, table: Table, command: Command, now: float, joining: Client | None = None) -> None:
-        if not self.rooms.run(table, command, now, joining):
+    def _run(self, table: Table, command: Command, now: float) -> None:
+        if not self.rooms.run(table, command, now):
             raise Rejected("game_error")
 
     def _seat(self, client: Client) -> tuple[Table, int]:
@@ -159,8 +179,12 @@ class Hub:
         name = self._default_game if choice.game is None else choice.game.strip().lower()
         if name not in self.plugins:
             raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
-        self.rooms.check_space()
-        return self.plugins[name], self.plugins[name].read_options(choice.options)
+        plugin = self.plugins[name]
+        if not (isinstance(choice, events.SearchGame) and plugin.stands):
+            self.rooms.check_space(plugin)
+        elif choice.options:
+            raise Rejected("bad_options", cause=f"the standing room of {name} chooses its own")
+        return plugin, plugin.read_options(choice.options)
 
     def _create(self, client: Client, choice: events.GameChoice, now: float) -> None:
         table = self.rooms.open(*self._choose(client, choice), now)
@@ -174,34 +198,30 @@ class Hub:
     def _join(self, client: Client, table: Table, now: float) -> None:
         if client.table is table:
             raise Rejected("already_in_room")
-        command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name))
-        table.room.check(command)
+        table.room.check(Join(client.account, client.name, None))
         self._move_on(client, now)
-        self._run(table, command, now, joining=client)
+        self.rooms.seat(client, table, now)
 
     def _watch(self, client: Client, code: str, now: float) -> None:
         self._check_free(client)
         table = self.rooms.find(code)
         if client.table is table:
             raise Rejected("already_in_room")
-        if len(table.spectators) >= MAX_SPECTATORS:
-            raise Rejected("too_many_spectators")
-        try:
-            greeting = table.room.greet_spectator(now)
-        except Exception:
-            log.exception("Room %s: the spectators' view of %s failed", table.room.record.code, table.room.plugin.name)
-            raise Rejected("game_error") from None
+        self.rooms.check_watch(table)
         self._move_on(client, now)
-        client.table, table.spectators[client], table.room.watched = table, None, True
-        for effect in greeting:
-            assert isinstance(effect, Send)
-            self.rooms.send(client, effect.event, effect.data)
+        self.rooms.watch(client, table, now)
 
     # Searching
 
     def _search(self, client: Client, choice: events.GameChoice, now: float) -> None:
         plugin, options = self._choose(client, choice)
+        if plugin.stands and plugin.name not in self.standing.tables:
+            raise Rejected("unavailable")
         self._move_on(client, now)
+        if plugin.stands:
+            client.found = self.standing.tables[plugin.name].room.record.code
+            self.rooms.send(client, "found_game", encode({"code": client.found}))
+            return
         key = plugin.name, options
         if key not in self.queues:
             self.queues[key] = Queue(plugin, options, self.rooms.timing.search)

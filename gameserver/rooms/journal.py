@@ -1,19 +1,24 @@
 """A room with the snapshot and the entries that rebuild it, and the writes that make them durable."""
 
 import logging
+from collections.abc import Sequence
+from random import Random
 
 import msgspec
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.netcode.history import Stream
 from gameserver.rooms.effects import Effect, Result
+from gameserver.rooms.match import MatchRoom
+from gameserver.rooms.realtime_room import RealtimeRoom
 from gameserver.rooms.records import Cancel, Command, Drop, Expire, Leave, Resume, RoomRecord
-from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
 SNAPSHOT_EVERY = 16  # entries
 MAX_FAULTS = 3
+_UNAVOIDABLE = Leave, Drop, Expire, Resume  # unlike a move, these cannot be refused
 
 log = logging.getLogger(__name__)
 _pack = msgspec.msgpack.Encoder().encode
@@ -34,7 +39,7 @@ class StoredRoom(msgspec.Struct):
 class Closing(msgspec.Struct):
     room: int
     at: float
-    keep: bool  # a lobby that never started leaves nothing worth keeping
+    keep: bool  # only the journal of a turn match that started can be replayed
 
 
 class Batch(msgspec.Struct):
@@ -72,15 +77,29 @@ class JournaledRoom:
         except Rejected:
             raise
         except Exception:
-            return self.fault(command, now, batch), False
+            return self.fault(type(command).__name__, isinstance(command, _UNAVOIDABLE), now, batch), False
         try:
             return self._commit(command, now, batch), True
         except Exception:
-            return self.fault(command, now, batch), False
+            return self.fault(type(command).__name__, isinstance(command, _UNAVOIDABLE), now, batch), False
 
-    def fault(self, command: Command, now: float, batch: Batch) -> list[Effect]:
-        """Undo a command whose exception is being handled, and cancel the room if it would only fail again."""
-        log.exception("Room %s: %s failed on %s", self.room.record.code, self._plugin.name, type(command).__name__)
+    def tick(
+        self, now: float, random: Random, viewers: Sequence[tuple[int | None, Stream]], batch: Batch
+    ) -> tuple[list[Effect], list[bytes]]:
+        """The effects of a realtime room's ticks and each viewer's snapshot. Ticks are not journaled."""
+        room = self.room
+        assert isinstance(room, RealtimeRoom)
+        try:
+            effects = room.tick(now, random)
+            snapshots = room.snapshots(viewers)
+            self._store(effects, self._take_snapshot() if room.unsaved else None, batch)
+        except Exception:
+            return self.fault("a tick", False, now, batch), []
+        return effects, snapshots
+
+    def fault(self, step: str, unavoidable: bool, now: float, batch: Batch) -> list[Effect]:
+        """Undo a step whose exception is being handled, and cancel the room if it would only fail again."""
+        log.exception("Room %s: %s failed on %s", self.room.record.code, self._plugin.name, step)
         self._faults += 1
         broken = self.room
         try:
@@ -90,32 +109,36 @@ class JournaledRoom:
             log.exception("Room %s: %s does not replay its own journal", broken.record.code, self._plugin.name)
             broken.record.seq = self._seq
             self._faults = MAX_FAULTS
-        if self._faults >= MAX_FAULTS or isinstance(command, Leave | Drop | Expire | Resume):
+        if self._faults >= MAX_FAULTS or unavoidable:
             return self._commit(Cancel(), now, batch)
         return []
 
     def save(self, batch: Batch) -> None:
         """Take a snapshot, so that a restart has nothing to replay."""
-        if self._tail:
+        if self._tail or self._plugin.realtime:
             self._keep_snapshot(self._take_snapshot(), batch)
 
     def _commit(self, command: Command, now: float, batch: Batch) -> list[Effect]:
         record = self.room.record
         effects = self.room.handle(command, now)
         entry = _pack((now, command))
-        closed = record.phase == "closed"
-        snapshot = self._take_snapshot() if len(self._tail) + 1 >= SNAPSHOT_EVERY and not closed else None
+        due = self.room.unsaved or len(self._tail) + 1 >= SNAPSHOT_EVERY
+        snapshot = self._take_snapshot() if due and record.phase != "closed" else None
         # Nothing below can fail, so a command is in the batch whole or not at all.
         self._seq = record.seq
         self._tail.append(entry)
         batch.entries.append((record.id, record.seq, entry))
+        self._store(effects, snapshot, batch)
+        return effects
+
+    def _store(self, effects: list[Effect], snapshot: bytes | None, batch: Batch) -> None:
+        record, plugin = self.room.record, self._plugin
         if snapshot is not None:
             self._keep_snapshot(snapshot, batch)
         if record.phase != "playing":
-            batch.results += [(record.id, self._plugin.name, now, e) for e in effects if isinstance(e, Result)]
-        if closed:
-            batch.closed.append(Closing(record.id, now, keep=record.started_at is not None))
-        return effects
+            batch.results += [(record.id, plugin.name, record.now, e) for e in effects if isinstance(e, Result)]
+        if record.phase == "closed":
+            batch.closed.append(Closing(record.id, record.now, record.started_at is not None and not plugin.realtime))
 
     def _take_snapshot(self) -> bytes:
         record = self.room.record
@@ -126,9 +149,9 @@ class JournaledRoom:
         self._snapshot, self._tail = snapshot, []
         batch.snapshots[record.id] = (record.seq, record.now, snapshot)
 
-    def _rebuild(self) -> Room:
+    def _rebuild(self) -> MatchRoom:
         record, match = _snapshots.decode(self._snapshot)
-        room = TurnRoom(self._plugin, record, self._timing)
+        room = (RealtimeRoom if self._plugin.realtime else TurnRoom)(self._plugin, record, self._timing)
         if match is not None:
             room.load_match(match)
         room.silent = True

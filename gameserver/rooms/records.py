@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 Phase = Literal["lobby", "playing", "finished", "closed"]
-Timer = Literal["join", "turn", "bot", "pause", "grace", "idle"]
+Timer = Literal["join", "turn", "bot", "pause", "grace", "idle", "tick"]
 
 
 class Seat(msgspec.Struct, eq=False):
@@ -14,6 +14,7 @@ class Seat(msgspec.Struct, eq=False):
     profile: bytes | None = None  # as it was when the player joined
     holder: Literal["player", "bot", "nobody"] = "player"
     present: bool = False  # a connection is bound to the seat
+    remote: bool = False  # the player comes by a route of the game, with no connection to lose
     quit: bool = False  # the player left before earning a place
     missed: int = 0  # expired turns since the player's last action
 
@@ -26,11 +27,15 @@ class RoomRecord(msgspec.Struct):
     now: float  # when the last command ran
     public: bool = False
     matched: list[int] = []  # the accounts that may sit in a public room
+    run: int | None = None  # its number, if this is a run of a standing room
     phase: Phase = "lobby"
     seats: list[Seat] = []
     seq: int = 0  # how many commands have run
     started_at: float | None = None
     timers: dict[Timer, float] = {}
+    paused_by: int | None = None
+    places: list[int | None] = []
+    seconds_played: float = 0  # set at the end
 
 
 class _Command(msgspec.Struct, array_like=True):
@@ -43,6 +48,7 @@ class Join(_Command, tag="join"):
     account: int
     name: str
     profile: bytes | None
+    remote: bool = False
 
 
 class Leave(_Command, tag="leave"):

@@ -27,6 +27,7 @@ from gameserver.rooms.records import (
 from gameserver.rooms.timing import Timing
 
 MAX_CHAT = 240
+MAX_BOTS = 32
 
 
 class Room(ABC):
@@ -38,6 +39,7 @@ class Room(ABC):
         self.timing = timing
         self.watched = False
         self.silent = False  # during a replay, when no view needs building
+        self.unsaved = False  # something has changed that replaying the journal would not bring back
         self._options = plugin.options(record.options)
         self._effects: list[Effect] = []
         self._now = record.now
@@ -80,7 +82,7 @@ class Room(ABC):
 
     @property
     def leader(self) -> Seat | None:
-        return None if self.record.public else next(iter(self.players), None)
+        return None if self.record.public else next((seat for seat in self.players if not seat.remote), None)
 
     @property
     def headcount(self) -> int:
@@ -147,13 +149,15 @@ class Room(ABC):
         match command:
             case Join(account):
                 self._check_join(account)
-            case Start(index):
+            case Start(index) if self.record.run is None:
                 self._check_leader(index)
                 if self.headcount < game.min_players:
                     raise Rejected("too_few_players", count=game.min_players)
             case AddBot(index):
                 self._check_leader(index)
                 self._check_space()
+                if sum(seat.account is None for seat in self.record.seats) >= MAX_BOTS:
+                    raise Rejected("room_full")
 
     def _check_join(self, account: int) -> None:
         record = self.record
@@ -179,10 +183,6 @@ class Room(ABC):
         if self.headcount >= self.plugin.game.max_players:
             raise Rejected("room_full")
 
-    def _check_playing(self) -> None:
-        if self.record.phase != "playing":
-            raise Rejected("not_started" if self.record.phase == "lobby" else "match_over")
-
     # Commands
 
     def handle(self, command: Command, now: float) -> list[Effect]:
@@ -206,7 +206,7 @@ class Room(ABC):
                 if record.phase == "lobby" and record.public:
                     record.matched = [account for account in record.matched if account != record.seats[index].account]
                 self._depart(record.seats[index])
-            case Drop(index) if record.phase == "playing" and not record.public:
+            case Drop(index) if record.phase == "playing" and not record.matched:
                 self._release(record.seats[index])
                 self._stay_open()
             case Drop(index):
@@ -228,13 +228,17 @@ class Room(ABC):
         record = self.record
         index = self.seat_of(command.account)
         if index is None:
-            self._seat(Seat(self._free_name(command.name), command.account, command.profile, present=True))
+            name, remote = self._free_name(command.name), command.remote
+            self._seat(Seat(name, command.account, command.profile, present=not remote, remote=remote))
             self._start_if_all_came()
             return
         seat = record.seats[index]
-        seat.present = True
+        seat.present |= not command.remote
+        seat.remote = not seat.present
         self._stay_open()
-        if record.phase != "lobby":
+        if command.remote:
+            pass
+        elif record.phase != "lobby":
             self._send(seat, "start_game")
             self._show_all(index)
         elif not record.public:
@@ -297,13 +301,14 @@ class Room(ABC):
             self._start()
         elif timer == "grace":
             for seat in self.players:
-                if not seat.present and (record.phase == "lobby" or (record.phase == "playing" and record.public)):
+                held = record.phase == "lobby" or (record.phase == "playing" and record.public)
+                if held and not seat.present and not seat.remote:
                     self._depart(seat)
         else:
             self._close()
 
     def _end_grace_if_all_came(self) -> None:
-        if "grace" in self.record.timers and all(seat.present for seat in self.players):
+        if "grace" in self.record.timers and all(seat.present or seat.remote for seat in self.players):
             del self.record.timers["grace"]
             self._expire("grace")
 
@@ -312,7 +317,7 @@ class Room(ABC):
         if restarted:
             for seat in record.seats:
                 seat.present = False
-        if restarted or "grace" in record.timers:
+        if record.run is None and (restarted or "grace" in record.timers):
             record.timers["grace"] = self._now + self.timing.grace
         if "join" in record.timers:
             record.timers["join"] = self._now + (self.timing.grace if restarted else self.timing.join)
@@ -323,7 +328,8 @@ class Room(ABC):
     def _stay_open(self) -> None:
         """A human did something, so the room is not abandoned."""
         wait = self.timing.linger if self.record.phase == "finished" else self.timing.abandon
-        self.record.timers["idle"] = self._now + wait
+        if self.record.run is None:
+            self.record.timers["idle"] = self._now + wait
 
     def _close(self) -> None:
         if self.record.phase != "finished":

@@ -1,7 +1,6 @@
 """A room that runs a turn game: moves, deadlines, pauses, bots and the result."""
 
 import logging
-from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -11,8 +10,9 @@ from msgspec.json import encode
 from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
-from gameserver.rooms.effects import Release, Result, Send, Standing
-from gameserver.rooms.records import Act, Command, Pause, RoomRecord, Timer
+from gameserver.rooms.effects import Release, Send
+from gameserver.rooms.match import MatchRoom
+from gameserver.rooms.records import Act, Command, RoomRecord, Timer
 from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.views import Views
@@ -30,16 +30,13 @@ class Progress(msgspec.Struct):
     turns: int = 0  # how many have begun
     turn_number: int | None = None
     seconds_left: float = 0  # of the turn, while its timer is not running
-    paused_by: int | None = None
-    places: list[int | None] = []
-    seconds_played: float = 0  # set at the end
 
 
-class TurnRoom(Room):
+class TurnRoom(MatchRoom):
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
         super().__init__(plugin, record, timing)
+        assert isinstance(plugin.game, TurnGame)
         self.game: TurnGame[Any, Any] = plugin.game
-        self.state: Any = None
         self.progress = Progress()
         self._views = Views()
         self._news: set[str] = set()  # the core's keys that the next update must carry
@@ -71,48 +68,32 @@ class TurnRoom(Room):
     # Commands
 
     def check(self, command: Command) -> None:
-        progress = self.progress
-        match command:
-            case Act(index, action):
-                self._check_playing()
-                if progress.paused_by is not None:
-                    raise Rejected("paused")
-                if index not in progress.acting:
-                    raise Rejected("not_your_turn")
-                self.game.validate(self.state, index, self.plugin.actions.decode(action))
-            case Pause(index, paused):
-                if self.record.public:
-                    raise Rejected("private_only")
-                self._check_playing()
-                if not paused and progress.paused_by is not None and progress.paused_by != index:
-                    raise Rejected("not_your_pause", player=self.record.seats[progress.paused_by].name)
-            case _:
-                super().check(command)
+        if not isinstance(command, Act):
+            super().check(command)
+            return
+        self._check_playing()
+        if self.record.paused_by is not None:
+            raise Rejected("paused")
+        if command.seat not in self.progress.acting:
+            raise Rejected("not_your_turn")
+        self.game.validate(self.state, command.seat, self.plugin.actions.decode(command.action))
 
     def _run(self, command: Command) -> None:
-        match command:
-            case Act(index, action):
-                seat = self.record.seats[index]
-                if seat.holder == "player":
-                    seat.missed = 0
-                    self._stay_open()
-                else:
-                    self.record.timers.pop("bot", None)
-                self._play(index, self.plugin.actions.decode(action))
-                self._publish()
-            case Pause(index, paused):
-                if paused and self.progress.paused_by is None:
-                    self.progress.paused_by = index
-                    self.record.timers["pause"] = self._now + self.timing.pause
-                    self._announce_pause(True, index)
-                elif not paused:
-                    self._unpause()
-            case _:
-                super()._run(command)
+        if not isinstance(command, Act):
+            super()._run(command)
+            return
+        seat = self.record.seats[command.seat]
+        if seat.holder == "player":
+            seat.missed = 0
+            self._stay_open()
+        else:
+            self.record.timers.pop("bot", None)
+        self._play(command.seat, self.plugin.actions.decode(command.action))
+        self._publish()
 
     def _begin(self) -> None:
         self.state = self.plugin.copy(self.game.setup(self._context()))
-        self.progress.places = [None] * len(self.record.seats)
+        self.record.places = [None] * len(self.record.seats)
         self._news.add("players")
         self._review(None)
         self._publish()
@@ -125,10 +106,11 @@ class TurnRoom(Room):
         """Ask the rules where the match stands after a change."""
         game, progress, seats = self.game, self.progress, self.record.seats
         if (result := game.result(self.state)) is not None:
-            self._finish(result)
+            progress.acting = []
+            self._news = self._news - {"current_turn", "remaining_turn_secs"} | self._finish(result)
             return
-        if (places := game.places(self.state)) is not None and list(places) != progress.places:
-            progress.places = list(places)
+        if (places := game.places(self.state)) is not None and list(places) != self.record.places:
+            self.record.places = list(places)
             self._news.add("leaderboard")
         acting, number = list(game.to_act(self.state)), game.turn_number(self.state)
         if not acting or not all(0 <= index < len(seats) and seats[index].holder != "nobody" for index in acting):
@@ -142,32 +124,14 @@ class TurnRoom(Room):
             self._news |= {"current_turn", "remaining_turn_secs"}
         progress.acting, progress.turn_number = acting, number
 
-    def _finish(self, result: Sequence[int]) -> None:
-        record, progress = self.record, self.progress
-        if len(result) != len(record.seats) or not all(type(p) is int and 1 <= p <= 2**31 - 1 for p in result):
-            raise PluginError(f"result gave {result!r}, not a place from 1 up for each of {len(record.seats)} seats")
-        assert record.started_at is not None
-        record.phase = "finished"
-        record.timers.clear()
-        self._stay_open()
-        progress.acting, progress.places, progress.paused_by = [], list(result), None
-        progress.seconds_played = self._now - record.started_at
-        self._news -= {"current_turn", "remaining_turn_secs"}
-        self._news |= {"finished", "leaderboard", "playtime_mins"}
-        standings = [
-            Standing(seat.account, seat.name, result[index], self._rewards(index), seat.quit)
-            for index, seat in enumerate(record.seats)
-        ]
-        self._effects.append(Result(standings, progress.seconds_played))
-
     def _vacate(self, index: int) -> None:
         record, game, progress = self.record, self.game, self.progress
         seat = record.seats[index]
-        seat.quit = progress.places[index] is None
+        seat.quit = self.record.places[index] is None
         removed = not record.public and type(game).on_leave is not TurnGame.on_leave
         seat.holder = "nobody" if removed else "bot"
         self._news.add("players")
-        if progress.paused_by == index:
+        if self.record.paused_by == index:
             self._unpause()
         if removed:
             game.on_leave(self.state, index, self._context())
@@ -192,7 +156,7 @@ class TurnRoom(Room):
         return not self.players or staying < self.game.min_players
 
     def _someone_earned_a_place(self) -> bool:
-        seats = zip(self.record.seats, self.progress.places, strict=True)
+        seats = zip(self.record.seats, self.record.places, strict=True)
         return any(place is not None and seat.account is not None and not seat.quit for seat, place in seats)
 
     # Time
@@ -200,8 +164,6 @@ class TurnRoom(Room):
     def _expire(self, timer: Timer) -> None:
         if timer == "turn":
             self._time_out()
-        elif timer == "pause":
-            self._unpause()
         elif timer == "idle" and self.record.phase == "playing" and self._someone_earned_a_place() and self._awaited():
             self._stay_open()
             for index in self._awaited():
@@ -241,18 +203,10 @@ class TurnRoom(Room):
 
     def _resume(self, restarted: bool) -> None:
         super()._resume(restarted)
-        if "pause" in self.record.timers:
-            self.record.timers["pause"] = self._now + self.timing.pause
         if self.record.phase == "playing":
             self._wind_clock()
             self._news |= {"current_turn", "remaining_turn_secs"}
             self._publish()
-
-    def _unpause(self) -> None:
-        if (index := self.progress.paused_by) is not None:
-            self.progress.paused_by = None
-            self.record.timers.pop("pause", None)
-            self._announce_pause(False, index)
 
     def _wind_clock(self) -> None:
         self.record.timers.pop("turn", None)
@@ -260,12 +214,12 @@ class TurnRoom(Room):
 
     def _awaited(self) -> list[int]:
         """The seats of players who are away and still have a match to play."""
-        seats, places = self.record.seats, self.progress.places
+        seats, places = self.record.seats, self.record.places
         return [i for i, seat in enumerate(seats) if seat.holder == "player" and not seat.present and places[i] is None]
 
     def _set_timers(self) -> None:
         timers, progress, seats = self.record.timers, self.progress, self.record.seats
-        running = progress.paused_by is None and (any(seat.present for seat in seats) or not self._awaited())
+        running = self.record.paused_by is None and (any(seat.present for seat in seats) or not self._awaited())
         if running and "grace" not in timers:
             timers.setdefault("turn", self._now + progress.seconds_left)
         elif "turn" in timers:
@@ -276,9 +230,6 @@ class TurnRoom(Room):
             timers.pop("bot", None)
 
     # Updates
-
-    def _announce_pause(self, paused: bool, index: int) -> None:
-        self._broadcast("game_update", encode({"paused": paused, "paused_by": self.record.seats[index].name}))
 
     def _publish(self) -> None:
         news, self._news = self._news, set()
@@ -301,12 +252,7 @@ class TurnRoom(Room):
         if self.silent:
             return
         finished = self.record.phase == "finished"
-        keys = {"players", "finished"}
-        keys |= {"playtime_mins"} if finished else {"current_turn", "remaining_turn_secs"}
-        if any(self.progress.places):
-            keys.add("leaderboard")
-        if self.progress.paused_by is not None:
-            keys.add("paused")
+        keys = self._keys_for_a_newcomer() | (set() if finished else {"current_turn", "remaining_turn_secs"})
         self._views.forget(index)
         self._update(index, keys)
         if finished:
@@ -314,9 +260,7 @@ class TurnRoom(Room):
 
     def _update(self, viewer: int | None, keys: set[str]) -> None:
         record, progress = self.record, self.progress
-        update = self._views.changes(viewer, self.game.view(self.state, viewer))
-        if "players" in keys:
-            update["players"] = self._player_list(viewer)
+        update = self._views.changes(viewer, self.game.view(self.state, viewer)) | self._core_fields(viewer, keys)
         if "current_turn" in keys:
             acting = progress.acting
             update["current_turn"] = record.seats[viewer if viewer is not None and viewer in acting else acting[0]].name
@@ -324,30 +268,5 @@ class TurnRoom(Room):
             deadline = record.timers.get("turn")
             left = progress.seconds_left if deadline is None else deadline - self._now
             update["remaining_turn_secs"] = max(0.0, float(left))
-        if "paused" in keys and progress.paused_by is not None:
-            update |= {"paused": True, "paused_by": record.seats[progress.paused_by].name}
-        if "leaderboard" in keys:
-            update["leaderboard"] = self._leaderboard()
-        if "finished" in keys:
-            update["finished"] = record.phase == "finished"
-        if "playtime_mins" in keys:
-            update["playtime_mins"] = int(progress.seconds_played // 60)
         if update:
             self._effects.append(Send(self._account_at(viewer), "game_update", encode(update)))
-
-    def _account_at(self, viewer: int | None) -> int | None:
-        return None if viewer is None else self.record.seats[viewer].account
-
-    def _rewards(self, index: int) -> dict[str, int | None]:
-        return msgspec.convert(dict(self.game.rewards(self.state, index)), dict[str, int | None])
-
-    def _leaderboard(self) -> dict[str, dict[str, int | None]]:
-        return {
-            seat.name: {"position": self.progress.places[index], **self._rewards(index)}
-            for index, seat in enumerate(self.record.seats)
-            if not (seat.holder == "nobody" and seat.quit)
-        }
-
-    def _ending(self) -> bytes:
-        board = self._leaderboard()
-        return encode({"winners": [name for name, row in board.items() if row["position"] == 1], "leaderboard": board})

@@ -1,11 +1,8 @@
 """The one way out for game state: what each viewer may see, reduced to what changed."""
 
-import math
-import re
-from contextlib import suppress
-
 import msgspec
 
+from gameserver.game.finite import has_non_finite
 from gameserver.game.plugin import PluginError
 
 CORE_KEYS = frozenset(
@@ -23,7 +20,6 @@ CORE_KEYS = frozenset(
 MAX_VIEW_BYTES = 256 * 1024
 
 _split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_PACKED_NON_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a MessagePack double with every exponent bit set
 
 
 class Views:
@@ -44,7 +40,7 @@ class Views:
         text = msgspec.json.encode(view)
         if len(text) > MAX_VIEW_BYTES:
             raise PluginError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
-        if b"null" in text and _has_non_finite(view):  # JSON would carry it as null, and hide the fault
+        if b"null" in text and has_non_finite(view):
             raise PluginError("the view holds NaN or infinity")
         new, old = _split(text), self._last.get(viewer, {})
         changed: dict[str, object] = {key: value for key, value in new.items() if old.get(key) != value}
@@ -54,19 +50,3 @@ class Views:
             changed |= dict.fromkeys(old.keys() - new.keys())
         self._last[viewer] = new
         return changed
-
-
-def _has_non_finite(view: object) -> bool:
-    with suppress(OverflowError):  # an integer too wide for the quick test
-        if not _PACKED_NON_FINITE.search(msgspec.msgpack.encode(view)):
-            return False
-    pending = [msgspec.to_builtins(view)]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            pending += value.values()
-        elif isinstance(value, list | tuple):
-            pending += value
-        elif isinstance(value, float) and not math.isfinite(value):
-            return True
-    return False

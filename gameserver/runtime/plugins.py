@@ -76,4 +76,4 @@ def _from_file(path: Path) -> list[type[Game]]:
     # A class that only serves as a base for the others has no name of its own.
     if games := [kind for kind in own if "name" in vars(kind) or not kind.__subclasses__()]:
         return games
-    raise PluginError("it defines no subclass of TurnGame")
+    raise PluginError("it defines no subclass of TurnGame or RealtimeGame")

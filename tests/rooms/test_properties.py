@@ -62,7 +62,7 @@ class Rooms(RuleBasedStateMachine):
         world = self.world
         for table in self.tables * moves:
             room = table.room
-            if room.record.phase == "playing" and room.progress.paused_by is None:
+            if room.record.phase == "playing" and room.record.paused_by is None:
                 seat = room.progress.acting[0]
                 if (client := table.seated.get(room.record.seats[seat].account)) is not None:
                     legal = room.game.legal_actions(room.state, seat)

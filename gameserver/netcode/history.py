@@ -1,0 +1,99 @@
+"""A room's entities at each recent tick, and the snapshots that bring a client from one tick to another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from gameserver.game.finite import has_non_finite
+from gameserver.game.plugin import PluginError
+
+MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024
+
+Entity = dict[str, Any]
+Sight = frozenset[str] | None
+"""The ids that a viewer may see; None is all of them."""
+
+
+@dataclass(eq=False, slots=True)
+class Stream:
+    """What one connection has been sent, and how much of it is known to have arrived."""
+
+    sent: dict[int, Sight] = field(default_factory=dict)  # by tick, oldest first
+    confirmed: int | None = None
+
+    def confirm(self, tick: int) -> None:
+        if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
+            self.confirmed = tick
+
+
+@dataclass(slots=True)
+class _Frame:
+    entities: dict[str, Entity]  # an entity that has not changed is shared with the frame before
+    changed: set[str]
+
+
+class History:
+    def __init__(self, length: int) -> None:
+        self.tick: int | None = None
+        self._length = length
+        self._frames: dict[int, _Frame] = {}
+        self._encoded: dict[tuple[int | None, Sight, Sight], bytes] = {}
+
+    def record(self, tick: int, entities: Mapping[Any, object]) -> None:
+        old = {} if self.tick is None else self._frames[self.tick].entities
+        new: dict[str, Entity] = msgspec.to_builtins(entities, str_keys=True)
+        changed = old.keys() - new.keys()
+        for key, entity in new.items():
+            before = old.get(key)
+            if entity == before and before is not None:
+                new[key] = before
+                continue
+            if not isinstance(entity, dict):
+                raise PluginError(f"the entity {key} must be a Struct or a dict, not {entity!r}")
+            if before is not None and before.keys() != entity.keys():  # a field that has gone stays, as null
+                new[key] = dict.fromkeys(before) | entity
+            changed.add(key)
+        if has_non_finite([new.get(key) for key in changed]):
+            raise PluginError("an entity holds NaN or infinity")
+        self.tick, self._frames[tick], self._encoded = tick, _Frame(new, changed), {}
+        if len(self._frames) > self._length:
+            del self._frames[next(iter(self._frames))]
+
+    def snapshot(self, stream: Stream, sight: Sight, seq: int) -> bytes:
+        """The JSON of the newest tick: a delta from what the stream confirmed, or whole if that is too old."""
+        assert self.tick is not None
+        base = stream.confirmed if stream.confirmed in self._frames and stream.confirmed in stream.sent else None
+        key = base, None if base is None else stream.sent[base], sight
+        if (entities := self._encoded.get(key)) is None:
+            entities = self._encoded[key] = msgspec.json.encode(self._difference(*key))
+            if len(entities) > MAX_SNAPSHOT_BYTES:
+                raise PluginError(f"a snapshot of {len(entities)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
+        stream.sent[self.tick] = sight
+        if len(stream.sent) > self._length:
+            del stream.sent[next(iter(stream.sent))]
+        since = b"null" if base is None else b"%d" % base
+        return b'{"tick":%d,"base":%b,"seq":%d,"entities":%b}' % (self.tick, since, seq, entities)
+
+    def _difference(self, base: int | None, saw: Sight, sees: Sight) -> Mapping[str, Entity | None]:
+        assert self.tick is not None
+        new = self._frames[self.tick].entities
+        if base is None:
+            return new if sees is None else {key: entity for key, entity in new.items() if key in sees}
+        old = self._frames[base].entities
+        keys = set[str]().union(*(frame.changed for tick, frame in self._frames.items() if tick > base))
+        if saw != sees:
+            keys |= set(old if saw is None else saw) ^ set(new if sees is None else sees)
+        delta: dict[str, Entity | None] = {}
+        for key in keys:
+            before = old.get(key) if saw is None or key in saw else None
+            after = new.get(key) if sees is None or key in sees else None
+            if before is None or after is None:
+                if before is not after:
+                    delta[key] = after
+            elif fields := {
+                name: value for name, value in after.items() if name not in before or before[name] != value
+            }:
+                delta[key] = fields
+        return delta

@@ -1,0 +1,29 @@
+"""A seat's inputs, in order. One is applied each tick, so sending faster gains no speed."""
+
+from collections import deque
+from typing import Any
+
+MAX_QUEUED = 4
+
+
+class InputQueue:
+    def __init__(self) -> None:
+        self.applied = 0  # the number of the last input that was applied
+        self._newest = -1
+        self._waiting: deque[tuple[int, Any]] = deque(maxlen=MAX_QUEUED)
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def put(self, seq: int, value: Any) -> None:
+        """A repeat or a latecomer is dropped, a gap is not waited for, and a full queue loses its oldest."""
+        if seq > self._newest:
+            self._newest = seq
+            self._waiting.append((seq, value))
+
+    def put_unnumbered(self, value: Any) -> None:
+        self._waiting.append((self._waiting[-1][0] if self._waiting else self.applied, value))
+
+    def take(self) -> Any:
+        self.applied, value = self._waiting.popleft()
+        return value

@@ -1,0 +1,255 @@
+"""A room that runs a realtime game: ticks, inputs, seats that come and go, and snapshots."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+import msgspec
+from msgspec.json import encode
+
+from gameserver.game.base import Game
+from gameserver.game.context import Context
+from gameserver.game.plugin import MAX_SEATS, Plugin
+from gameserver.game.realtime import RealtimeGame
+from gameserver.game.refusals import Rejected
+from gameserver.netcode.history import History, Stream
+from gameserver.netcode.inputs import InputQueue
+from gameserver.rooms.effects import Effect, Send
+from gameserver.rooms.match import MatchRoom
+from gameserver.rooms.records import Join, RoomRecord, Seat
+from gameserver.rooms.room import Room
+from gameserver.rooms.timing import Timing
+
+MAX_CATCH_UP = 5  # ticks in one go; the time of any more is dropped
+CHECKPOINT_SECONDS = 1.5  # so that with its commit, a crash loses under 2 s
+UNSEEN_CHECKPOINT_SECONDS = 60  # for a standing room that nobody is in or has asked about
+HISTORY_SECONDS = 2
+IDLE_SECONDS = 90  # without input, before a bot takes a seat that matchmaking gave
+VISIT_SECONDS = 60  # a player who comes by HTTP counts as present for this long
+
+
+class Clock(msgspec.Struct):
+    """The core's side of a match. Stored: add fields only with defaults."""
+
+    tick: int = 0
+    epoch: float = 0  # tick n is due n periods after this, so lateness never adds up
+    ids: int = 0  # how many `ctx.new_id` has given
+
+
+class RealtimeRoom(MatchRoom):
+    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
+        super().__init__(plugin, record, timing)
+        assert isinstance(plugin.game, RealtimeGame)
+        self.game: RealtimeGame[Any, Any] = plugin.game
+        self.clock = Clock()
+        self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
+        self.history = History(max(8, math.ceil(HISTORY_SECONDS / self.game.tick_seconds)))
+        self.visited_at = -math.inf
+        self._heard: dict[int, int] = {}  # seat to the tick of its last input
+        self._saved_at = record.now
+        self._news: set[str] = set()
+
+    def dump_match(self) -> bytes:
+        stored = self.game.dump(self.state)
+        self.plugin.load(stored)  # a checkpoint that cannot be read back must never replace one that can
+        self._saved_at, self.unsaved = self.record.now, False
+        return msgspec.msgpack.encode((self.clock, stored))
+
+    def load_match(self, stored: bytes) -> None:
+        self.clock, state = msgspec.msgpack.decode(stored, type=tuple[Clock, bytes])
+        self.state = self.plugin.load(state)
+
+    def take_over(self, broken: Room) -> None:
+        """The world steps back to its checkpoint, but ticks and ids go on, so that clients need notice nothing."""
+        assert isinstance(broken, RealtimeRoom)
+        self.watched, self.visited_at = broken.watched, broken.visited_at
+        if self.record.phase == "playing":
+            self.clock, self.inputs, self.history = broken.clock, broken.inputs, broken.history
+            self._heard, self._now = broken._heard, broken._now
+            self._stay_open()
+            self._set_timers()
+
+    @property
+    def ticking(self) -> bool:
+        return "tick" in self.record.timers
+
+    # What needs no journal
+
+    def put_input(self, index: int, seq: int | None, sent: Any, now: float) -> None:
+        self._check_playing()
+        if self.record.paused_by is not None:
+            raise Rejected("paused")
+        self.game.validate(self.state, index, sent)
+        if seq is None:
+            self.inputs[index].put_unnumbered(sent)
+        else:
+            self.inputs[index].put(seq, sent)
+        self._heard[index], self._now = self.clock.tick, now
+        self._stay_open()
+
+    def snapshots(self, viewers: Iterable[tuple[int | None, Stream]]) -> list[bytes]:
+        """The present tick for each seat or spectator, from what its stream has confirmed."""
+        sights: dict[int | None, frozenset[str] | None] = {}
+        snapshots = []
+        for viewer, stream in viewers:
+            if self.history.tick != self.clock.tick:
+                self.history.record(self.clock.tick, self.game.entities(self.state))
+            if viewer not in sights:
+                ids = self.game.visible(self.state, viewer)
+                sights[viewer] = None if ids is None else frozenset(map(str, ids))
+            seq = 0 if viewer is None else self.inputs[viewer].applied
+            snapshots.append(self.history.snapshot(stream, sights[viewer], seq))
+        return snapshots
+
+    def tick(self, now: float, random: Random) -> list[Effect]:
+        """Run the ticks that are due."""
+        record, clock, period = self.record, self.clock, self.game.tick_seconds
+        self._effects, self._now = [], now
+        due = 1 + int((now - record.timers["tick"]) / period)
+        clock.epoch += max(0, due - MAX_CATCH_UP) * period
+        for _ in range(min(due, MAX_CATCH_UP)):
+            if record.phase == "playing":
+                self._step(random)
+        if record.phase == "playing" and record.public and record.run is None:
+            self._replace_idlers()
+        if record.phase == "playing":
+            self._set_timers()
+        self._publish()
+        record.now = now
+        seen = record.seats or self.visited_at >= self._saved_at
+        self.unsaved |= now + period - self._saved_at > (CHECKPOINT_SECONDS if seen else UNSEEN_CHECKPOINT_SECONDS)
+        return self._effects
+
+    def _step(self, random: Random) -> None:
+        game, state = self.game, self.state
+        inputs = {index: queue.take() for index, queue in self.inputs.items() if queue}
+        for index, seat in enumerate(self.record.seats):
+            if seat.holder == "bot" and (sent := game.bot(state, index, random)) is not None:
+                inputs[index] = sent
+        self.clock.tick += 1
+        self._ctx = None
+        game.step(state, inputs, self._context())
+        self._pass_on_lines()
+        if (result := game.result(state)) is not None:
+            self._news |= self._finish(result)
+            self.unsaved = True
+
+    def _replace_idlers(self) -> None:
+        tick, patience = self.clock.tick, IDLE_SECONDS / self.game.tick_seconds
+        for index, seat in enumerate(self.record.seats):
+            if (
+                self.record.phase == "playing"
+                and seat.present
+                and tick - self._heard.setdefault(index, tick) > patience
+            ):
+                self._say("player_idle", player=seat.name)
+                self._vacate(index)
+                self._release(seat)
+                self.unsaved = True
+
+    # Seats
+
+    def _check_join(self, account: int) -> None:
+        record = self.record
+        index = self.seat_of(account)
+        is_open = record.run is not None or (self.game.late_join and not record.public)
+        if record.phase != "playing" or not is_open or (index is not None and record.seats[index].holder == "player"):
+            super()._check_join(account)
+        elif index is None and len(record.seats) >= MAX_SEATS:
+            raise Rejected("room_full")
+        else:
+            self._check_space()
+
+    def _join(self, command: Join) -> None:
+        record = self.record
+        index = self.seat_of(command.account)
+        if command.remote:
+            self.visited_at = self._now
+        if record.phase == "playing" and (index is None or record.seats[index].holder == "nobody"):
+            if index is None:
+                index = len(record.seats)
+                self._seat(Seat(self._free_name(command.name), command.account, command.profile))
+            record.seats[index].holder, record.seats[index].quit = "player", False
+            self.game.on_join(self.state, index, self._context())
+            self._news.add("players")  # sent with the next tick, so that a crowd arriving costs one list
+        if index is not None and not command.remote:
+            self.inputs.pop(index, None)  # a new connection numbers its inputs afresh
+        super()._join(command)
+        self._pass_on_lines()
+
+    def _begin(self) -> None:
+        self.state = self.game.setup(self._context())
+        for index in range(len(self.record.seats)):
+            self.game.on_join(self.state, index, self._context())
+        self.unsaved = True
+        self._news.add("players")
+        self._publish()
+
+    def _vacate(self, index: int) -> None:
+        record = self.record
+        seat, matched = record.seats[index], record.public and record.run is None
+        seat.holder, seat.quit = "bot" if matched else "nobody", record.run is None
+        self.inputs.pop(index, None)
+        if record.paused_by == index:
+            self._unpause()
+        if not matched:
+            self.game.on_leave(self.state, index, self._context())
+        self._news.add("players")
+        self._publish()
+        if record.run is None and len(self.players) < max(1, self.game.min_humans if matched else 1):
+            self._close()
+
+    # Time
+
+    def _resume(self, restarted: bool) -> None:
+        super()._resume(restarted)
+        self.record.timers.pop("tick", None)
+
+    def _set_timers(self) -> None:
+        record, clock, period = self.record, self.clock, self.game.tick_seconds
+        attended = self._now < self.visited_at + VISIT_SECONDS or any(seat.present for seat in record.seats)
+        if record.run is None and (not attended or record.paused_by is not None or "grace" in record.timers):
+            record.timers.pop("tick", None)
+            return
+        if not self.ticking:
+            clock.epoch = self._now - clock.tick * period
+        record.timers["tick"] = clock.epoch + (clock.tick + 1) * period
+
+    def _context(self) -> Context:
+        if self._ctx is None:
+            record, clock = self.record, self.clock
+            seed = b"%b:%d:%d" % (record.seed, record.seq, clock.tick)
+            self._ctx = Context([seat.name for seat in record.seats], self._options, seed)
+            self._ctx.tick, self._ctx.new_id = clock.tick, self._new_id
+        return self._ctx
+
+    def _new_id(self) -> int:
+        self.clock.ids += 1
+        return self.clock.ids
+
+    # Updates
+
+    def _publish(self) -> None:
+        news, self._news = self._news, set()
+        self._pass_on_lines()
+        if self.silent or not news:
+            return
+        viewers: list[int | None] = [index for index, seat in enumerate(self.record.seats) if seat.present]
+        personal, data = type(self.game).player_info is not Game.player_info, None
+        for viewer in [*viewers, None] if self.watched else viewers:
+            if personal or data is None:
+                data = encode(self._core_fields(viewer, news))
+            self._effects.append(Send(self._account_at(viewer), "game_update", data))
+        if "finished" in news:
+            self._broadcast("game_ended", self._ending())
+
+    def _show_all(self, index: int | None) -> None:
+        if not self.silent:
+            account = self._account_at(index)
+            self._effects.append(
+                Send(account, "game_update", encode(self._core_fields(index, self._keys_for_a_newcomer())))
+            )
+            if self.record.phase == "finished":
+                self._effects.append(Send(account, "game_ended", self._ending()))
