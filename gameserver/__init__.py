@@ -3,9 +3,21 @@
 from gameserver.game.actions import Action
 from gameserver.game.base import Outcome
 from gameserver.game.context import Context
-from gameserver.game.host import Account, Host
+from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
 
-__all__ = ["Account", "Action", "Context", "Host", "Outcome", "RealtimeGame", "Rejected", "TurnGame"]
+__all__ = [
+    "Account",
+    "Action",
+    "Context",
+    "Host",
+    "LiveRoom",
+    "Outcome",
+    "RealtimeGame",
+    "Rejected",
+    "Run",
+    "Standing",
+    "TurnGame",
+]

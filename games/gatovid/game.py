@@ -86,6 +86,9 @@ class Gatovid(TurnGame[State, Move]):
         if seat == state.turn:
             _end_turn(state)
 
+    def on_rename(self, state: State, seat: int, name: str) -> None:
+        state.names[seat] = name
+
     def view(self, state: State, seat: int | None) -> dict[str, object]:
         bodies = {name: state.bodies[other] for other, name in enumerate(state.names) if other not in state.left}
         return {"bodies": bodies} if seat is None else {"hand": state.hands[seat], "bodies": bodies}
@@ -96,7 +99,11 @@ class Gatovid(TurnGame[State, Move]):
     def result(self, state: State) -> list[int] | None:
         if not state.finished or len(state.playing) > 1:  # with no finisher, being left alone wins nothing
             return None
-        order = [*state.finished, *state.playing, *reversed(state.left)]
+        order = [
+            *state.finished,
+            *state.playing,
+            *(seat for seat in reversed(state.left) if seat not in state.finished),
+        ]
         return [order.index(seat) + 1 for seat in range(len(state.names))]
 
     def rewards(self, state: State, seat: int) -> dict[str, int | None]:

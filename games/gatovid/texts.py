@@ -95,7 +95,7 @@ _SPANISH = {
     "unavailable": "El servidor no puede atenderte ahora. Inténtalo dentro de poco",
     "server_error": "El servidor no ha podido procesar la petición",
     "unauthorized": "El token falta, ha caducado o se ha revocado",
-    "bad_name": "Un nombre lleva de 1 a {limit} caracteres imprimibles y no empieza por [",
+    "bad_name": "Un nombre lleva de 1 a {limit} caracteres imprimibles y no va entre corchetes",
     "bad_email": "Eso no es una dirección de correo",
     "bad_password": "Una contraseña lleva de {least} a {most} caracteres",
     "name_taken": "Ese nombre ya está cogido",

@@ -1,6 +1,6 @@
 """What the server offers to a game's HTTP routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
@@ -13,13 +13,72 @@ class Account(msgspec.Struct, frozen=True):
     id: int
     name: str
     email: str | None
-    """None for a guest."""
+    """None for a guest or a bot."""
+
+
+class Standing(msgspec.Struct):
+    """One seat's line in a result."""
+
+    account: int | None
+    name: str
+    place: int
+    rewards: dict[str, int | None]
+    quit: bool
+
+
+class Run(msgspec.Struct, frozen=True):
+    """A finished run of a standing room. Times are Unix seconds."""
+
+    number: int
+    options: Any
+    started_at: float
+    ended_at: float
+
+
+class LiveRoom(Protocol):
+    """A realtime room as it is now. Do not keep it across an `await`: ask for it again."""
+
+    @property
+    def code(self) -> str: ...
+
+    @property
+    def run(self) -> int | None:
+        """The number of the standing room's run; None in any other room."""
+
+    @property
+    def phase(self) -> str:
+        """`lobby`, `playing` or `finished`."""
+
+    @property
+    def state(self) -> Any:
+        """None in the lobby. A change to it is saved with the next checkpoint."""
+
+    @property
+    def tick(self) -> int: ...
+
+    @property
+    def started_at(self) -> float:
+        """The Unix time of tick 0. It moves later whenever the room stands still."""
+
+    @property
+    def accounts(self) -> Sequence[int | None]:
+        """Each seat's account id; None for a bot."""
+
+    def enter(self) -> int:
+        """The seat of the player that the room was asked for, who is given one if need be."""
+
+    def wait_for(self, seat: int) -> float:
+        """Seconds until the seat's waiting input is applied; 0 if it has none."""
+
+    def submit(self, seat: int, sent: Any) -> None:
+        """Queue an input, as the `input` event does."""
 
 
 class Host(Protocol):
     """Accounts, and the calling game's profiles. Each method raises `Rejected` to refuse.
 
-    Those that take a request read the caller's bearer token from it, or charge its address's rate limit.
+    Those that take a request read the caller's token from it, or charge its address's rate limit. Where there is
+    a `token` argument, it stands in for the request's bearer token.
     """
 
     async def sign_up(self, request: "Request", name: str, email: str, password: str) -> Account: ...
@@ -30,7 +89,13 @@ class Host(Protocol):
     async def log_out(self, request: "Request") -> None:
         """Revoke the caller's token and close the sockets that signed in with it."""
 
-    async def caller(self, request: "Request") -> Account: ...
+    async def add_bot(self, request: "Request", name: str, profile: Callable[[Any], None]) -> tuple[Account, str]:
+        """An account with a unique name and no password, and its one token. `profile` sets up its argument."""
+
+    async def caller(self, request: "Request", token: str | None = None) -> Account: ...
+
+    def address(self, request: "Request") -> str:
+        """What to count the request's sender by, for a limit of the game's own."""
 
     async def find(self, name: str) -> Account | None:
         """The registered account of that name, in any case."""
@@ -42,6 +107,7 @@ class Host(Protocol):
         self,
         request: "Request",
         *,
+        token: str | None = None,
         name: str | None = None,
         password: str | None = None,
         profile: Callable[[Any], None] | None = None,
@@ -50,6 +116,20 @@ class Host(Protocol):
 
     async def remove(self, request: "Request") -> None:
         """Delete the caller's account with its tokens and profiles."""
+
+    async def members(self) -> list[tuple[Account, Any]]:
+        """Every account that has a profile in this game, with it. This reads them all, so keep the answer a while."""
+
+    async def room(self, request: "Request", code: str | None = None, player: Account | None = None) -> LiveRoom:
+        """This realtime game's room of that code, or without one its standing room."""
+
+    async def runs(
+        self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0
+    ) -> tuple[int, list[Run]]:
+        """How many finished runs had these options and a number below `before`, and a page of them, newest first."""
+
+    async def standings(self, run: int) -> list[Standing]:
+        """The result of a finished run, in seat order."""
 
     def text(self, code: str, /, **fields: object) -> str:
         """An entry of the game's `texts`, in the server's language."""

@@ -3,6 +3,7 @@
 import inspect
 import math
 import re
+from collections.abc import Mapping
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
@@ -35,6 +36,7 @@ class Plugin:
         self._state_type, self.move_type = _type_arguments(kind, RealtimeGame if self.realtime else TurnGame)
         self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name
+        self.fewest_matched = max(kind.min_players, kind.min_humans)
         self.texts = Texts(kind.texts, language)
         self.readers = {} if self.realtime else {tag_of(a): ActionReader(a) for a in _action_kinds(self.move_type)}
         self.states: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self._state_type)
@@ -42,14 +44,20 @@ class Plugin:
         self._profiles = msgspec.json.Decoder(kind.profile_type)
         self._options = msgspec.json.Decoder(kind.options_type)
         try:
-            self.profile(None)
+            self.profile(msgspec.json.encode(self.profile(None)))
         except msgspec.ValidationError as error:
-            raise PluginError(f"every field of profile_type needs a default: {error}") from None
+            raise PluginError(f"every field of profile_type needs a default of its own type: {error}") from None
+        for field in msgspec.structs.fields(kind.options_type):
+            if field.default is not msgspec.NODEFAULT:
+                try:
+                    msgspec.json.decode(msgspec.json.encode(field.default), type=field.type)
+                except msgspec.ValidationError as error:
+                    raise PluginError(f"the default of the option {field.name} is not of its type: {error}") from None
 
     def profile(self, stored: bytes | None) -> Any:
         return self._profiles.decode(stored or b"{}")
 
-    def options(self, stored: bytes) -> Any:
+    def options(self, stored: bytes | str) -> Any:
         return self._options.decode(stored)
 
     def read_options(self, given: dict[str, Any] | None) -> bytes:
@@ -62,7 +70,9 @@ class Plugin:
         except msgspec.ValidationError as error:
             raise Rejected("bad_options", cause=error) from None
         self.game.check_options(options)
-        return msgspec.json.encode(options, order="deterministic")
+        stored = msgspec.json.encode(options, order="deterministic")
+        self.options(stored)  # a default that belies its annotation must fail here, not when a room opens
+        return stored
 
     def load(self, stored: bytes) -> Any:
         """A realtime game's state, from its checkpoint."""
@@ -93,6 +103,8 @@ def _check_declarations(kind: type[Game]) -> None:
         isinstance(kind.tick_seconds, int | float) and 0.005 <= kind.tick_seconds <= 1
     ):
         raise PluginError("tick_seconds must be from 0.005 to 1")
+    if not all(isinstance(table, Mapping) for table in kind.texts.values()):
+        raise PluginError('texts go by language first: {"en": {"code": "text"}}')
     if inspect.isabstract(kind):
         raise PluginError(f"{kind.__name__} lacks {', '.join(sorted(vars(kind)['__abstractmethods__']))}")
 

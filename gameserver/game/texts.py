@@ -22,7 +22,7 @@ ENGLISH = {
     "server_error": "The server failed to handle this",
     # Accounts
     "unauthorized": "The token is missing, expired or revoked",
-    "bad_name": "A name has 1 to {limit} printable characters and does not start with [",
+    "bad_name": "A name has 1 to {limit} printable characters and is not in square brackets",
     "bad_email": "That is not an email address",
     "bad_password": "A password has {least} to {most} characters",
     "name_taken": "That name is taken",

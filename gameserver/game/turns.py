@@ -19,8 +19,8 @@ A = TypeVar("A", bound=Action)
 class TurnGame(Game, ABC, Generic[S, A]):
     """Rules over a state `S` and actions `A`. Seats are numbered from 0 in join order.
 
-    Only `apply` and `on_leave` change the state, and all chance comes from `ctx.random`: that is what lets the
-    server rebuild a match from its journal.
+    Only `apply`, `on_leave` and `on_rename` change the state, and all chance comes from `ctx.random`: that is
+    what lets the server rebuild a match from its journal.
     """
 
     turn_seconds: ClassVar[float] = 30
@@ -64,6 +64,9 @@ class TurnGame(Game, ABC, Generic[S, A]):
 
     def on_leave(self, state: S, seat: int, ctx: Context) -> None:
         """Take out of the match a seat whose player left a private room. Without an override, a bot plays on."""
+
+    def on_rename(self, state: S, seat: int, name: str) -> None:
+        """A player has returned under a new name. Without an override, the seat keeps the old one."""
 
     def bot(self, state: S, seat: int, random: Random) -> A:
         """A bot's next action. `state` is a copy."""

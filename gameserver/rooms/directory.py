@@ -12,16 +12,16 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import Stream
 from gameserver.rooms.agenda import Agenda
+from gameserver.rooms.aside import SetAside
 from gameserver.rooms.codes import draw_code, read_code
 from gameserver.rooms.effects import Effect, Release, Send
-from gameserver.rooms.journal import Batch, Closing, JournaledRoom, StoredRoom
+from gameserver.rooms.journal import Batch, JournaledRoom, StoredRoom
 from gameserver.rooms.match import MatchRoom
 from gameserver.rooms.realtime_room import RealtimeRoom
 from gameserver.rooms.records import Command, Expire, Join, Resume, RoomRecord, Timer
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
-SET_ASIDE_SECONDS = 7 * 24 * 3600
 MAX_SPECTATORS = 200
 LATE_TICK = 0.25  # of its period
 
@@ -76,10 +76,10 @@ class Directory:
         self._rooms_of: Counter[str] = Counter()  # by game
         self._random = random
         self._max_rooms = max_rooms
-        self._set_aside: set[str] = set()
+        self.aside = SetAside()
 
     def __contains__(self, code: object) -> bool:
-        return code in self.tables or code in self._set_aside
+        return code in self.tables or code in self.aside
 
     def drain(self) -> tuple[Batch, dict[Client, list[Message]]]:
         """The writes so far, and the messages that may leave once those are committed."""
@@ -103,7 +103,7 @@ class Directory:
     def find(self, typed: str) -> Table:
         code = read_code(typed)
         if code not in self.tables:
-            raise Rejected("room_set_aside" if code in self._set_aside else "unknown_room")
+            raise Rejected("room_set_aside" if code in self.aside else "unknown_room")
         return self.tables[code]
 
     def check_space(self, plugin: Plugin) -> None:
@@ -146,14 +146,11 @@ class Directory:
             else:
                 self.tables[stored.code] = table
                 self._rooms_of[plugin.name] += 1
+                if stored.aside_since is not None:
+                    self.batch.aside[stored.id] = None
                 self.run(table, Resume(restarted=True), now)
                 return
-        if now - stored.saved_at > SET_ASIDE_SECONDS:
-            log.warning("Room %s is closed: %s", stored.code, cause)
-            self.batch.closed.append(Closing(stored.id, now, keep=True))
-        else:
-            log.warning("Room %s is set aside: %s", stored.code, cause)
-            self._set_aside.add(stored.code)
+        self.aside.add(stored, cause, now, self.batch)
 
     def run(self, table: Table, command: Command, now: float, joining: Client | None = None) -> bool:
         """Run a command and queue its effects. False if the game failed on it, and it was undone."""
@@ -212,6 +209,7 @@ class Directory:
 
     def advance(self, now: float) -> None:
         """Fire the timers that are due."""
+        self.aside.advance(now, self.batch)
         due = list(iter(lambda: self.agenda.pop(now), None))  # first, so that no room can keep this loop running
         for table in due:
             timer = table.room.next_timer()

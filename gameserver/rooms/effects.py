@@ -2,6 +2,8 @@
 
 import msgspec
 
+from gameserver.game.host import Standing
+
 
 class Send(msgspec.Struct, gc=False):
     account: int | None  # None is every spectator
@@ -13,14 +15,6 @@ class Release(msgspec.Struct, gc=False):
     """Unbind a player's connection, or with None every spectator's."""
 
     account: int | None
-
-
-class Standing(msgspec.Struct):
-    account: int | None
-    name: str
-    place: int
-    rewards: dict[str, int | None]
-    quit: bool
 
 
 class Result(msgspec.Struct):

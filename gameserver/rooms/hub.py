@@ -1,5 +1,6 @@
 """Turns each client's events into room commands and searches."""
 
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from random import Random
 
@@ -14,11 +15,14 @@ from gameserver.rooms import events
 from gameserver.rooms.agenda import Agenda
 from gameserver.rooms.codes import read_code
 from gameserver.rooms.directory import Client, Directory, Table
+from gameserver.rooms.journal import StoredRoom
 from gameserver.rooms.matchmaking import Queue
 from gameserver.rooms.realtime_room import RealtimeRoom
 from gameserver.rooms.records import Act, AddBot, Cancel, Command, Drop, Join, Leave, Pause, Start
 from gameserver.rooms.standing import StandingRooms
 from gameserver.rooms.timing import Timing
+
+MAX_STRANDED = 50_000
 
 
 class Hub:
@@ -32,6 +36,7 @@ class Hub:
         self.queues: dict[tuple[str, bytes], Queue[Client]] = {}
         self.searching: dict[Client, Queue[Client]] = {}
         self._searches: Agenda[Queue[Client]] = Agenda()
+        self._stranded: OrderedDict[int, str] = OrderedDict()  # account to the room that it was cut off from
         self._default_game = default_game
         self.standing = StandingRooms(self.rooms, plugins, random)
 
@@ -42,13 +47,13 @@ class Hub:
     def texts_for(self, client: Client) -> Texts:
         return client.table.room.plugin.texts if client.table else self.default_texts
 
-    def expects(self, client: Client, code: str) -> bool:
-        """Whether the room of that code has a seat for this client."""
-        table = self.rooms.tables.get(code)
-        return code == client.found or (table is not None and table.room.seat_of(client.account) is not None)
-
     def next_deadline(self) -> float | None:
-        deadlines = self.rooms.agenda.next(), self._searches.next(), self.standing.next_deadline()
+        deadlines = (
+            self.rooms.agenda.next(),
+            self._searches.next(),
+            self.standing.next_deadline(),
+            self.rooms.aside.agenda.next(),
+        )
         return min((when for when in deadlines if when is not None), default=None)
 
     def advance(self, now: float) -> None:
@@ -61,7 +66,16 @@ class Hub:
         if client in self.searching:
             self._stop_searching(client)
         elif client.table is not None:
+            if client not in client.table.spectators:
+                self._strand(client.account, client.table)
             self._exit(client, client.table, Drop, now)
+
+    def restore(self, stored: StoredRoom, now: float) -> None:
+        self.rooms.restore(stored, self.plugins.get(stored.game), now)
+        if (table := self.rooms.tables.get(stored.code)) is not None:
+            for seat in table.room.players:
+                assert seat.account is not None
+                self._strand(seat.account, table)
 
     def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
@@ -118,11 +132,7 @@ class Hub:
             case events.WatchRoom(code):
                 self._watch(client, code, now)
             case events.LeaveRoom():
-                if client.table is not None:
-                    self._exit(client, client.table, Leave, now)
-                elif not client.dismissed:
-                    raise Rejected("not_in_room")
-                client.dismissed = False
+                self._leave(client, now)
             case events.GetRoom():
                 if (table := client.table) is None:
                     raise Rejected("not_in_room")
@@ -140,7 +150,9 @@ class Hub:
             case events.InviteBot():
                 self._run(table, AddBot(index), now)
             case events.PauseGame(paused):
-                self._run(table, Pause(index, paused), now)
+                table.room.check(Pause(index, paused))
+                if paused != (table.room.record.paused_by is not None):
+                    self._run(table, Pause(index, paused), now)
 
     # Rooms
 
@@ -162,11 +174,31 @@ class Hub:
         if client.table is not None and client.table.room.record.phase != "finished":
             raise Rejected("already_in_room")
 
+    def _strand(self, account: int, table: Table) -> None:
+        """A client that reconnects by itself still shows the room, and must be able to `leave` it."""
+        self._stranded[account] = table.room.record.code
+        if len(self._stranded) > MAX_STRANDED:
+            self._stranded.popitem(last=False)
+
+    def _leave(self, client: Client, now: float) -> None:
+        if client.table is not None:
+            self._exit(client, client.table, Leave, now)
+        elif client.account in self._stranded and not client.dismissed:
+            table = self.rooms.tables.get(self._stranded.pop(client.account))
+            if table is not None and client.account not in table.seated:
+                index = table.room.seat_of(client.account)
+                if index is not None and table.room.record.seats[index].holder == "player":
+                    self.rooms.run(table, Leave(index), now)
+        elif not client.dismissed:
+            raise Rejected("not_in_room")
+        client.dismissed = False
+
     def _move_on(self, client: Client, now: float) -> None:
         """Going elsewhere after a match implies leaving its room."""
         if client.table is not None:
             self._exit(client, client.table, Leave, now)
         client.dismissed, client.found = False, None
+        self._stranded.pop(client.account, None)
 
     def _exit(self, client: Client, table: Table, how: type[Leave | Drop], now: float) -> None:
         if client in table.spectators:

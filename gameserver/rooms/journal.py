@@ -33,6 +33,7 @@ class StoredRoom(msgspec.Struct):
     version: int
     saved_at: float
     snapshot: bytes
+    aside_since: float | None = None
     entries: list[bytes] = []  # those after the snapshot
 
 
@@ -50,9 +51,10 @@ class Batch(msgspec.Struct):
     snapshots: dict[int, tuple[int, float, bytes]] = {}  # room to seq, time, snapshot
     results: list[tuple[int, str, float, Result]] = []  # room, game, time, result
     closed: list[Closing] = []
+    aside: dict[int, float | None] = {}  # room to when it was set aside, or None as it returns
 
     def __bool__(self) -> bool:
-        return bool(self.entries or self.opened or self.snapshots or self.closed)
+        return bool(self.entries or self.opened or self.snapshots or self.closed or self.aside)
 
 
 class JournaledRoom:
@@ -67,8 +69,9 @@ class JournaledRoom:
     @classmethod
     def open(cls, plugin: Plugin, timing: Timing, record: RoomRecord, batch: Batch) -> "JournaledRoom":
         snapshot = _pack((record, None))
+        journaled = cls(plugin, timing, snapshot, [])
         batch.opened.append(StoredRoom(record.id, record.code, plugin.name, plugin.game.version, record.now, snapshot))
-        return cls(plugin, timing, snapshot, [])
+        return journaled
 
     def run(self, command: Command, now: float, batch: Batch) -> tuple[list[Effect], bool]:
         """The effects, and whether the command took place. Raises `Rejected`, and nothing else."""

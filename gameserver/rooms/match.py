@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 from msgspec.json import encode
 
+from gameserver.game.host import Standing
 from gameserver.game.plugin import PluginError
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.effects import Result, Standing
+from gameserver.rooms.effects import Result
 from gameserver.rooms.records import Command, Pause, Timer
 from gameserver.rooms.room import Room
 

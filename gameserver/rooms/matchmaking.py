@@ -21,12 +21,12 @@ class Queue(Generic[T]):
         self.searchers[account] = searcher
         if len(self.searchers) >= self.plugin.game.max_players:
             self.deadline = now
-        elif self.deadline is None and len(self.searchers) >= self.plugin.game.min_players:
+        elif self.deadline is None and len(self.searchers) >= self.plugin.fewest_matched:
             self.deadline = now + self._wait
 
     def remove(self, account: int) -> None:
         del self.searchers[account]
-        if len(self.searchers) < self.plugin.game.min_players:
+        if len(self.searchers) < self.plugin.fewest_matched:
             self.deadline = None
 
     def ready(self, now: float) -> bool:

@@ -75,6 +75,13 @@ class RealtimeRoom(MatchRoom):
     def ticking(self) -> bool:
         return "tick" in self.record.timers
 
+    def awaits_visit(self, index: int) -> bool:
+        """Whether the clock stands until this seat, which has no connection, is known to be attended."""
+        record, seat = self.record, self.record.seats[index]
+        if self.ticking or seat.present or record.phase != "playing" or record.paused_by is not None:
+            return False
+        return "grace" not in record.timers or not seat.remote or all(s.present or s.remote for s in self.players)
+
     # What needs no journal
 
     def put_input(self, index: int, seq: int | None, sent: Any, now: float) -> None:
@@ -178,6 +185,10 @@ class RealtimeRoom(MatchRoom):
             self.inputs.pop(index, None)  # a new connection numbers its inputs afresh
         super()._join(command)
         self._pass_on_lines()
+
+    def _rename(self, index: int, name: str) -> None:
+        if self.record.phase == "lobby":
+            super()._rename(index, name)
 
     def _begin(self) -> None:
         self.state = self.game.setup(self._context())

@@ -233,6 +233,8 @@ class Room(ABC):
             self._start_if_all_came()
             return
         seat = record.seats[index]
+        if seat.name != self._free_name(command.name, seat):
+            self._rename(index, command.name)
         seat.present |= not command.remote
         seat.remote = not seat.present
         self._stay_open()
@@ -247,9 +249,13 @@ class Room(ABC):
                 self._send(seat, "game_owner")
         self._end_grace_if_all_came()
 
-    def _free_name(self, wanted: str) -> str:
+    def _rename(self, index: int, name: str) -> None:
+        seat = self.record.seats[index]
+        seat.name = self._free_name(name, seat)
+
+    def _free_name(self, wanted: str, owner: Seat | None = None) -> str:
         """Updates tell players apart by name, and guests may share one."""
-        taken = {seat.name.casefold() for seat in self.record.seats}
+        taken = {seat.name.casefold() for seat in self.record.seats if seat is not owner}
         names = (wanted if n == 1 else f"{wanted} ({n})" for n in count(1))
         return next(name for name in names if name.casefold() not in taken)
 
@@ -297,7 +303,7 @@ class Room(ABC):
 
     def _expire(self, timer: Timer) -> None:
         record = self.record
-        if timer == "join" and self.headcount >= self.plugin.game.min_players:
+        if timer == "join" and self.headcount >= self.plugin.fewest_matched:
             self._start()
         elif timer == "grace":
             for seat in self.players:

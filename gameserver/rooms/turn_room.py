@@ -12,7 +12,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
 from gameserver.rooms.effects import Release, Send
 from gameserver.rooms.match import MatchRoom
-from gameserver.rooms.records import Act, Command, RoomRecord, Timer
+from gameserver.rooms.records import Act, Command, RoomRecord, Seat, Timer
 from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.views import Views
@@ -32,6 +32,9 @@ class Progress(msgspec.Struct):
     seconds_left: float = 0  # of the turn, while its timer is not running
 
 
+_matches = msgspec.msgpack.Decoder(tuple[Progress, msgspec.Raw])
+
+
 class TurnRoom(MatchRoom):
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
         super().__init__(plugin, record, timing)
@@ -42,12 +45,16 @@ class TurnRoom(MatchRoom):
         self._news: set[str] = set()  # the core's keys that the next update must carry
 
     def dump_match(self) -> bytes:
-        self.plugin.copy(self.state)  # a snapshot that cannot be read back must never replace one that can
-        return msgspec.msgpack.encode((self.progress, self.state))
+        stored = msgspec.msgpack.encode((self.progress, self.state))
+        self._read_match(stored)  # a snapshot that cannot be read back must never replace one that can
+        return stored
 
     def load_match(self, stored: bytes) -> None:
-        self.progress, state = msgspec.msgpack.decode(stored, type=tuple[Progress, msgspec.Raw])
-        self.state = self.plugin.states.decode(state)
+        self.progress, self.state = self._read_match(stored)
+
+    def _read_match(self, stored: bytes) -> tuple[Progress, Any]:
+        progress, state = _matches.decode(stored)
+        return progress, self.plugin.states.decode(state)
 
     def take_over(self, broken: Room) -> None:
         assert isinstance(broken, TurnRoom)
@@ -98,6 +105,16 @@ class TurnRoom(MatchRoom):
         self._review(None)
         self._publish()
 
+    def _rename(self, index: int, name: str) -> None:
+        if self.record.phase == "lobby":
+            super()._rename(index, name)
+        elif self.record.phase == "playing" and type(self.game).on_rename is not TurnGame.on_rename:
+            super()._rename(index, name)
+            self.game.on_rename(self.state, index, self.record.seats[index].name)
+            self._news |= {"players", "current_turn", "remaining_turn_secs"}
+            self._news |= {"leaderboard"} if any(self.record.places) else set()
+            self._publish()
+
     def _play(self, index: int, action: Any) -> None:
         self.game.apply(self.state, index, action, self._context())
         self._review(index)
@@ -110,11 +127,13 @@ class TurnRoom(MatchRoom):
             self._news = self._news - {"current_turn", "remaining_turn_secs"} | self._finish(result)
             return
         if (places := game.places(self.state)) is not None and list(places) != self.record.places:
-            self.record.places = list(places)
+            self.record.places = msgspec.convert(list(places), list[int | None])
             self._news.add("leaderboard")
         acting, number = list(game.to_act(self.state)), game.turn_number(self.state)
         if not acting or not all(0 <= index < len(seats) and seats[index].holder != "nobody" for index in acting):
             raise PluginError(f"there is no result, and to_act gave {acting}, not seats that are in the match")
+        if number is not None and type(number) is not int:
+            raise PluginError(f"turn_number gave {number!r}, not an integer")
         again = actor in acting if number is None else number != progress.turn_number
         if again or not set(acting) <= set(progress.acting):
             progress.turns += 1
@@ -164,11 +183,12 @@ class TurnRoom(MatchRoom):
     def _expire(self, timer: Timer) -> None:
         if timer == "turn":
             self._time_out()
-        elif timer == "idle" and self.record.phase == "playing" and self._someone_earned_a_place() and self._awaited():
+        elif timer == "idle" and self.record.phase == "playing" and self._someone_earned_a_place() and self._unplaced():
             self._stay_open()
-            for index in self._awaited():
+            for seat in self._unplaced():
                 if self.record.phase == "playing":
-                    self._depart(self.record.seats[index])
+                    self._send(seat, "game_cancelled")
+                    self._depart(seat)
         else:
             super()._expire(timer)
             if timer == "grace" and self.record.phase == "playing":
@@ -212,14 +232,14 @@ class TurnRoom(MatchRoom):
         self.record.timers.pop("turn", None)
         self.progress.seconds_left = self.game.turn_seconds
 
-    def _awaited(self) -> list[int]:
-        """The seats of players who are away and still have a match to play."""
-        seats, places = self.record.seats, self.record.places
-        return [i for i, seat in enumerate(seats) if seat.holder == "player" and not seat.present and places[i] is None]
+    def _unplaced(self) -> list[Seat]:
+        """The humans who still have a match to play."""
+        seats = zip(self.record.seats, self.record.places, strict=True)
+        return [seat for seat, place in seats if seat.holder == "player" and place is None]
 
     def _set_timers(self) -> None:
         timers, progress, seats = self.record.timers, self.progress, self.record.seats
-        running = self.record.paused_by is None and (any(seat.present for seat in seats) or not self._awaited())
+        running = self.record.paused_by is None and (any(seat.present for seat in seats) or not self._unplaced())
         if running and "grace" not in timers:
             timers.setdefault("turn", self._now + progress.seconds_left)
         elif "turn" in timers:

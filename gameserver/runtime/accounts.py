@@ -13,13 +13,15 @@ from sqlalchemy import Connection
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.runtime.known import Known, KnownAccounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.sessions import Peer, Roster, Session
 from gameserver.storage import accounts, profiles
 from gameserver.storage.database import Database
 
-MAX_NAME = 24
+MAX_NAME = 48
+BOT_TOKEN_SECONDS = 365 * 24 * 3600
 MAX_EMAIL = 254
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 
@@ -29,6 +31,7 @@ class Accounts:
         self.passwords = Passwords()
         self._database = database
         self._roster = roster
+        self._known = KnownAccounts()
         self._limits = limits
         self._token_seconds = token_seconds
 
@@ -36,8 +39,21 @@ class Accounts:
         """The guest's token, and the name as it was stored."""
         name, token, now = _read_name(name), _new_token(), time.time()
         self._limits.guests.spend(address)
-        await self._database.run(accounts.add_guest, name, now, _digest(token), now + self._token_seconds)
+        await self._database.run(accounts.add_keyed, name, now, _digest(token), now + self._token_seconds, unique=False)
         return token, name
+
+    async def add_bot(
+        self, address: str, name: str, plugin: Plugin, profile: Callable[[Any], None]
+    ) -> tuple[Account, str]:
+        name, token, now = _read_name(name), _new_token(), time.time()
+        self._limits.guests.spend(address)
+
+        def write(connection: Connection) -> Account:
+            account = accounts.add_keyed(connection, name, now, _digest(token), now + BOT_TOKEN_SECONDS, unique=True)
+            profiles.change(connection, account.id, plugin, profile)
+            return account
+
+        return await self._database.run(write), token
 
     async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
         name, email = _read_name(name), email.strip()
@@ -60,36 +76,45 @@ class Accounts:
         self._limits.failed_logins.refund(attempt)
         token = _new_token()
         await self._database.run(accounts.add_token, email, found, _digest(token), time.time() + self._token_seconds)
+        self._known.forget(found[0])  # its oldest token may have been retired
         return token
 
     async def log_out(self, token: str) -> None:
         account = await self._database.run(accounts.revoke, _digest(token), time.time())
+        self._known.forget(account.id)
         for session in self._roster.of(account.id):
             if session.digest == _digest(token):
                 session.peer.dismiss()
 
-    async def holder(self, token: str) -> Account:
-        return await self._database.run(accounts.holder, _digest(token), time.time())
+    async def holder(self, token: str) -> Known:
+        digest, now = _digest(token), time.time()
+
+        def read(connection: Connection) -> tuple[float, Account, dict[str, bytes]]:
+            account, expires_at = accounts.read_token(connection, digest, now)
+            return expires_at, account, profiles.read_all(connection, account.id)
+
+        return self._known.find(digest, now) or self._known.add(digest, *await self._database.run(read))
 
     async def open_session(self, token: str, peer: Peer) -> Session:
-        digest = _digest(token)
-
-        def read(connection: Connection) -> Session:
-            account = accounts.holder(connection, digest, time.time())
-            return Session(
-                account.id, account.name, profiles.read_all(connection, account.id), peer=peer, digest=digest
-            )
-
+        known = await self.holder(token)
         # Transactions end in order, so a revocation that this read missed finds the session on the roster.
-        session = await self._database.run(read)
+        session = Session(known.account.id, known.account.name, known.profiles, peer=peer, digest=_digest(token))
         self._roster.add(session)
         return session
 
     async def find(self, name: str) -> Account | None:
         return await self._database.run(accounts.find, name) if name.isprintable() else None
 
-    async def profile(self, account: Account, plugin: Plugin) -> Any:
-        return plugin.profile((await self._database.run(profiles.read_all, account.id)).get(plugin.name))
+    async def profiles_of(self, account: Account) -> dict[str, bytes]:
+        known = self._known.by_id.get(account.id)
+        return await self._database.run(profiles.read_all, account.id) if known is None else known.profiles
+
+    def note_profile(self, account: int, game: str, profile: bytes) -> None:
+        """A result has changed it."""
+        for session in self._roster.of(account):
+            session.profiles = {**session.profiles, game: profile}
+        if (known := self._known.by_id.get(account)) is not None:
+            known.profiles = {**known.profiles, game: profile}
 
     async def edit(
         self,
@@ -116,6 +141,7 @@ class Accounts:
             return account, profiles.read_all(connection, account.id)
 
         account, stored = await self._database.run(write)
+        self._known.forget(account.id)
         for session in self._roster.of(account.id):
             session.name, session.profiles = name or account.name, stored
             if hashed is not None and session.digest != digest:
@@ -123,6 +149,7 @@ class Accounts:
 
     async def remove(self, token: str) -> None:
         account = await self._database.run(accounts.remove, _digest(token), time.time())
+        self._known.forget(account.id)
         for session in self._roster.of(account.id):
             session.peer.dismiss()
 
@@ -143,7 +170,7 @@ def _digest(token: str) -> bytes:
 
 def _read_name(typed: str) -> str:
     name = unicodedata.normalize("NFC", typed.strip())
-    if not 1 <= len(name) <= MAX_NAME or not name.isprintable() or name.startswith("["):  # system chat has the [
+    if not 1 <= len(name) <= MAX_NAME or not name.isprintable() or name[0] + name[-1] == "[]":  # as system chat
         raise Rejected("bad_name", limit=MAX_NAME)
     return name
 

@@ -54,6 +54,6 @@ class Limits:
         self.guests = rate(300, 5)
         self.passwords = rate(600, 5)
         self.failed_logins = rate(20, 1 / 30)  # by address and email
-        self.requests = rate(5000, 1000)
+        self.requests = rate(10_000, 2000)
         self.sockets_per_address = 1000 if enabled else None
         self.sockets_per_account = 16 if enabled else None

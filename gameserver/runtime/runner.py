@@ -3,16 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.codes import read_code
-from gameserver.rooms.events import READERS, JoinRoom, WatchRoom
+from gameserver.rooms.directory import Client, Message, Table
+from gameserver.rooms.events import READERS, STREAM_READERS, JoinRoom, WatchRoom
 from gameserver.rooms.hub import Hub
 from gameserver.rooms.journal import Batch
+from gameserver.rooms.records import Command
+from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.sessions import Roster, Session
 from gameserver.storage import journal, results
@@ -20,21 +23,24 @@ from gameserver.storage.database import Database
 
 MAX_PENDING = 50_000  # events that wait for the next commit
 RETRY_SECONDS = 0.5
+FREEZE_SECONDS = 0.4  # no timer fires during a commit that has taken this long
 OUTAGE_SECONDS = 5  # a commit this slow has kept players from moving, so their deadlines start again
 
 log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, hub: Hub, database: Database, roster: Roster, limits: Limits) -> None:
+    def __init__(self, hub: Hub, database: Database, accounts: Accounts, roster: Roster, limits: Limits) -> None:
         self.hub = hub
         self.stalled = False  # the database refuses writes
         self._database = database
+        self._accounts = accounts
         self._roster = roster
         self._limits = limits
         self._epoch = time.time() - time.monotonic()
         self._wake = asyncio.Event()
         self._alarm: tuple[float, asyncio.TimerHandle] | None = None
+        self._committing: tuple[float, Mapping[Client, object]] | None = None  # since when, and who waits for it
         self._pending = 0
         self._stopping = False
 
@@ -46,7 +52,8 @@ class Runner:
         plugins = self.hub.plugins
         await self._database.run(results.settle, plugins)
         for stored in await self._database.run(journal.read_open):
-            self.hub.rooms.restore(stored, plugins.get(stored.game), self.now())
+            self.hub.restore(stored, self.now())
+        self.hub.standing.begin(await self._database.run(results.last_runs), self.now())
 
     async def run(self) -> None:
         """Commit and deliver, until `stop`. What arrives during one commit shares the next."""
@@ -58,15 +65,15 @@ class Runner:
                 hub.rooms.save()
                 for session in self._roster:
                     hub.rooms.send(session, "restarting")
-            else:
-                hub.advance(self.now())
             batch, outbox = hub.rooms.drain()
             self._pending = 0
             if batch:
+                self._set_alarm()
+                self._committing = self.now(), outbox
                 await self._commit(batch)
-            for client, messages in outbox.items():
-                cast(Session, client).peer.deliver(messages)
-            self._set_alarm(None if last else hub.next_deadline())
+                self._committing = None
+            _deliver(outbox)
+            self._set_alarm()
             if last:
                 return
             await self._wake.wait()
@@ -80,8 +87,7 @@ class Runner:
         """Carry out a client's event. Whatever happens, an `ack` is answered."""
         try:
             self._limits.events.spend(session.peer.id)
-            if self.stalled or self._stopping or self._pending >= MAX_PENDING:
-                raise Rejected("unavailable")
+            self.check_available()
         except Rejected as refusal:
             self.refuse(session, ack, refusal)
             return
@@ -94,8 +100,28 @@ class Runner:
             answer = self.hub.texts_for(session).refusal(Rejected("server_error"))
         if ack is not None:
             self.hub.rooms.send(session, ack, answer)
-        self._pending += 1
+        if ack is not None or event not in STREAM_READERS:
+            self._pending += 1
+            self._wake.set()
+
+    def command(self, table: Table, command: Command) -> None:
+        """Run a command that came by a game's route. Raises `Rejected`."""
+        self.check_available()
         self._wake.set()
+        if not self.hub.rooms.run(table, command, self.now()):
+            raise Rejected("game_error")
+
+    def count_guess(self, address: str, account: int | None, typed: str) -> None:
+        """Charge a try at a code. A neighbour's guessing keeps nobody from their own seat."""
+        table = self.hub.rooms.tables.get(read_code(typed))
+        if table is None or account is None or table.room.seat_of(account) is None:
+            self._limits.wrong_codes.spend(address)
+            if table is not None:
+                self._limits.wrong_codes.refund(address)
+
+    def check_available(self) -> None:
+        if self.stalled or self._stopping or self._pending >= MAX_PENDING:
+            raise Rejected("unavailable")
 
     def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
         """Answer at once an event that never reached the hub."""
@@ -115,11 +141,9 @@ class Runner:
         elif event in ("create_game", "search_game"):
             limits.rooms.spend(address)
         elif event in ("join", "watch"):
-            code = read_code(cast(JoinRoom | WatchRoom, READERS[event].read(arguments)).code)
-            if not self.hub.expects(session, code):  # a neighbour's guessing keeps nobody from their own seat
-                limits.wrong_codes.spend(address)
-                if code in self.hub.rooms:
-                    limits.wrong_codes.refund(address)
+            code = cast(JoinRoom | WatchRoom, READERS[event].read(arguments)).code
+            if read_code(code) != session.found:
+                self.count_guess(address, session.account, code)
         return self.hub.request(session, event, arguments, self.now())
 
     async def _commit(self, batch: Batch) -> None:
@@ -135,14 +159,15 @@ class Runner:
                 self.stalled = True
                 await asyncio.sleep(RETRY_SECONDS)
         for account, game, profile in paid:
-            self._roster.set_profile(account, game, profile)
+            self._accounts.note_profile(account, game, profile)
         if self.stalled or self.now() - began > OUTAGE_SECONDS:
             log.warning("Play goes on after %.1f s without the database", self.now() - began)
             self.stalled = False
             self.hub.rooms.resume(self.now())
             self._wake.set()
 
-    def _set_alarm(self, when: float | None) -> None:
+    def _set_alarm(self) -> None:
+        when = None if self._stopping else self.hub.next_deadline()
         if self._alarm is not None:
             if self._alarm[0] == when:
                 return
@@ -152,5 +177,20 @@ class Runner:
         self._alarm = None if when is None else (when, loop.call_later(when - self.now() + 0.001, self._ring))
 
     def _ring(self) -> None:
+        """Timers do not wait for the disk, or every sync would make a tick late."""
         self._alarm = None
+        since, waiting = self._committing or (self.now(), {})
+        if self.stalled or self._stopping or self.now() - since > FREEZE_SECONDS:
+            return  # the end of the commit sets the alarm again
+        try:
+            self.hub.advance(self.now())
+        except Exception:
+            log.exception("A timer failed")
+        _deliver(self.hub.rooms.drain_fleeting(waiting))
+        self._set_alarm()
         self._wake.set()
+
+
+def _deliver(outbox: Mapping[Client, list[Message]]) -> None:
+    for client, messages in outbox.items():
+        cast(Session, client).peer.deliver(messages)

@@ -48,7 +48,3 @@ class Roster:
         sessions.remove(session)
         if not sessions:
             del self._sessions[session.account]
-
-    def set_profile(self, account: int, game: str, profile: bytes) -> None:
-        for session in self.of(account):
-            session.profiles = {**session.profiles, game: profile}

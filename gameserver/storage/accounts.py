@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, case, delete, exists, insert, select, update
 
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
@@ -11,7 +11,11 @@ from gameserver.storage.schema import accounts, tokens
 MAX_TOKENS = 50  # for each account; a login past it retires the oldest
 
 _ACCOUNT = select(*accounts.c["id", "name", "email"])
-_HOLDER = _ACCOUNT.join(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
+_HOLDER = (
+    _ACCOUNT.add_columns(tokens.c.expires_at)
+    .join(tokens)
+    .where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
+)
 
 
 def key_of(text: str) -> str:
@@ -19,10 +23,13 @@ def key_of(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
-def add_guest(connection: Connection, name: str, now: float, digest: bytes, expires_at: float) -> None:
+def add_keyed(connection: Connection, name: str, now: float, digest: bytes, expires_at: float, unique: bool) -> Account:
+    """An account that is only its token: a guest, or with a `unique` name a bot's."""
     _check_name_free(connection, name)
-    account = connection.execute(insert(accounts).values(name=name, created_at=now).returning(accounts.c.id)).one()
-    connection.execute(insert(tokens).values(digest=digest, account=account.id, expires_at=expires_at))
+    row = insert(accounts).values(name=name, name_key=key_of(name) if unique else None, created_at=now)
+    account = connection.execute(row.returning(accounts.c.id)).scalar_one()
+    connection.execute(insert(tokens).values(digest=digest, account=account, expires_at=expires_at))
+    return Account(account, name, None)
 
 
 def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
@@ -47,7 +54,7 @@ def credentials(connection: Connection, email: str) -> tuple[int, str] | None:
 
 def rename(connection: Connection, account: Account, name: str) -> None:
     _check_name_free(connection, name, account.id)
-    key = None if account.email is None else key_of(name)
+    key = case((accounts.c.name_key.is_not(None), key_of(name)))  # a guest's stays null
     connection.execute(update(accounts).where(accounts.c.id == account.id).values(name=name, name_key=key))
 
 
@@ -74,10 +81,15 @@ def add_token(connection: Connection, email: str, checked: tuple[int, str], dige
     connection.execute(insert(tokens).values(digest=digest, account=checked[0], expires_at=expires_at))
 
 
-def holder(connection: Connection, digest: bytes, now: float) -> Account:
+def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Account, float]:
+    """Its holder and its expiry."""
     if (row := connection.execute(_HOLDER, {"digest": digest, "now": now}).first()) is None:
         raise Rejected("unauthorized")
-    return Account(*row)
+    return Account(row.id, row.name, row.email), row.expires_at
+
+
+def holder(connection: Connection, digest: bytes, now: float) -> Account:
+    return read_token(connection, digest, now)[0]
 
 
 def revoke(connection: Connection, digest: bytes, now: float) -> Account:
@@ -87,7 +99,7 @@ def revoke(connection: Connection, digest: bytes, now: float) -> Account:
 
 
 def purge(connection: Connection, now: float) -> None:
-    """Delete expired tokens, and the guests that nobody can sign in as any more."""
+    """Delete expired tokens, and the accounts without a password that nobody can sign in as any more."""
     connection.execute(delete(tokens).where(tokens.c.expires_at <= now))
     tokenless = ~exists().where(tokens.c.account == accounts.c.id)
     connection.execute(delete(accounts).where(accounts.c.email_key.is_(None), tokenless))

@@ -35,6 +35,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
         (_ADD_ENTRY, entries),
         (_CHANGE_ROOM, snapshots),
         (_CHANGE_ROOM, kept),
+        (_CHANGE_ROOM, [{"room": room, "aside_since": at} for room, at in batch.aside.items()]),
         (_DELETE_ENTRIES, unused),
         (_DELETE_ROOM, unused),
     ):
@@ -48,7 +49,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
 
 def read_open(connection: Connection) -> list[StoredRoom]:
     is_open = rooms.c.closed_at.is_(None)
-    heads = select(*rooms.c["id", "code", "game", "version", "saved_at", "snapshot"]).where(is_open)
+    heads = select(*rooms.c["id", "code", "game", "version", "saved_at", "snapshot", "aside_since"]).where(is_open)
     stored = {row.id: StoredRoom(*row) for row in connection.execute(heads)}
     after_snapshot = (journal.c.room == rooms.c.id) & (journal.c.seq > rooms.c.snapshot_seq)
     tails = select(rooms.c.id, journal.c.entry).join(journal, after_snapshot).where(is_open)

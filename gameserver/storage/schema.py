@@ -60,6 +60,7 @@ rooms = Table(
     Column("snapshot", LargeBinary, nullable=False),
     Column("snapshot_seq", Integer, nullable=False),
     Column("saved_at", Double, nullable=False),
+    Column("aside_since", Double),
     Column("closed_at", Double),
     Index("rooms_by_closing", "closed_at"),
 )
@@ -73,19 +74,29 @@ journal = Table(
     sqlite_with_rowid=False,
 )
 
+matches = Table(
+    "matches",
+    metadata,
+    Column("room", BigInteger, primary_key=True, autoincrement=False),
+    Column("game", Text, nullable=False),
+    Column("options", Text, nullable=False),  # JSON
+    Column("public", Boolean, nullable=False),
+    Column("run", Integer),  # its number, for a run of a standing room
+    Column("seconds", Double, nullable=False),
+    Column("ended_at", Double, nullable=False),
+    Index("matches_by_run", "game", "run"),
+)
+
 results = Table(
     "results",
     metadata,
     Column("room", BigInteger, primary_key=True),
     Column("seat", Integer, primary_key=True),
-    Column("game", Text, nullable=False),
     Column("account", BigInteger),
     Column("name", Text, nullable=False),
     Column("place", Integer, nullable=False),
     Column("rewards", Text, nullable=False),  # JSON
     Column("quit", Boolean, nullable=False),
-    Column("seconds", Double, nullable=False),
-    Column("ended_at", Double, nullable=False),
     Column("settled", Boolean, nullable=False),  # the profile has had all that this row owes it
     Index("results_by_settling", "settled"),
 )

@@ -1,6 +1,5 @@
 """The core's HTTP routes: health, the list of games, guests and accounts."""
 
-from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import msgspec
@@ -9,6 +8,7 @@ from aiohttp import web
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.runner import Runner
 from gameserver.transports.callers import address_of, bearer_of
 
 T = TypeVar("T")
@@ -28,10 +28,9 @@ class SignUp(Login):
 
 
 class Api:
-    def __init__(self, accounts: Accounts, plugins: Mapping[str, Plugin], stalled: Callable[[], bool]) -> None:
+    def __init__(self, accounts: Accounts, runner: Runner) -> None:
         self._accounts = accounts
-        self._plugins = plugins
-        self._stalled = stalled
+        self._runner = runner
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -45,10 +44,11 @@ class Api:
         ]
 
     async def _health(self, request: web.Request) -> web.Response:
-        return _answer({"status": "stalled" if self._stalled() else "ok"})
+        stalled, late = self._runner.stalled, self._runner.hub.rooms.late_ticks
+        return _answer({"status": "stalled" if stalled else "ok", "late_ticks": late}, 503 if stalled else 200)
 
     async def _games(self, request: web.Request) -> web.Response:
-        return _answer({"games": [_describe(plugin) for plugin in self._plugins.values()]})
+        return _answer({"games": [_describe(plugin) for plugin in self._runner.hub.plugins.values()]})
 
     async def _add_guest(self, request: web.Request) -> web.Response:
         token, name = await self._accounts.add_guest(address_of(request), (await _read(request, Guest)).name)
@@ -62,21 +62,26 @@ class Api:
     async def _log_in(self, request: web.Request) -> web.Response:
         form = await _read(request, Login)
         token = await self._accounts.log_in(address_of(request), form.email, form.password)
-        return _answer({"token": token, "name": (await self._accounts.holder(token)).name})
+        return _answer({"token": token, "name": (await self._accounts.holder(token)).account.name})
 
     async def _log_out(self, request: web.Request) -> web.Response:
         await self._accounts.log_out(bearer_of(request))
         return _answer({})
 
     async def _me(self, request: web.Request) -> web.Response:
-        account = await self._accounts.holder(bearer_of(request))
+        account = (await self._accounts.holder(bearer_of(request))).account
         return _answer({"name": account.name, "email": account.email})
 
 
 def _describe(plugin: Plugin) -> dict[str, object]:
     game = plugin.game
     seats = {"min_players": game.min_players, "max_players": game.max_players}
-    return {"name": plugin.name, "kind": "turns", **seats, "actions": list(plugin.readers)}
+    return {
+        "name": plugin.name,
+        "kind": "realtime" if plugin.realtime else "turns",
+        **seats,
+        "actions": list(plugin.readers),
+    }
 
 
 async def _read(request: web.Request, kind: type[T]) -> T:
@@ -86,6 +91,8 @@ async def _read(request: web.Request, kind: type[T]) -> T:
         raise Rejected("bad_request", cause=error) from None
 
 
-def _answer(value: object) -> web.Response:
+def _answer(value: object, status: int = 200) -> web.Response:
     headers = {"Cache-Control": "no-store"}
-    return web.Response(body=msgspec.json.encode(value), content_type="application/json", headers=headers)
+    return web.Response(
+        body=msgspec.json.encode(value), status=status, content_type="application/json", headers=headers
+    )

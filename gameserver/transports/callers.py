@@ -1,6 +1,7 @@
 """Who sent a request: the address that limits are counted by, and the token."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 from aiohttp import web
@@ -26,6 +27,7 @@ def bearer_of(request: web.Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
+@lru_cache(4096)
 def _read(text: str) -> IPv4Address | IPv6Address | None:
     try:
         address = ip_address(text.strip())

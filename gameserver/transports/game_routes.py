@@ -3,17 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 from aiohttp import web
 
-from gameserver.game.host import Account
+from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
 from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.refusals import Rejected
 from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.live_rooms import RoomHandle
+from gameserver.runtime.runner import Runner
+from gameserver.storage import profiles, results
+from gameserver.storage.database import Database
 from gameserver.transports.callers import address_of, bearer_of
 
 
-def mount(app: web.Application, plugin: Plugin, accounts: Accounts) -> list[web.AbstractRoute]:
+def mount(app: web.Application, plugin: Plugin, host: Host) -> list[web.AbstractRoute]:
     """Add all of a game's routes, or raise and add none."""
-    definitions = list(plugin.game.routes(GameHost(plugin, accounts)))
+    definitions = list(plugin.game.routes(host))
     taken = {_place(route) for route in app.router.routes()}
     for method, path in map(_place, web.UrlDispatcher().add_routes(definitions)):
         if any(path == other and (method == verb or "*" in (method, verb)) for verb, other in taken):
@@ -27,7 +33,9 @@ def _place(route: web.AbstractRoute) -> tuple[str, str]:
 
 
 class GameHost:
-    def __init__(self, plugin: Plugin, accounts: Accounts) -> None:
+    def __init__(self, plugin: Plugin, accounts: Accounts, runner: Runner, database: Database) -> None:
+        self._runner = runner
+        self._database = database
         self._plugin = plugin
         self._accounts = accounts
 
@@ -40,28 +48,69 @@ class GameHost:
     async def log_out(self, request: web.Request) -> None:
         await self._accounts.log_out(bearer_of(request))
 
-    async def caller(self, request: web.Request) -> Account:
-        return await self._accounts.holder(bearer_of(request))
+    async def add_bot(self, request: web.Request, name: str, profile: Callable[[Any], None]) -> tuple[Account, str]:
+        return await self._accounts.add_bot(address_of(request), name, self._plugin, profile)
+
+    async def caller(self, request: web.Request, token: str | None = None) -> Account:
+        return (await self._accounts.holder(bearer_of(request) if token is None else token)).account
+
+    def address(self, request: web.Request) -> str:
+        return address_of(request)
 
     async def find(self, name: str) -> Account | None:
         return await self._accounts.find(name)
 
     async def profile(self, account: Account) -> Any:
-        return await self._accounts.profile(account, self._plugin)
+        return self._plugin.profile((await self._accounts.profiles_of(account)).get(self._plugin.name))
 
     async def edit(
         self,
         request: web.Request,
         *,
+        token: str | None = None,
         name: str | None = None,
         password: str | None = None,
         profile: Callable[[Any], None] | None = None,
     ) -> None:
         change = None if profile is None else (self._plugin, profile)
-        await self._accounts.edit(address_of(request), bearer_of(request), name, password, change)
+        await self._accounts.edit(
+            address_of(request), bearer_of(request) if token is None else token, name, password, change
+        )
 
     async def remove(self, request: web.Request) -> None:
         await self._accounts.remove(bearer_of(request))
+
+    async def members(self) -> list[tuple[Account, Any]]:
+        plugin = self._plugin
+        members: list[tuple[Account, Any]] = []
+        # In pages, so that the journal's commits get their turn in between.
+        while page := await self._database.run(
+            profiles.read_members, plugin.name, members[-1][0].id if members else 0, 500
+        ):
+            members += [(account, plugin.profile(stored)) for account, stored in page]
+        return members
+
+    async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:
+        name, hub = self._plugin.name, self._runner.hub
+        profile = None if player is None else (await self._accounts.profiles_of(player)).get(name)
+        if code is None:
+            if (table := hub.standing.tables.get(name)) is None:
+                raise Rejected("unavailable")
+        else:
+            self._runner.count_guess(address_of(request), None if player is None else player.id, code)
+            table = hub.rooms.find(code)
+        if table.room.plugin is not self._plugin or not self._plugin.realtime:
+            raise Rejected("unknown_room")
+        return RoomHandle(self._runner, table, player, profile)
+
+    async def runs(
+        self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0
+    ) -> tuple[int, list[Run]]:
+        stored = None if options is None else msgspec.json.encode(options, order="deterministic")
+        return await self._database.run(results.read_runs, self._plugin, stored, before, limit, offset)
+
+    async def standings(self, run: int) -> list[Standing]:
+        return await self._database.run(results.read_standings, self._plugin.name, run)
 
     def text(self, code: str, /, **fields: object) -> str:
         return self._plugin.texts.render(code, fields)

@@ -45,18 +45,18 @@ class Server:
         limits, cors = Limits(settings.rate_limits), Cors()
         roster = Roster(limits.sockets_per_account)
         self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
+        hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
+        self.runner = Runner(hub, self._database, self._accounts, roster, limits)
+        self.sockets = Sockets(self.runner, self._accounts, limits, settings)
         middlewares = [refusing(self._texts_for, limits), cors.middleware]
         self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
         self._app[PROXIES] = settings.trusted_proxies
         self._app.on_response_prepare.append(cors.add_headers)
-        self._app.add_routes(Api(self._accounts, catalogue.plugins, lambda: self.runner.stalled).routes())
+        self._app.add_routes(Api(self._accounts, self.runner).routes())
         for path in ("/socket.io/", "/socket.io"):
             self._app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
         cors.allow(settings.cors_origins or LOCALHOST)
         self._mount_games(catalogue, cors)
-        hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
-        self.runner = Runner(hub, self._database, roster, limits)
-        self.sockets = Sockets(self.runner, self._accounts, limits, settings)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
@@ -92,7 +92,8 @@ class Server:
         for name, plugin in list(catalogue.plugins.items()):
             try:
                 origins = [read_origin(origin) for origin in plugin.game.origins]
-                routes = game_routes.mount(self._app, plugin, self._accounts)
+                host = game_routes.GameHost(plugin, self._accounts, self.runner, self._database)
+                routes = game_routes.mount(self._app, plugin, host)
             except Exception as error:
                 del catalogue.plugins[name]
                 catalogue.broken.append((name, explain(error)))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from aiohttp import web
 
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.directory import Message
+from gameserver.rooms.directory import Fleeting, Message
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.runner import Runner
@@ -89,6 +89,8 @@ class Connection:
             self._runner.close_session(session)
 
     def deliver(self, messages: Sequence[Message]) -> None:
+        if self._socket.congested:
+            messages = [message for message in messages if type(message) is not Fleeting]
         self._socket.write(write_messages(messages))
 
     def dismiss(self) -> None:

@@ -18,7 +18,7 @@ from engineio.packet import Packet
 from gameserver.transports.packets import CLOSE_FRAME, text_frames
 
 MAX_PACKET_BYTES = 256 * 1024
-MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, before it is dropped
+MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, beyond the last write that found nothing waiting
 MAX_HANDSHAKES = 4  # Socket.IO handshakes that one socket may try
 PACKETS_PER_POLL = 16  # python-engineio's client refuses more
 UPGRADE_SECONDS = 10
@@ -54,24 +54,32 @@ class Socket:
         self._transport: asyncio.Transport | None = None
         self._unpolled: list[bytes] = []
         self._unpolled_bytes = 0
+        self._most_unread = MAX_BACKLOG_BYTES
         self._poll: asyncio.Future[None] | None = None
         self._upgrading = False
         self._handshakes = 0
         self._pinged = False
         self._heartbeat = self._loop.call_later(engine.ping_interval, self._ping)
 
+    @property
+    def congested(self) -> bool:
+        """Whether something sent earlier is still waiting for the client."""
+        return bool(self._unpolled if self._transport is None else self._transport.get_write_buffer_size())
+
     def write(self, packets: Sequence[bytes]) -> None:
         if self.closed:
             return
+        if not self.congested:
+            self._most_unread = MAX_BACKLOG_BYTES + sum(map(len, packets))
         if (transport := self._transport) is None:
             self._unpolled += packets
             self._unpolled_bytes += sum(map(len, packets))
             self._answer_poll()
-            if self._unpolled_bytes > MAX_BACKLOG_BYTES:
+            if self._unpolled_bytes > self._most_unread:
                 self._loop.call_soon(self.end)
         elif not transport.is_closing():
             transport.write(text_frames(packets))
-            if transport.get_write_buffer_size() > MAX_BACKLOG_BYTES:
+            if transport.get_write_buffer_size() > self._most_unread:
                 transport.abort()  # which ends the read loop, and so the socket
 
     def end(self) -> None:

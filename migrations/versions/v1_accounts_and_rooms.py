@@ -1,4 +1,4 @@
-"""Format 1: accounts, tokens, profiles, rooms, their journals and results."""
+"""Format 1: accounts, tokens, profiles, rooms, their journals, matches and results."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("snapshot", sa.LargeBinary, nullable=False),
         sa.Column("snapshot_seq", sa.Integer, nullable=False),
         sa.Column("saved_at", sa.Double, nullable=False),
+        sa.Column("aside_since", sa.Double),
         sa.Column("closed_at", sa.Double),
         sa.Index("rooms_by_closing", "closed_at"),
     )
@@ -56,17 +57,25 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "matches",
+        sa.Column("room", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("game", sa.Text, nullable=False),
+        sa.Column("options", sa.Text, nullable=False),
+        sa.Column("public", sa.Boolean, nullable=False),
+        sa.Column("run", sa.Integer),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("ended_at", sa.Double, nullable=False),
+        sa.Index("matches_by_run", "game", "run"),
+    )
+    op.create_table(
         "results",
         sa.Column("room", sa.BigInteger, primary_key=True),
         sa.Column("seat", sa.Integer, primary_key=True),
-        sa.Column("game", sa.Text, nullable=False),
         sa.Column("account", sa.BigInteger),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("place", sa.Integer, nullable=False),
         sa.Column("rewards", sa.Text, nullable=False),
         sa.Column("quit", sa.Boolean, nullable=False),
-        sa.Column("seconds", sa.Double, nullable=False),
-        sa.Column("ended_at", sa.Double, nullable=False),
         sa.Column("settled", sa.Boolean, nullable=False),
         sa.Index("results_by_settling", "settled"),
     )

@@ -52,6 +52,7 @@ def test_the_third_fault_cancels_that_room_alone(caplog):
         ({"view": lambda *_: {"players": 1}}, "'players' belongs to the core"),
         ({"view": lambda *_: {"x": "x" * 300_000}}, "over the limit"),
         ({"to_act": lambda *_: []}, "to_act gave []"),
+        ({"turn_number": lambda *_: (1, 2)}, "not an integer"),
         ({"result": lambda *_: [1]}, "not a place"),
         ({"setup": lambda *_: {"stones": "many"}}, "does not survive storing"),
     ],

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from games.gatovid.cards import DECK
+from gameserver.rooms.effects import Send
 from gameserver.rooms.journal import JournaledRoom
 from gameserver.storage import journal
 from tests.support.inbox import argument_of
@@ -22,8 +23,22 @@ class Rooms(RuleBasedStateMachine):
     @initialize(seed=st.integers(0, 999), private=st.integers(2, 6), public=st.integers(2, 3), start=st.booleans())
     def open(self, seed, private, public, start):
         self.world = world = World(seed=seed)
+        self.check_each_hand_as_it_leaves()
         self.players = world.public_match(public)[1] + (world.match if start else world.lobby)(private)[1]
         self.players += world.players(9 - len(self.players))
+
+    def check_each_hand_as_it_leaves(self):
+        deliver = self.world.hub.rooms.deliver
+
+        def checked(table, effects):
+            for effect in effects:
+                if isinstance(effect, Send) and effect.event == "game_update" and b'"hand"' in effect.data:
+                    own = table.room.state.hands[table.room.seat_of(effect.account)]
+                    gone = effect.account not in (seat.account for seat in table.room.players)
+                    assert gone or msgspec.json.decode(effect.data)["hand"] == msgspec.to_builtins(own)
+            deliver(table, effects)
+
+        self.world.hub.rooms.deliver = checked
 
     @property
     def tables(self):
@@ -77,6 +92,7 @@ class Rooms(RuleBasedStateMachine):
     def crash(self, rejoin):
         codes = [player.client.table and player.client.table.room.record.code for player in self.players]
         self.world.restart()
+        self.check_each_hand_as_it_leaves()
         for player, code in zip(self.players, codes, strict=True):
             player.connect()
             if code and rejoin:
@@ -161,7 +177,8 @@ class Rooms(RuleBasedStateMachine):
         assert hub.rooms.tables == hub.queues == hub.searching == {}
         assert hub.next_deadline() is None
         assert journal.read_open(world.connection) == []
-        paid = [row for row in world.rows("results") if row.game == "gatovid" and row.account and not row.quit]
+        ours = {match.room for match in world.rows("matches") if match.game == "gatovid"}
+        paid = [row for row in world.rows("results") if row.room in ours and row.account and not row.quit]
         assert sum(player.profile().games for player in self.players) == len(paid)
 
 

@@ -90,8 +90,22 @@ def test_a_room_that_this_game_cannot_replay_is_set_aside_whole(world, change):
     assert one.view["stones"] == stones
 
 
-def test_a_room_set_aside_for_a_week_gives_its_code_back(world):
+def test_a_room_gives_its_code_back_a_week_after_it_was_set_aside(world):
+    changed, day = type("Changed", (Nim,), {"version": 2}), 24 * 3600
     code, _ = world.match(game="nim")
-    world.restart(type("Changed", (Nim,), {"version": 2}), after=8 * 24 * 3600)
+    world.restart(changed, after=30 * day)
+    world.restart(changed, after=6 * day)
+    assert code in world.hub.rooms
+    world.wait(day)
     assert code not in world.hub.rooms
     assert world.rows("rooms")[0].closed_at is not None
+
+
+@pytest.mark.parametrize("start", [World.match, World.public_match])
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_client_that_reconnects_without_joining_can_still_leave(world, start, crash):
+    code, (one, _) = start(world)
+    world.restart() if crash else one.drop()
+    one.connect().ok("leave")
+    assert code not in world.hub.rooms
+    assert one.refused("leave") == "not_in_room"

@@ -103,6 +103,10 @@ def test_a_dropped_private_player_returns_to_the_whole_picture_under_any_name(wo
         *("remaining_turn_secs", "paused", "paused_by")
     }
     assert (second.view["hand"], second.view["remaining_turn_secs"]) == (hand, 18)
+    for player in players:
+        assert (
+            {entry["name"] for entry in player.view["players"]} == {first.name, "renamed"} == set(player.view["bodies"])
+        )
 
 
 def test_a_private_match_waits_for_its_players_until_it_is_abandoned(world):
@@ -206,6 +210,23 @@ def test_a_finisher_who_leaves_early_is_still_paid_for_the_full_table(world):
     world.play_out(code, players)
     assert (winner.profile().coins, winner.profile().wins, quitter.profile().games) == (30, 1, 0)
     assert sorted(player.profile().coins for player in players) == [0, 10, 20, 30]
+
+
+def test_a_finisher_is_paid_though_the_others_sit_idle(world):
+    code, players = world.match(4)
+    world.play_out(code, players, until=lambda: "leaderboard" in players[0].view)
+    winner = next(player for player in players if player.view["leaderboard"][player.name]["position"] == 1)
+    winner.ok("leave")
+    world.wait(world.timing.abandon)
+    assert winner.profile().coins == 30
+    assert sorted(row.place for row in world.rows("results")) == [1, 2, 3, 4]
+
+
+def test_asking_for_the_present_pause_state_does_nothing(world):
+    _, (one, _) = world.match()
+    before = world.rows("journal"), list(one.events)
+    one.ok("pause_game", False)
+    assert (world.rows("journal"), one.events) == before
 
 
 def test_a_match_that_ends_on_a_departure_is_scored(world):

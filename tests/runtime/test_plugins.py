@@ -18,6 +18,8 @@ def write(folder, text, name="game.py"):
         ("\nimport nowhere\n", "No module named 'nowhere' ({path}:2)"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         ("x = 1", "defines no subclass of TurnGame"),
+        (SOURCE + "    texts = {'illegal_action': 'No'}", "texts go by language first"),
+        (SOURCE + "    options_type = msgspec.defstruct('O', [('n', int, None)])", "the option n is not of its type"),
         (SOURCE.replace("def view", "def look"), "Nim lacks view"),
         (SOURCE.replace('name = "nim"', ""), "Nim.name must be set"),
         (SOURCE.replace("min_players = 2", "min_players = 3"), "min_players <= max_players"),

@@ -12,7 +12,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.rooms.directory import Client
 from gameserver.rooms.hub import Hub
 from gameserver.rooms.timing import Timing
-from gameserver.storage import journal, profiles, schema
+from gameserver.storage import journal, profiles, results, schema
 from tests.support.inbox import Inbox, argument_of
 from tests.support.nim import Nim
 
@@ -27,7 +27,7 @@ class World:
         self.connection = create_engine("sqlite://").connect()
         schema.metadata.create_all(self.connection)
         self.accounts = 0
-        self._boot(games)
+        self.restart(*games, after=0)
 
     def _boot(self, games):
         kinds = (Gatovid, TicTacToe, Nim, *games)
@@ -40,7 +40,8 @@ class World:
         self._boot(games)
         self.now += after
         for stored in journal.read_open(self.connection):
-            self.hub.rooms.restore(stored, self.plugins.get(stored.game), self.now)
+            self.hub.restore(stored, self.now)
+        self.hub.standing.begin(results.last_runs(self.connection), self.now)
         self.flush()
 
     def flush(self):

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from ipaddress import ip_network
+from unittest.mock import ANY
 
 import pytest
 
@@ -11,7 +12,7 @@ LOGIN = {"email": "ana@example.com", "password": "secret-1"}
 
 
 async def test_health_and_games(site):
-    assert await site.call("GET", "/healthz") == (200, {"status": "ok"})
+    assert await site.call("GET", "/healthz") == (200, {"status": "ok", "late_ticks": ANY})
     games = {game["name"]: game for game in (await site.call("GET", "/api/games"))[1]["games"]}
     assert games["nim"] == {"name": "nim", "kind": "turns", "min_players": 2, "max_players": 2, "actions": ["take"]}
 
@@ -27,7 +28,7 @@ async def test_a_guest_gets_a_token_for_a_trimmed_name(site):
     assert await site.call("GET", "/api/me", guest["token"]) == (200, {"name": "Año 木", "email": None})
 
 
-@pytest.mark.parametrize("name", ["", "  ", "x" * 25, "[GATOVID]", "a\nb", "a\u202eb"])
+@pytest.mark.parametrize("name", ["", "  ", "x" * 49, "[GATOVID]", "a\nb", "a\u202eb"])
 async def test_bad_names_are_refused(site, name):
     assert (await site.post("/api/guests", name=name))[1]["code"] == "bad_name"
 
