@@ -195,8 +195,12 @@ class RealtimeRoom(MatchRoom):
         for index in range(len(self.record.seats)):
             self.game.on_join(self.state, index, self._context())
         self.unsaved = True
-        self._news.add("players")
-        self._publish()
+        self._pass_on_lines()
+        for index, seat in enumerate(self.record.seats):
+            if seat.present:
+                self._show_all(index)
+        if self.watched:
+            self._show_all(None)
 
     def _vacate(self, index: int) -> None:
         record = self.record
@@ -258,9 +262,7 @@ class RealtimeRoom(MatchRoom):
 
     def _show_all(self, index: int | None) -> None:
         if not self.silent:
-            account = self._account_at(index)
-            self._effects.append(
-                Send(account, "game_update", encode(self._core_fields(index, self._keys_for_a_newcomer())))
-            )
+            account, fields = self._account_at(index), self._core_fields(index, self._keys_for_a_newcomer())
+            self._effects.append(Send(account, "game_update", encode({"seat": index, **fields})))
             if self.record.phase == "finished":
                 self._effects.append(Send(account, "game_ended", self._ending()))

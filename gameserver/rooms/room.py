@@ -120,7 +120,8 @@ class Room(ABC):
             if seat.holder != "nobody":
                 is_ai = seat.holder == "bot"
                 info = self.plugin.game.player_info(self.plugin.profile(seat.profile), own=index == viewer, is_ai=is_ai)
-                entries.append({**info, "name": seat.name, **({"is_ai": True} if is_ai else {})})
+                number = {"seat": index} if self.plugin.realtime else {}
+                entries.append({**info, **number, "name": seat.name, **({"is_ai": True} if is_ai else {})})
         return entries
 
     # What changes no state, and so needs no journal

@@ -22,6 +22,7 @@ from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.callers import PROXIES
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
+from gameserver.transports.parser import allow_repeated_content_type
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.sockets import Sockets
 
@@ -66,6 +67,7 @@ class Server:
             stack.callback(self._accounts.passwords.close)
             await self._database.open()
             await self.runner.recover()
+            allow_repeated_content_type()
             http = web.AppRunner(
                 self._app, access_log=None, shutdown_timeout=CLOSE_SECONDS, keepalive_timeout=IDLE_SECONDS
             )

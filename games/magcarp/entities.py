@@ -1,0 +1,69 @@
+"""The arena as entities, for Socket.IO players and watchers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from games.magcarp.combat import is_wanted
+from games.magcarp.rules import rules_of
+from games.magcarp.sight import Sight
+from games.magcarp.state import State
+
+
+def all_entities(state: State) -> dict[str, dict[str, object]]:
+    """Numbers are rounded to hundredths, which halves a delta."""
+    world, coins, anomalies = state.world, state.coins, state.anomalies
+    about = {"id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
+    found: dict[str, dict[str, object]] = {"world": {"kind": "world", **about}}
+    for seat, team in enumerate(state.teams):
+        found[f"t{seat}"] = {
+            "kind": "team",
+            "owner": seat,
+            "name": team.name,
+            "gold": team.gold,
+            "wanted": is_wanted(team),
+        }
+    rows = np.column_stack(
+        [anomalies.position, anomalies.velocity, anomalies.core, anomalies.field, anomalies.strength]
+    )
+    for serial, row in zip(anomalies.serial.tolist(), rows.round(2).tolist(), strict=True):
+        found[f"a{serial}"] = {
+            "kind": "anomaly",
+            **dict(zip(("x", "y", "vx", "vy", "core", "field", "strength"), row, strict=True)),
+        }
+    for serial, x, y, value in np.column_stack([coins.serial, coins.position, coins.value]).astype(np.int64).tolist():
+        if value:
+            found[f"c{serial}"] = {"kind": "coin", "x": x, "y": y, "value": value}
+    found.update(_carpets(state))
+    return found
+
+
+def _carpets(state: State) -> Iterator[tuple[str, dict[str, object]]]:
+    carpets, count, armed = state.carpets, state.config.carpet_count, rules_of(state).combat
+    motion = np.hstack([carpets.position, carpets.velocity, carpets.thrust]).round(2).tolist()
+    timers = np.column_stack([carpets.shield_until, carpets.shield_ready, carpets.attack_ready]) - state.now
+    rows = zip(state.carpet_ids, motion, carpets.health.tolist(), timers.clip(0).tolist(), strict=True)
+    for carpet, (name, (x, y, vx, vy, ax, ay), health, (shield, shield_wait, attack_wait)) in enumerate(rows):
+        owner = carpet // count
+        if state.teams[owner].playing:
+            moving = {"x": x, "y": y, "vx": vx, "vy": vy, "ax": ax, "ay": ay}
+            yield name, {"kind": "carpet", "owner": owner, **moving, "health": health, "shield_ms": shield}
+            if armed:
+                waits = {"shield_cooldown_ms": shield_wait, "attack_cooldown_ms": attack_wait}
+                yield f"g{name}", {"kind": "gear", "owner": owner, "carpet": name, **waits}
+
+
+def visible_ids(state: State, seat: int | None) -> list[str] | None:
+    if rules_of(state).sight_cell is None:
+        return None
+    ids = ["world", *(f"t{other}" for other in range(len(state.teams)))]
+    ids += [f"a{serial}" for serial in state.anomalies.serial.tolist()]
+    if seat is None:
+        return ids + state.carpet_ids + [f"c{serial}" for serial in state.coins.serial.tolist()]
+    coins, enemies = Sight(state).of(state, seat)
+    ids += [f"c{serial}" for serial in state.coins.serial[coins].tolist()]
+    ids += [state.carpet_ids[carpet] for carpet in np.flatnonzero(enemies).tolist()]
+    for other, team in enumerate(state.teams):
+        if other == seat or is_wanted(team):
+            ids += state.carpet_ids[state.fleet(other)]
+    return ids + [f"g{name}" for name in state.carpet_ids[state.fleet(seat)]]

@@ -1,0 +1,48 @@
+"""Reads the body of a move as real bots write it."""
+
+import json
+
+import msgspec
+
+from games.magcarp.orders import MAX_ORDERS, Order, Orders, Vector
+from gameserver import Rejected
+
+_read_clean = msgspec.json.Decoder(Orders).decode
+
+
+def read_commands(body: bytes, errors: list[str]) -> tuple[list[Order], bool]:
+    """The orders that are well-formed, and whether the batch had any at all. The rest get a line in `errors`."""
+    try:
+        orders = _read_clean(body).transports
+        return orders, bool(orders)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        items = _read_loosely(body)
+    return [order for item in items if (order := _salvage(item, errors)) is not None], bool(items)
+
+
+def _read_loosely(body: bytes) -> list[object]:
+    """The standard library also reads the NaN that a bot's own division by zero wrote, so one carpet can fail alone."""
+    try:
+        document = json.loads(body) if body.strip() else None
+    except (ValueError, RecursionError):
+        raise Rejected("bad_move", "invalid vector values: the body is not JSON") from None
+    items = document.get("transports") if isinstance(document, dict) else None
+    if not isinstance(document, dict | None) or not isinstance(items, list | None):
+        raise Rejected("bad_move", 'invalid vector values: the body must be {"transports": [...]}')
+    if items is not None and len(items) > MAX_ORDERS:
+        raise Rejected("bad_move", f"invalid vector values: a batch has at most {MAX_ORDERS} commands")
+    return items or []
+
+
+def _salvage(item: object, errors: list[str]) -> Order | None:
+    if not isinstance(item, dict) or not isinstance(name := item.get("id"), str) or not name.isprintable():
+        errors.append("transport without a valid id")
+        return None
+    fields = []
+    for key, kind in (("acceleration", Vector), ("activateShield", bool), ("attack", Vector)):
+        try:
+            fields.append(msgspec.convert(item.get(key), kind | None))
+        except (ValueError, msgspec.ValidationError) as error:
+            errors.append(f"transport {name[:64]}: bad {key}: {error}")
+            fields.append(None)
+    return Order(name, *fields)
