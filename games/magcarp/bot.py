@@ -32,7 +32,7 @@ def _goal(state: State, here: Floats, velocity: Floats, coins: Floats) -> Floats
         coins = coins[lengths(coins - here) <= _SIGHT]
     if not len(coins):
         return np.array(state.size) / 2
-    return coins[lengths(coins - (here + velocity / 2)).argmin()]  # type: ignore[no-any-return]
+    return coins[lengths(coins - (here + velocity / 2)).argmin()]
 
 
 def _evasion(state: State, here: Floats, velocity: Floats) -> Floats:
@@ -42,7 +42,7 @@ def _evasion(state: State, here: Floats, velocity: Floats) -> Floats:
     urgency = np.clip(1 - (distance - anomalies.core) / _DANGER, 0, 1)
     ahead = here + velocity * _LOOKAHEAD
     inwards = np.clip(ahead, 0, state.size) - ahead
-    return 2 * state.config.max_velocity * (urgency / distance) @ away + inwards  # type: ignore[no-any-return]
+    return 2 * state.config.max_velocity * (urgency / distance) @ away + inwards
 
 
 def _target(state: State, seat: int, carpet: int) -> Vector | None:

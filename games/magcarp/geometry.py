@@ -9,7 +9,7 @@ _BLOCK = 512  # points at a time, so that their distances to all circles stay in
 
 
 def lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))  # type: ignore[no-any-return]
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 
 def capped(vectors: Floats, most: float) -> Floats:

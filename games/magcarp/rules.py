@@ -105,10 +105,10 @@ class Contest(Rules):
         above_cap = config.bounty_quota - self._COINS_WITHOUT_TEAMS - self._COINS_PER_TEAM * len(state.teams)
         margin, tries = config.bounty_spawn_margin, min(free - max(0, above_cap), 1 + config.bounty_quota // 50)
         places = random.integers(margin, np.array(state.size) - margin, (max(0, tries), 2)).astype(np.float64)
-        return places[inside_any(places, anomalies.position, anomalies.field)]  # type: ignore[no-any-return]
+        return places[inside_any(places, anomalies.position, anomalies.field)]
 
     def coin_values(self, state: State, places: Floats, random: Generator) -> Ints:
-        """Fitted to the contest's table: 484 at the centre and 4 in a corner at the end, and 1 in the first 5 minutes."""
+        """Fits the contest's table: at the end 484 in the centre and 4 in a corner; 1 in the first 5 minutes."""
         config, centre = state.config, np.array(state.size) / 2
         nearness = 1 - lengths(places - centre) / math.hypot(*centre)
         age = max(0.0, (11 * state.tick / state.ticks - 1) / 10)

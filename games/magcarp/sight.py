@@ -32,4 +32,4 @@ class Sight:
 
     def _cells(self, points: Floats) -> Ints:
         cells = np.floor(points / self._cell).astype(np.int64) + _BORDER
-        return cells[:, 0] * self._shape[1] + cells[:, 1]  # type: ignore[no-any-return]
+        return cells[:, 0] * self._shape[1] + cells[:, 1]

@@ -134,7 +134,7 @@ async def _serve(settings: Settings, catalogue: Catalogue) -> None:
     async with server.running() as work:
         work.add_done_callback(lambda _: stop.set())
         click.echo(f"Games: {', '.join(catalogue.plugins) or 'none'}")
-        if rooms := len(server.runner.hub.rooms.tables):
+        if rooms := sum(table.room.record.run is None for table in server.runner.hub.rooms.tables.values()):
             click.echo(f"Rooms restored: {rooms}")
         click.echo(f"Listening on {server.url}")
         await stop.wait()

@@ -1,6 +1,7 @@
 """Reads the body of a move as real bots write it."""
 
 import json
+from typing import Any
 
 import msgspec
 
@@ -38,7 +39,7 @@ def _salvage(item: object, errors: list[str]) -> Order | None:
     if not isinstance(item, dict) or not isinstance(name := item.get("id"), str) or not name.isprintable():
         errors.append("transport without a valid id")
         return None
-    fields = []
+    fields: list[Any] = []
     for key, kind in (("acceleration", Vector), ("activateShield", bool), ("attack", Vector)):
         try:
             fields.append(msgspec.convert(item.get(key), kind | None))

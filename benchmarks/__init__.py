@@ -1,0 +1,1 @@
+"""Measurements of speed. Run each alone, on an idle machine."""
