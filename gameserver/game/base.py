@@ -71,3 +71,7 @@ class Game:
     def routes(self, host: Host) -> "Iterable[AbstractRouteDef]":
         """aiohttp routes to serve. A handler that raises `Rejected` answers with a JSON error."""
         return ()
+
+    def refusal_fields(self, code: str) -> Mapping[str, object]:
+        """More fields for the refusals on those routes, including the core's for a size or a rate."""
+        return {}

@@ -79,6 +79,7 @@ class Texts:
             return text or code
         return _PLACE.sub(lambda place: str(fields.get(place[1], place[0])), template)
 
-    def refusal(self, error: Rejected) -> bytes:
+    def refusal(self, error: Rejected, more: Mapping[str, object] = {}) -> bytes:
         """The JSON of a refusal."""
-        return msgspec.json.encode({"error": self.render(error.code, error.fields, error.text), "code": error.code})
+        text = self.render(error.code, error.fields, error.text)
+        return msgspec.json.encode({"error": text, "code": error.code, **more})

@@ -150,7 +150,7 @@ class Room(ABC):
         match command:
             case Join(account):
                 self._check_join(account)
-            case Start(index) if self.record.run is None:
+            case Start(index) if self.record.run is None or self.record.phase != "lobby":
                 self._check_leader(index)
                 if self.headcount < game.min_players:
                     raise Rejected("too_few_players", count=game.min_players)

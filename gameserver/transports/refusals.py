@@ -10,7 +10,6 @@ from aiohttp.typedefs import Handler, Middleware
 from sqlalchemy.exc import OperationalError
 
 from gameserver.game.refusals import Rejected
-from gameserver.game.texts import Texts
 from gameserver.runtime.limits import Limits
 from gameserver.transports.callers import address_of
 
@@ -42,7 +41,7 @@ def as_refusal(error: Exception) -> Rejected:
     return Rejected("server_error")
 
 
-def refusing(texts_for: Callable[[web.Request], Texts], limits: Limits) -> Middleware:
+def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> Middleware:
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         headers = {}
@@ -64,7 +63,7 @@ def refusing(texts_for: Callable[[web.Request], Texts], limits: Limits) -> Middl
             refusal = as_refusal(error)
         if refusal.code == "unauthorized":
             headers["WWW-Authenticate"] = "Bearer"
-        body, status = texts_for(request).refusal(refusal), _STATUS.get(refusal.code, 400)
+        body, status = word(request, refusal), _STATUS.get(refusal.code, 400)
         return web.Response(body=body, status=status, headers=headers, content_type="application/json", charset="utf-8")
 
     return middleware
@@ -73,7 +72,7 @@ def refusing(texts_for: Callable[[web.Request], Texts], limits: Limits) -> Middl
 async def _read_body(request: web.Request) -> None:
     """aiohttp keeps what was read, so no handler waits for a slow client or meets these errors."""
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with asyncio.timeout(None if request.content.is_eof() else BODY_SECONDS):
             await request.read()
     except web.HTTPRequestEntityTooLarge:
         raise Rejected("too_large", limit=MAX_BODY_BYTES) from None

@@ -9,7 +9,8 @@ from random import SystemRandom
 from aiohttp import web
 from sqlalchemy.exc import SQLAlchemyError
 
-from gameserver.game.texts import Texts
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
 from gameserver.rooms.hub import Hub
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
@@ -42,14 +43,14 @@ class Server:
     def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
         self._settings = settings
         self._database = Database(settings.database)
-        self._route_texts: dict[web.AbstractRoute, Texts] = {}
+        self._route_owners: dict[web.AbstractRoute, Plugin] = {}
         limits, cors = Limits(settings.rate_limits), Cors()
         roster = Roster(limits.sockets_per_account)
         self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
         hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
         self.runner = Runner(hub, self._database, self._accounts, roster, limits)
         self.sockets = Sockets(self.runner, self._accounts, limits, settings)
-        middlewares = [refusing(self._texts_for, limits), cors.middleware]
+        middlewares = [refusing(self._word_refusal, limits), cors.middleware]
         self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
         self._app[PROXIES] = settings.trusted_proxies
         self._app.on_response_prepare.append(cors.add_headers)
@@ -100,12 +101,14 @@ class Server:
                 del catalogue.plugins[name]
                 catalogue.broken.append((name, explain(error)))
                 continue
-            self._route_texts |= dict.fromkeys(routes, plugin.texts)
+            self._route_owners |= dict.fromkeys(routes, plugin)
             if not self._settings.cors_origins:
                 cors.allow(origins)
 
-    def _texts_for(self, request: web.Request) -> Texts:
-        return self._route_texts.get(request.match_info.route, self.runner.hub.default_texts)
+    def _word_refusal(self, request: web.Request, refusal: Rejected) -> bytes:
+        if (plugin := self._route_owners.get(request.match_info.route)) is None:
+            return self.runner.hub.default_texts.refusal(refusal)
+        return plugin.texts.refusal(refusal, plugin.game.refusal_fields(refusal.code))
 
     async def _socket_io(self, request: web.Request) -> web.StreamResponse:
         return await self.sockets.wire.handle(request)

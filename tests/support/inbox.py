@@ -9,11 +9,16 @@ class Inbox:
     def clear(self):
         self.events = []
         self.view = {}
+        self.ticks = {}  # of a realtime room, to its entities then
 
     def record(self, event, data=None):
         self.events.append((event, data))
         if event == "game_update":
             self.view |= data
+        elif event == "snapshot":
+            world = {} if data["base"] is None else self.ticks[data["base"]]
+            changes = {key: fields and world.get(key, {}) | fields for key, fields in data["entities"].items()}
+            self.entities = self.ticks[data["tick"]] = {k: v for k, v in (world | changes).items() if v is not None}
 
     def names(self):
         return [event for event, _ in self.events]

@@ -40,6 +40,18 @@ async def eventually(condition):
     return value
 
 
+async def output_of(*command, **how):
+    """What a program prints. It must succeed."""
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, **how)
+    try:
+        output, _ = await asyncio.wait_for(process.communicate(), 4 * PATIENCE)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+    assert process.returncode == 0, output
+    return output
+
+
 class Site:
     """Calls one server. `stack` closes whatever it opens."""
 

@@ -1,9 +1,8 @@
-import asyncio
 import json
 
 import pytest
 
-from tests.support.live import ROOT, need, need_program
+from tests.support.live import ROOT, need, need_program, output_of
 
 
 @pytest.mark.parametrize(
@@ -19,10 +18,7 @@ async def test_the_official_client_plays_gatovid_to_the_end(site, library, trans
     need_program("node")
     need((ROOT / "tests/js/node_modules").is_dir(), "run npm install in tests/js")
     script = ROOT / "tests/js/play_gatovid.js"
-    node = await asyncio.create_subprocess_exec("node", script, site.url, library, transports, stdout=-1)
-    output, _ = await node.communicate()
-    assert node.returncode == 0
-    players = json.loads(output)
+    players = json.loads(await output_of("node", script, site.url, library, transports))
     assert [player["transports"] for player in players] == [transports.split(",")] * 2
     assert sorted(player["coins"] for player in players) == [0, 10]
     assert [[player["name"] for player in players if player["coins"]]] * 2 == [player["winners"] for player in players]

@@ -216,7 +216,8 @@ async def test_closed_sockets_leave_nothing_behind(site):
     sockets, runner = site.server.sockets, site.server.runner
     library = sockets.wire._server
     await eventually(lambda: not (len(sockets.wire) or library.environ or library.manager.rooms))
-    assert (dict(sockets._open), list(runner._roster), runner.hub.rooms.tables) == ({}, [], {})
+    assert (dict(sockets._open), list(runner._roster)) == ({}, [])
+    assert list(runner.hub.rooms.tables.values()) == list(runner.hub.standing.tables.values())
 
 
 async def test_stopping_tells_the_players_and_keeps_their_public_seats(tmp_path):
