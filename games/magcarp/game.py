@@ -13,6 +13,7 @@ from numpy.random import Generator, default_rng
 from games.magcarp import simulation
 from games.magcarp.bot import pilot
 from games.magcarp.entities import all_entities, visible_ids
+from games.magcarp.http.answers import error_of
 from games.magcarp.http.hub import Hub
 from games.magcarp.http.play import Play
 from games.magcarp.options import Options
@@ -101,6 +102,9 @@ class Magcarp(RealtimeGame[State, Orders]):
 
     def routes(self, host: Host) -> Iterable[AbstractRouteDef]:
         return [*Play(host).table(), *Hub(host, self.worlds, self.pinned).table()]
+
+    def refusal_fields(self, code: str) -> dict[str, int]:
+        return {"errCode": error_of(code)[1]}
 
 
 def _generator(ctx: Context) -> Generator:

@@ -13,7 +13,7 @@ RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.mark.parametrize("name", ["1"])
-async def test_accounts_results_and_a_running_match_open_whole(tmp_path, name):
+async def test_accounts_results_and_running_matches_open_whole(tmp_path, name):
     told = json.loads((RELEASED / f"{name}.json").read_text())
     with closing(sqlite3.connect(tmp_path / "test.db")) as database:
         database.executescript((RELEASED / f"{name}.sql").read_text())
@@ -24,3 +24,8 @@ async def test_accounts_results_and_a_running_match_open_whole(tmp_path, name):
         await ben.ok("join", told["code"])
         assert (await eventually(lambda: ben.view)).items() >= told["guest_view"].items()
         await ben.ok("pause_game", False)
+        team = {"X-Auth-Token": told["team_token"]}
+        assert (await site.call("GET", "/api/leaderboard"))[1] == told["leaderboard"]
+        desert = (await site.call("POST", f"/play/magcarp/player/move?room={told['desert_code']}", headers=team))[1]
+        assert desert == told["desert"]
+        assert (await site.call("GET", "/api/worlds"))[1]["active"]["run_id"] == 2

@@ -1,4 +1,4 @@
-"""What the routes share: the token, JSON answers, and the sloppy paths that bots call."""
+"""What the routes share: the token, JSON answers, error numbers, and the sloppy paths that bots call."""
 
 from collections.abc import Awaitable, Callable
 
@@ -6,6 +6,26 @@ import msgspec
 from aiohttp import web
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
+
+_INACTIVE = "session is not active"
+# The core's code to the status, the contest's `errCode`, and the words that bots know, where they differ.
+_ERRORS: dict[str, tuple[int, int, str | None]] = {
+    "unauthorized": (401, 14, "unauthorized"),
+    "watcher": (403, 26, None),
+    "not_found": (404, 11, None),
+    "unknown_room": (404, 11, "realm not found"),
+    "room_set_aside": (404, 11, "realm not found"),
+    "rate_limited": (429, 24, None),
+    "not_started": (400, 22, _INACTIVE),
+    "match_over": (400, 22, _INACTIVE),
+    "paused": (400, 22, _INACTIVE),
+    "unavailable": (503, 22, None),
+    "game_error": (500, 22, "internal server error"),
+}
+
+
+def error_of(code: str) -> tuple[int, int, str | None]:
+    return _ERRORS.get(code, (400, 22, None))
 
 
 def token_of(request: web.Request) -> str | None:

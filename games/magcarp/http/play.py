@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from aiohttp import web
 
-from games.magcarp.http.answers import as_json, spellings, token_of
+from games.magcarp.http.answers import as_json, error_of, spellings, token_of
 from games.magcarp.http.commands import read_commands
 from games.magcarp.http.snapshots import Snapshots
 from games.magcarp.orders import Order, Orders, judge
@@ -20,20 +20,6 @@ TEAM_REQUESTS = 5  # in any second
 WATCHER_REQUESTS = 30  # from one address
 MOST_TICK_WAITS = 10
 
-_INACTIVE = "session is not active"
-# The core's code to the status, the contest's `errCode`, and the words that bots know, where they differ.
-_ERRORS: dict[str, tuple[int, int, str | None]] = {
-    "unauthorized": (401, 14, "unauthorized"),
-    "watcher": (403, 26, None),
-    "unknown_room": (404, 11, "realm not found"),
-    "room_set_aside": (404, 11, "realm not found"),
-    "rate_limited": (429, 24, None),
-    "not_started": (400, 22, _INACTIVE),
-    "match_over": (400, 22, _INACTIVE),
-    "paused": (400, 22, _INACTIVE),
-    "unavailable": (503, 22, None),
-    "game_error": (500, 22, "internal server error"),
-}
 _TOO_OFTEN = f"rate limit exceeded: {TEAM_REQUESTS} requests per second per token"
 _TWICE = "rate limit exceeded: 1 command per tick"
 
@@ -136,14 +122,14 @@ class Play:
             raise Rejected("player_destroyed")
 
     def _refuse(self, refusal: Rejected) -> web.Response:
-        status, number, words = _ERRORS.get(refusal.code, (400, 22, None))
+        status, number, words = error_of(refusal.code)
         text = words or refusal.text or self._host.text(refusal.code, **refusal.fields)
         return as_json({"error": text, "errCode": number}, status)
 
 
 @lru_cache(64)
 def _accepts_gzip(header: str) -> bool:
-    offers = {name: weight for name, weight in re.findall(r"([\w*-]+)(?:\s*;\s*q=([\d.]+))?", header.lower())}  # noqa: C416
+    offers = dict(re.findall(r"([\w*-]+)(?:\s*;\s*q=([\d.]+))?", header.lower()))
     weight = offers.get("gzip", offers.get("*"))
     return weight is not None and (not weight or bool(weight.strip("0.")))
 
