@@ -41,13 +41,13 @@ def kill(state: State, carpet: int, percent: int | None = None) -> None:
     carpets.revive_at[carpet] = state.now + 1000 * config.revive_timeout_sec if config.enable_respawn else NEVER
 
 
-def fight(state: State, orders: list[tuple[int, Order]], random: Generator) -> None:
+def fight(state: State, orders: dict[int, Order], random: Generator) -> None:
     """Shields go up first. The shots of one tick all fire, in random order, at the places that the players saw."""
     carpets, config = state.carpets, state.config
-    for carpet in {carpet for carpet, order in orders if order.activate_shield}:
+    for carpet in [carpet for carpet, order in orders.items() if order.activate_shield]:
         carpets.shield_until[carpet] = state.now + config.shield_time_ms
         carpets.shield_ready[carpet] = state.now + config.shield_cooldown_ms
-    shots = list({carpet: order.attack for carpet, order in orders if order.attack is not None}.items())
+    shots = [(carpet, order.attack) for carpet, order in orders.items() if order.attack is not None]
     for turn in random.permutation(len(shots)):
         shooter, target = shots[turn]
         carpets.attack_ready[shooter] = state.now + config.attack_cooldown_ms

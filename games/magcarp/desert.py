@@ -14,7 +14,7 @@ def pull_at(state: State, points: Floats) -> Floats:
     """The sum of the anomalies' accelerations at each point."""
     anomalies = state.anomalies
     point, anomaly = circles_around(points, anomalies.position, anomalies.field)
-    towards = anomalies.position[anomaly] - points[point]
+    towards = anomalies.position.take(anomaly, 0) - points.take(point, 0)
     core = anomalies.core[anomaly]
     distance = np.maximum(lengths(towards), core)
     scale = np.where(distance > core, rules_of(state).pull(anomalies.strength[anomaly], distance) / distance, 0)

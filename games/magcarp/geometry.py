@@ -16,7 +16,7 @@ def capped(vectors: Floats, most: float) -> Floats:
     return vectors * (most / np.maximum(lengths(vectors), most))[:, None]
 
 
-def candidates(queries: Floats, points: Floats, reach: float) -> tuple[Ints, Ints]:
+def _candidates(queries: Floats, points: Floats, reach: float) -> tuple[Ints, Ints]:
     """Index pairs that include every query and point within `reach` of each other.
 
     The points are sorted into cells twice as wide as the reach, so a query needs two cells in each of two columns.
@@ -38,8 +38,8 @@ def candidates(queries: Floats, points: Floats, reach: float) -> tuple[Ints, Int
 
 def neighbours(queries: Floats, points: Floats, reach: float) -> tuple[Ints, Ints]:
     """The index pairs of each query and point within `reach` of each other."""
-    query, point = candidates(queries, points, reach)
-    near = lengths(queries[query] - points[point]) <= reach
+    query, point = _candidates(queries, points, reach)
+    near = lengths(queries.take(query, 0) - points.take(point, 0)) <= reach  # take is quicker than an index
     return query[near], point[near]
 
 

@@ -28,11 +28,11 @@ class Orders(msgspec.Struct):
     transports: Annotated[list[Order], msgspec.Meta(max_length=MAX_ORDERS)] = []
 
 
-def judge(state: State, seat: int, orders: list[Order], errors: list[str]) -> list[tuple[int, Order]]:
+def judge(state: State, seat: int, orders: list[Order], errors: list[str]) -> dict[int, Order]:
     """Each carpet with the valid part of its order. Every field stands or falls alone, with a line in `errors`."""
     fleet, rules, most = state.fleet(seat), rules_of(state), state.config.max_acceleration
     own, health = state.carpet_ids[fleet], state.carpets.health[fleet].tolist()
-    accepted = []
+    accepted: dict[int, Order] = {}
     for order in orders:
         if order.id not in own:
             errors.append(f"transport {order.id[:64]} is not yours")
@@ -43,11 +43,12 @@ def judge(state: State, seat: int, orders: list[Order], errors: list[str]) -> li
         carpet, thrust = fleet.start + index, order.acceleration
         if thrust is not None and not math.hypot(thrust.x, thrust.y) <= most * _ROUNDING:
             thrust = _limit(order.id, thrust, most, rules.clamps_thrust, errors)
-        valid = Order(order.id, thrust)
+        valid = accepted.get(carpet) or Order(order.id)  # some bots send a carpet's thrust and shot apart
+        valid.acceleration = thrust or valid.acceleration
         if rules.combat:
             _judge_combat(state, carpet, order, valid, errors)
         if thrust is not None or valid.activate_shield or valid.attack is not None:
-            accepted.append((carpet, valid))
+            accepted[carpet] = valid
     return accepted
 
 

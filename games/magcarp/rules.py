@@ -62,9 +62,9 @@ class Open(Rules):
         span = np.array(state.size) - 2 * margin
         columns = math.ceil(math.sqrt(len(coins.value) * span[0] / span[1]))
         shape = np.array([columns, math.ceil(len(coins.value) / columns)])
-        cells = (coins.position.astype(np.int64) - margin) * shape // span
+        column, row = ((coins.position[:, i].astype(np.int64) - margin) * shape[i] // span[i] for i in (0, 1))
         empty = np.ones(shape.prod(), bool)
-        empty[(cells[:, 0] * shape[1] + cells[:, 1])[coins.value > 0]] = False
+        empty[(column * shape[1] + row)[coins.value > 0]] = False
         chosen = np.column_stack(np.divmod(random.choice(np.flatnonzero(empty), free, replace=False), shape[1]))
         low, high = -(-chosen * span // shape), -(-(chosen + 1) * span // shape)
         return (margin + random.integers(low, high)).astype(np.float64)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from games.magcarp import combat, desert
-from games.magcarp.geometry import candidates, capped, distances_to_segments, inside_any, lengths, neighbours
-from games.magcarp.orders import Orders, judge
+from games.magcarp.geometry import capped, distances_to_segments, inside_any, lengths, neighbours
+from games.magcarp.orders import Order, Orders, judge
 from games.magcarp.rules import rules_of
 from games.magcarp.state import FULL_HEALTH, NEVER, Floats, Ints, State, empty_state
 from games.magcarp.worlds import TICK_SECONDS, World
@@ -43,10 +43,12 @@ def remove_fleet(state: State, seat: int) -> None:
 
 def step(state: State, inputs: Mapping[int, Orders], random: Generator) -> None:
     carpets = state.carpets
-    orders = [valid for seat, sent in inputs.items() for valid in judge(state, seat, sent.transports, [])]
-    steering = {carpet: (thrust.x, thrust.y) for carpet, order in orders if (thrust := order.acceleration)}
-    if steering:
-        carpets.thrust[list(steering)] = capped(np.array(list(steering.values())), state.config.max_acceleration)
+    orders: dict[int, Order] = {}
+    for seat, sent in inputs.items():
+        orders |= judge(state, seat, sent.transports, [])
+    steering = {carpet: order.acceleration for carpet, order in orders.items() if order.acceleration is not None}
+    thrust = np.column_stack([[vector.x for vector in steering.values()], [vector.y for vector in steering.values()]])
+    carpets.thrust[list(steering)] = capped(thrust, state.config.max_acceleration)
     state.tick += 1
     if rules_of(state).combat:
         combat.fight(state, orders, random)
@@ -117,8 +119,9 @@ def _collect(state: State, starts: Floats) -> None:
     if not len(alive):
         return
     starts, ends = starts[alive], carpets.position[alive]
-    path, coin = candidates((starts + ends) / 2, coins.position, reach + config.max_velocity * TICK_SECONDS / 2)
-    distance = distances_to_segments(coins.position[coin], starts[path], ends[path])
+    half_path = config.max_velocity * TICK_SECONDS / 2
+    path, coin = neighbours((starts + ends) / 2, coins.position, reach + half_path + 1e-6)
+    distance = distances_to_segments(coins.position.take(coin, 0), starts.take(path, 0), ends.take(path, 0))
     touched = np.flatnonzero((distance <= reach) & (coins.value[coin] > 0))
     touched = touched[np.lexsort((path[touched], distance[touched]))]
     taken, nearest = np.unique(coin[touched], return_index=True)

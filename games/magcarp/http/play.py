@@ -115,7 +115,7 @@ class Play:
     def _command(room: LiveRoom, seat: int, orders: list[Order], errors: list[str], profile: Profile) -> None:
         state = room.state
         if valid := judge(state, seat, orders, errors):  # a batch with nothing valid does not use up the tick
-            room.submit(seat, Orders([order for _, order in valid]))
+            room.submit(seat, Orders(list(valid.values())))
         elif orders and not (
             profile.pace or state.config.enable_respawn or state.carpets.health[state.fleet(seat)].any()
         ):
