@@ -1,6 +1,6 @@
 """Typed actions, and how an event's argument becomes one."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -25,10 +25,11 @@ def tag_of(kind: type[Action]) -> str:
 class ActionReader(Generic[A]):
     """Reads one kind of action. One field travels bare or in an object; several travel as an object."""
 
-    def __init__(self, kind: type[A]) -> None:
+    def __init__(self, kind: type[A], bare: Container[str] | None = None) -> None:
+        """With `bare`, the first field travels bare if it is named there, however many others there are."""
         self.kind = kind
         fields = kind.__struct_encode_fields__
-        self._only_field = fields[0] if len(fields) == 1 else None
+        self._only_field = fields[0] if fields and (len(fields) == 1 if bare is None else fields[0] in bare) else None
 
     def read(self, arguments: Sequence[object]) -> A:
         if len(arguments) > 1:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Nothing(msgspec.Struct):
-    """The options or the profile of a game that has none."""
+    """The options, the loadout or the profile of a game that has none."""
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -45,6 +45,9 @@ class Game:
     options_type: ClassVar[type[msgspec.Struct]] = Nothing
     """What `create_game` and `search_game` accept as `options`, and rules read as `ctx.options`."""
 
+    loadout_type: ClassVar[type[msgspec.Struct]] = Nothing
+    """What each player may bring in secret, such as a deck. Rules read `ctx.loadouts`. Every field needs a default."""
+
     profile_type: ClassVar[type[msgspec.Struct]] = Nothing
     """What the server keeps for each account in this game. Every field needs a default."""
 
@@ -56,6 +59,9 @@ class Game:
 
     def check_options(self, options: Any) -> None:
         """Raise `Rejected` to refuse options that their type alone lets through."""
+
+    def check_loadout(self, loadout: Any) -> None:
+        """The same for a loadout."""
 
     def rewards(self, state: Any, seat: int) -> Mapping[str, int | None]:
         """What a seat has earned. Shown in its `leaderboard` row, and handed to `settle` at the end."""

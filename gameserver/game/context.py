@@ -9,12 +9,16 @@ from typing import Any
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
 
-    __slots__ = ("_lines", "_random", "_seed", "names", "new_id", "options", "seats", "tick")
+    __slots__ = ("_lines", "_random", "_seed", "loadouts", "names", "new_id", "options", "seats", "tick")
 
-    def __init__(self, names: Sequence[str], options: Any = None, seed: int | bytes = 0) -> None:
+    def __init__(
+        self, names: Sequence[str], options: Any = None, seed: int | bytes = 0, loadouts: Sequence[Any] = ()
+    ) -> None:
         self.names = names
         self.seats = len(names)
         self.options = options
+        self.loadouts = loadouts or [None] * len(names)
+        """What each seat brought, as the game's `loadout_type`; None if it brought nothing."""
         self.tick = 0
         """In a realtime game, the number of this tick. The first `step` has 1."""
         self.new_id: Callable[[], int] = count(1).__next__

@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
 
@@ -43,10 +43,12 @@ class Plugin:
         self.actions: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self.move_type)
         self._profiles = msgspec.json.Decoder(kind.profile_type)
         self._options = msgspec.json.Decoder(kind.options_type)
-        try:
-            self.profile(msgspec.json.encode(self.profile(None)))
-        except msgspec.ValidationError as error:
-            raise PluginError(f"every field of profile_type needs a default of its own type: {error}") from None
+        self._loadouts = msgspec.json.Decoder(kind.loadout_type)
+        for member, decoder in (("profile_type", self._profiles), ("loadout_type", self._loadouts)):
+            try:
+                decoder.decode(msgspec.json.encode(decoder.decode(b"{}")))
+            except msgspec.ValidationError as error:
+                raise PluginError(f"every field of {member} needs a default of its own type: {error}") from None
         for field in msgspec.structs.fields(kind.options_type):
             if field.default is not msgspec.NODEFAULT:
                 try:
@@ -62,16 +64,26 @@ class Plugin:
 
     def read_options(self, given: dict[str, Any] | None) -> bytes:
         """A client's options with the defaults filled in, so that equal choices give equal bytes."""
-        given, kind = given or {}, self.game.options_type
+        return self._read(given or {}, self.game.options_type, self.game.check_options, "bad_options")
+
+    def loadout(self, stored: bytes | None) -> Any:
+        return None if stored is None else self._loadouts.decode(stored)
+
+    def read_loadout(self, given: dict[str, Any] | None) -> bytes | None:
+        return self._read(given, self.game.loadout_type, self.game.check_loadout, "bad_loadout") if given else None
+
+    def _read(
+        self, given: dict[str, Any], kind: type[msgspec.Struct], check: Callable[[Any], None], code: str
+    ) -> bytes:
         if unknown := given.keys() - set(kind.__struct_encode_fields__):
-            raise Rejected("bad_options", cause=f"{self.name} has no option {min(unknown)[:40]!r}")
+            raise Rejected(code, cause=f"{self.name} has no option {min(unknown)[:40]!r}")
         try:
-            options = msgspec.convert(given, kind, str_keys=True)
+            chosen = msgspec.convert(given, kind, str_keys=True)
         except msgspec.ValidationError as error:
-            raise Rejected("bad_options", cause=error) from None
-        self.game.check_options(options)
-        stored = msgspec.json.encode(options, order="deterministic")
-        self.options(stored)  # a default that belies its annotation must fail here, not when a room opens
+            raise Rejected(code, cause=error) from None
+        check(chosen)
+        stored = msgspec.json.encode(chosen, order="deterministic")
+        msgspec.json.decode(stored, type=kind)  # a default that belies its annotation must fail here, not in a room
         return stored
 
     def load(self, stored: bytes) -> Any:

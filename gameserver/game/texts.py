@@ -32,6 +32,7 @@ ENGLISH = {
     # Finding a room
     "unknown_game": "There is no game called {game}. This server has: {games}",
     "bad_options": "Bad options: {cause}",
+    "bad_loadout": "Bad loadout: {cause}",
     "already_in_room": "You are already in a room",
     "already_searching": "You are already searching for a match",
     "not_searching": "You are not searching for a match",

@@ -25,6 +25,9 @@ class TurnGame(Game, ABC, Generic[S, A]):
 
     turn_seconds: ClassVar[float] = 30
 
+    anytime: ClassVar[tuple[type[Action], ...]] = ()
+    """Actions that a seat may send out of turn too, such as resigning. Leave them out of `legal_actions`."""
+
     @abstractmethod
     def setup(self, ctx: Context) -> S:
         """The state at the start of a match."""
@@ -51,7 +54,7 @@ class TurnGame(Game, ABC, Generic[S, A]):
 
     def validate(self, state: S, seat: int, action: A) -> None:
         """Raise `Rejected` unless the action is legal. Override it to give reasons, or for speed."""
-        if action not in self.legal_actions(state, seat):
+        if not isinstance(action, self.anytime) and action not in self.legal_actions(state, seat):
             raise Rejected("illegal_action")
 
     def turn_number(self, state: S) -> int | None:

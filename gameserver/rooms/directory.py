@@ -48,6 +48,7 @@ class Client:
     table: "Table | None" = None
     stream: Stream | None = None  # in a realtime room, once it has been sent a snapshot
     found: str | None = None  # the code of a public match that it has not joined yet
+    loadout: bytes | None = None  # what it searched with
     dismissed: bool = False  # the room let go of it, so one `leave` is still in order
 
 
@@ -165,8 +166,8 @@ class Directory:
         self._schedule(table)
         return done
 
-    def seat(self, client: Client, table: Table, now: float) -> None:
-        command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name))
+    def seat(self, client: Client, table: Table, now: float, loadout: bytes | None = None) -> None:
+        command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name), loadout=loadout)
         if not self.run(table, command, now, joining=client):
             raise Rejected("game_error")
         self._show_world(client, table, table.room.seat_of(client.account))

@@ -10,6 +10,7 @@ from gameserver.game.actions import Action, ActionReader, tag_of
 class GameChoice(Action):
     game: str | None = None
     options: dict[str, Any] | None = None
+    loadout: dict[str, Any] | None = None
 
 
 class CreateGame(GameChoice, tag="create_game"):
@@ -26,6 +27,7 @@ class StopSearching(Action, tag="stop_searching"):
 
 class JoinRoom(Action, tag="join"):
     code: str
+    loadout: dict[str, Any] | None = None
 
 
 class WatchRoom(Action, tag="watch"):
@@ -40,12 +42,16 @@ class GetRoom(Action, tag="get_room"):
     pass
 
 
+class GetActions(Action, tag="get_actions"):
+    pass
+
+
 class StartGame(Action, tag="start_game"):
     pass
 
 
 class InviteBot(Action, tag="add_bot"):
-    pass
+    loadout: dict[str, Any] | None = None
 
 
 class PauseGame(Action, tag="pause_game"):
@@ -68,9 +74,9 @@ class Confirm(Action, tag="confirm"):
 
 _KINDS: list[type[Action]] = [
     *(CreateGame, SearchGame, StopSearching, JoinRoom, WatchRoom),
-    *(LeaveRoom, GetRoom, StartGame, InviteBot, PauseGame, Chat),
+    *(LeaveRoom, GetRoom, GetActions, StartGame, InviteBot, PauseGame, Chat),
 ]
-READERS = {tag_of(kind): ActionReader(kind) for kind in _KINDS}
+READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused")) for kind in _KINDS}
 _STREAM_KINDS: list[type[Action]] = [Input, Confirm]
 STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
 RESERVED = {*READERS, "connect", "connect_error", "disconnect"}

@@ -124,11 +124,13 @@ class Hub:
                     raise Rejected("not_searching")
                 self._stop_searching(client)
                 self.rooms.send(client, "stop_searching")
-            case events.JoinRoom(code):
+            case events.JoinRoom(code, given):
                 self._check_free(client)
                 if read_code(code) == client.found and client.found not in self.rooms:
                     raise Rejected("seat_expired")
-                self._join(client, self.rooms.find(code), now)
+                found = self.rooms.find(code)
+                searched_with = client.loadout if read_code(code) == client.found else None
+                self._join(client, found, found.room.plugin.read_loadout(given) or searched_with, now)
             case events.WatchRoom(code):
                 self._watch(client, code, now)
             case events.LeaveRoom():
@@ -138,21 +140,24 @@ class Hub:
                     raise Rejected("not_in_room")
                 return encode(table.room.describe(None if client in table.spectators else self._seat(client)[1]))
             case _:
-                self._seated_event(*self._seat(client), event, now)
+                return self._seated_event(*self._seat(client), event, now)
         return None
 
-    def _seated_event(self, table: Table, index: int, event: Action, now: float) -> None:
+    def _seated_event(self, table: Table, index: int, event: Action, now: float) -> bytes | None:
         match event:
             case events.Chat(text):
                 self.rooms.deliver(table, table.room.chat(index, text))
             case events.StartGame():
                 self._run(table, Start(index), now)
-            case events.InviteBot():
-                self._run(table, AddBot(index), now)
+            case events.GetActions():
+                return encode({"actions": table.room.open_actions(index)})
+            case events.InviteBot(loadout=given):
+                self._run(table, AddBot(index, table.room.plugin.read_loadout(given)), now)
             case events.PauseGame(paused):
                 table.room.check(Pause(index, paused))
                 if paused != (table.room.record.paused_by is not None):
                     self._run(table, Pause(index, paused), now)
+        return None
 
     # Rooms
 
@@ -206,7 +211,7 @@ class Hub:
         else:
             self.rooms.run(table, how(self._seat(client)[1]), now)
 
-    def _choose(self, client: Client, choice: events.GameChoice) -> tuple[Plugin, bytes]:
+    def _choose(self, client: Client, choice: events.GameChoice) -> tuple[Plugin, bytes, bytes | None]:
         self._check_free(client)
         name = self._default_game if choice.game is None else choice.game.strip().lower()
         if name not in self.plugins:
@@ -216,23 +221,24 @@ class Hub:
             self.rooms.check_space(plugin)
         elif choice.options:
             raise Rejected("bad_options", cause=f"the standing room of {name} chooses its own")
-        return plugin, plugin.read_options(choice.options)
+        return plugin, plugin.read_options(choice.options), plugin.read_loadout(choice.loadout)
 
     def _create(self, client: Client, choice: events.GameChoice, now: float) -> None:
-        table = self.rooms.open(*self._choose(client, choice), now)
+        plugin, options, loadout = self._choose(client, choice)
+        table = self.rooms.open(plugin, options, now)
         try:
-            self._join(client, table, now)
+            self._join(client, table, loadout, now)
         except Rejected:
             self.rooms.run(table, Cancel(), now)
             raise
         self.rooms.send(client, "create_game", encode({"code": table.room.record.code}))
 
-    def _join(self, client: Client, table: Table, now: float) -> None:
+    def _join(self, client: Client, table: Table, loadout: bytes | None, now: float) -> None:
         if client.table is table:
             raise Rejected("already_in_room")
         table.room.check(Join(client.account, client.name, None))
         self._move_on(client, now)
-        self.rooms.seat(client, table, now)
+        self.rooms.seat(client, table, now, loadout)
 
     def _watch(self, client: Client, code: str, now: float) -> None:
         self._check_free(client)
@@ -246,10 +252,11 @@ class Hub:
     # Searching
 
     def _search(self, client: Client, choice: events.GameChoice, now: float) -> None:
-        plugin, options = self._choose(client, choice)
+        plugin, options, loadout = self._choose(client, choice)
         if plugin.stands and plugin.name not in self.standing.tables:
             raise Rejected("unavailable")
         self._move_on(client, now)
+        client.loadout = loadout
         if plugin.stands:
             client.found = self.standing.tables[plugin.name].room.record.code
             self.rooms.send(client, "found_game", encode({"code": client.found}))

@@ -17,6 +17,9 @@ from gameserver.rooms.room import Room
 class MatchRoom(Room):
     state: Any = None
 
+    def open_actions(self, index: int) -> Sequence[object]:
+        return []
+
     def check(self, command: Command) -> None:
         if not isinstance(command, Pause):
             super().check(command)

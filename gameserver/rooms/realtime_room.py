@@ -177,7 +177,9 @@ class RealtimeRoom(MatchRoom):
         if record.phase == "playing" and (index is None or record.seats[index].holder == "nobody"):
             if index is None:
                 index = len(record.seats)
-                self._seat(Seat(self._free_name(command.name), command.account, command.profile))
+                self._seat(
+                    Seat(self._free_name(command.name), command.account, command.profile, loadout=command.loadout)
+                )
             record.seats[index].holder, record.seats[index].quit = "player", False
             self.game.on_join(self.state, index, self._context())
             self._news.add("players")  # sent with the next tick, so that a crowd arriving costs one list
@@ -235,8 +237,7 @@ class RealtimeRoom(MatchRoom):
     def _context(self) -> Context:
         if self._ctx is None:
             record, clock = self.record, self.clock
-            seed = b"%b:%d:%d" % (record.seed, record.seq, clock.tick)
-            self._ctx = Context([seat.name for seat in record.seats], self._options, seed)
+            self._ctx = self._new_context(b"%b:%d:%d" % (record.seed, record.seq, clock.tick))
             self._ctx.tick, self._ctx.new_id = clock.tick, self._new_id
         return self._ctx
 

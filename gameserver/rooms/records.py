@@ -17,6 +17,7 @@ class Seat(msgspec.Struct, eq=False):
     remote: bool = False  # the player comes by a route of the game, with no connection to lose
     quit: bool = False  # the player left before earning a place
     missed: int = 0  # expired turns since the player's last action
+    loadout: bytes | None = None
 
 
 class RoomRecord(msgspec.Struct):
@@ -49,6 +50,7 @@ class Join(_Command, tag="join"):
     name: str
     profile: bytes | None
     remote: bool = False
+    loadout: bytes | None = None
 
 
 class Leave(_Command, tag="leave"):
@@ -67,6 +69,7 @@ class Start(_Command, tag="start"):
 
 class AddBot(_Command, tag="add_bot"):
     seat: int
+    loadout: bytes | None = None
 
 
 class Pause(_Command, tag="pause"):

@@ -214,9 +214,10 @@ class Room(ABC):
                 self._depart(record.seats[index])
             case Start():
                 self._start()
-            case AddBot():
+            case AddBot(_, loadout):
                 names = {seat.name for seat in record.seats}
-                self._seat(Seat(next(name for n in count(1) if (name := f"Bot {n}") not in names), holder="bot"))
+                free = next(name for n in count(1) if (name := f"Bot {n}") not in names)
+                self._seat(Seat(free, holder="bot", loadout=loadout))
             case Expire(timer):
                 record.timers.pop(timer, None)
                 self._expire(timer)
@@ -229,8 +230,7 @@ class Room(ABC):
         record = self.record
         index = self.seat_of(command.account)
         if index is None:
-            name, remote = self._free_name(command.name), command.remote
-            self._seat(Seat(name, command.account, command.profile, present=not remote, remote=remote))
+            self._seat(self._new_seat(command))
             self._start_if_all_came()
             return
         seat = record.seats[index]
@@ -249,6 +249,10 @@ class Room(ABC):
             if seat is self.leader:
                 self._send(seat, "game_owner")
         self._end_grace_if_all_came()
+
+    def _new_seat(self, command: Join) -> Seat:
+        name, remote = self._free_name(command.name), command.remote
+        return Seat(name, command.account, command.profile, present=not remote, remote=remote, loadout=command.loadout)
 
     def _rename(self, index: int, name: str) -> None:
         seat = self.record.seats[index]
@@ -352,10 +356,13 @@ class Room(ABC):
     def _context(self) -> Context:
         """Each command draws from its own seed, so no snapshot has to hold a generator's state."""
         if self._ctx is None:
-            record = self.record
-            names = [seat.name for seat in record.seats]
-            self._ctx = Context(names, self._options, b"%b:%d" % (record.seed, record.seq))
+            self._ctx = self._new_context(b"%b:%d" % (self.record.seed, self.record.seq))
         return self._ctx
+
+    def _new_context(self, seed: bytes) -> Context:
+        seats = self.record.seats
+        loadouts = [seat.loadout and self.plugin.loadout(seat.loadout) for seat in seats]
+        return Context([seat.name for seat in seats], self._options, seed, loadouts)
 
     def _pass_on_lines(self) -> None:
         if self._ctx is not None:

@@ -61,13 +61,17 @@ class StandingRooms:
     def _rotate(self, old: Table, now: float) -> None:
         rooms, room = self._rooms, old.room
         players, spectators = list(old.seated.values()), list(old.spectators)
+        loadouts = {seat.account: seat.loadout for seat in room.record.seats}
         rooms.run(old, Cancel(), now)
         del self.tables[room.plugin.name]
         table = self._open(room.plugin, room.state, room.record.code, now)
         for client in (*players, *spectators):
             with suppress(Rejected):
                 if table is not None and table.room.record.phase == "playing":
-                    (rooms.seat if client in players else rooms.watch)(client, table, now)
+                    if client in spectators:
+                        rooms.watch(client, table, now)
+                    else:
+                        rooms.seat(client, table, now, loadouts[client.account])
             if client.table is None:
                 rooms.send(client, "game_cancelled")
 

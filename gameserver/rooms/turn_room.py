@@ -1,6 +1,7 @@
 """A room that runs a turn game: moves, deadlines, pauses, bots and the result."""
 
 import logging
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -47,6 +48,7 @@ class TurnRoom(MatchRoom):
     def dump_match(self) -> bytes:
         stored = msgspec.msgpack.encode((self.progress, self.state))
         self._read_match(stored)  # a snapshot that cannot be read back must never replace one that can
+        self.unsaved = False
         return stored
 
     def load_match(self, stored: bytes) -> None:
@@ -60,6 +62,10 @@ class TurnRoom(MatchRoom):
         assert isinstance(broken, TurnRoom)
         self.watched, self._views = broken.watched, broken._views
         self._views.distrust()
+
+    def open_actions(self, index: int) -> Sequence[object]:
+        may_act = self.record.phase == "playing" and self.record.paused_by is None and index in self.progress.acting
+        return self.game.legal_actions(self.state, index) if may_act else []
 
     def bot_move(self, random: Random) -> Act:
         """The next move of a bot whose turn it is. A random one stands in if the game's own bot fails."""
@@ -81,9 +87,10 @@ class TurnRoom(MatchRoom):
         self._check_playing()
         if self.record.paused_by is not None:
             raise Rejected("paused")
-        if command.seat not in self.progress.acting:
+        action = self.plugin.actions.decode(command.action)
+        if command.seat not in self.progress.acting and not isinstance(action, self.game.anytime):
             raise Rejected("not_your_turn")
-        self.game.validate(self.state, command.seat, self.plugin.actions.decode(command.action))
+        self.game.validate(self.state, command.seat, action)
 
     def _run(self, command: Command) -> None:
         if not isinstance(command, Act):
@@ -100,6 +107,7 @@ class TurnRoom(MatchRoom):
 
     def _begin(self) -> None:
         self.state = self.plugin.copy(self.game.setup(self._context()))
+        self.unsaved = True  # so that recovery does not depend on the data files that `setup` read
         self.record.places = [None] * len(self.record.seats)
         self._news.add("players")
         self._review(None)
@@ -117,7 +125,7 @@ class TurnRoom(MatchRoom):
 
     def _play(self, index: int, action: Any) -> None:
         self.game.apply(self.state, index, action, self._context())
-        self._review(index)
+        self._review(None if isinstance(action, self.game.anytime) else index)
 
     def _review(self, actor: int | None) -> None:
         """Ask the rules where the match stands after a change."""
