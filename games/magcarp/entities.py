@@ -1,18 +1,29 @@
 """The arena as entities, for Socket.IO players and watchers."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
+import msgspec
 import numpy as np
 
 from games.magcarp.combat import is_wanted
 from games.magcarp.rules import rules_of
 from games.magcarp.sight import Sight
-from games.magcarp.state import State
+from games.magcarp.state import Ints, State
 
 
-def all_entities(state: State) -> dict[str, dict[str, object]]:
+class Coin(msgspec.Struct, frozen=True, tag="coin", tag_field="kind", gc=False):
+    x: int
+    y: int
+    value: int
+
+
+_shown_coins: WeakKeyDictionary[State, tuple[Ints, dict[str, Coin]]] = WeakKeyDictionary()  # with each slot's serial
+
+
+def all_entities(state: State) -> dict[str, Coin | dict[str, object]]:
     """Numbers are rounded to hundredths, which halves a delta."""
-    world, coins, anomalies = state.world, state.coins, state.anomalies
+    world, anomalies = state.world, state.anomalies
     about = {"id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
     found: dict[str, dict[str, object]] = {"world": {"kind": "world", **about}}
     for seat, team in enumerate(state.teams):
@@ -31,11 +42,22 @@ def all_entities(state: State) -> dict[str, dict[str, object]]:
             "kind": "anomaly",
             **dict(zip(("x", "y", "vx", "vy", "core", "field", "strength"), row, strict=True)),
         }
-    for serial, x, y, value in np.column_stack([coins.serial, coins.position, coins.value]).astype(np.int64).tolist():
-        if value:
-            found[f"c{serial}"] = {"kind": "coin", "x": x, "y": y, "value": value}
     found.update(_carpets(state))
-    return found
+    return _coins(state) | found
+
+
+def _coins(state: State) -> dict[str, Coin]:
+    coins = state.coins
+    serials = coins.serial * (coins.value > 0)
+    before, shown = _shown_coins.get(state) or (np.zeros_like(serials), {})
+    changed = np.flatnonzero(serials != before)
+    rows = np.column_stack([before[changed], serials[changed], coins.position[changed], coins.value[changed]])
+    for old, new, x, y, value in rows.astype(np.int64).tolist():
+        shown.pop(f"c{old}", None)
+        if new:
+            shown[f"c{new}"] = Coin(x, y, value)
+    _shown_coins[state] = serials, shown
+    return shown
 
 
 def _carpets(state: State) -> Iterator[tuple[str, dict[str, object]]]:

@@ -23,12 +23,13 @@ from games.magcarp.state import State, dump_state, load_state
 from games.magcarp.worlds import TICK_SECONDS, read_worlds
 from gameserver import Context, Host, Outcome, RealtimeGame, Rejected
 
+PRIVATE_ROOMS = 8  # each is a whole simulation
+
 
 class Magcarp(RealtimeGame[State, Orders]):
     name = "magcarp"
     min_players = 1
     max_players = 500
-    max_rooms = 50
     tick_seconds = TICK_SECONDS
     options_type = Options
     profile_type = Profile
@@ -40,14 +41,17 @@ class Magcarp(RealtimeGame[State, Orders]):
         self.pinned = os.environ.get("GAMESERVER_MAGCARP_WORLD", "").strip().lower() or None
         if self.pinned is not None and self.pinned not in self.worlds:
             raise ValueError(f"GAMESERVER_MAGCARP_WORLD is {self.pinned!r}, not one of: {', '.join(self.worlds)}")
+        if not (rooms := os.environ.get("GAMESERVER_MAGCARP_ROOMS", "").strip() or str(PRIVATE_ROOMS)).isdecimal():
+            raise ValueError(f"GAMESERVER_MAGCARP_ROOMS is {rooms!r}, not a whole number")
+        self.max_rooms = int(rooms)
         self.first = self.worlds[self.pinned or next(iter(self.worlds))]
 
     def check_options(self, options: Options) -> None:
-        if options.world is not None and options.world not in self.worlds:
+        if options.world is not None and options.world.lower() not in self.worlds:
             raise Rejected("bad_options", cause=f"the world must be one of: {', '.join(self.worlds)}")
 
     def standing_options(self, previous: State | None, random: Random) -> Options:
-        if self.pinned is not None or previous is None:
+        if self.pinned is not None or previous is None or self._displaced(previous):
             return Options(self.first.id)
         if votes := Counter(world for world in previous.votes.values() if world in self.worlds):
             return Options(random.choice([world for world, count in votes.items() if count == max(votes.values())]))
@@ -57,7 +61,7 @@ class Magcarp(RealtimeGame[State, Orders]):
 
     def setup(self, ctx: Context) -> State:
         options: Options = ctx.options or Options()
-        world = self.first if options.world is None else self.worlds[options.world]
+        world = self.worlds.get((options.world or "").lower(), self.first)  # a lobby can outlast its world
         state = simulation.begin(world, options.seconds or world.config.run_seconds, _generator(ctx))
         state.standing = not ctx.seats  # only the arena starts empty
         return state
@@ -68,20 +72,30 @@ class Magcarp(RealtimeGame[State, Orders]):
     def on_leave(self, state: State, seat: int, ctx: Context) -> None:
         simulation.remove_fleet(state, seat)
 
+    def validate(self, state: State, seat: int, sent: Orders) -> None:
+        own = state.carpet_ids[state.fleet(seat)]
+        for order in sent.transports:
+            if order.id not in own:
+                raise Rejected("not_your_carpet", f"transport {order.id[:64]} is not yours")
+
     def step(self, state: State, inputs: Mapping[int, Orders], ctx: Context) -> None:
         simulation.step(state, inputs, _generator(ctx))
 
-    def entities(self, state: State) -> dict[str, dict[str, object]]:
+    def entities(self, state: State) -> Mapping[str, Mapping[str, object] | msgspec.Struct]:
         return all_entities(state)
 
     def visible(self, state: State, seat: int | None) -> list[str] | None:
         return visible_ids(state, seat)
 
     def result(self, state: State) -> list[int] | None:
-        displaced = state.standing and self.pinned not in (None, state.world.id)  # restored, then pinned elsewhere
-        if state.tick < state.ticks and not displaced:
+        if state.tick < state.ticks and not self._displaced(state):
             return None
         return places([score_of(state, seat) for seat in range(len(state.teams))])
+
+    def _displaced(self, state: State) -> bool:
+        """Whether this is a run of the arena that was restored after the operator changed or pinned the worlds."""
+        world = state.world
+        return state.standing and (self.pinned not in (None, world.id) or self.worlds.get(world.id) != world)
 
     def rewards(self, state: State, seat: int) -> dict[str, int | None]:
         return msgspec.structs.asdict(score_of(state, seat))

@@ -1,4 +1,4 @@
-"""A bot to start from: python -m games.magcarp.starter [URL [TOKEN]]. It needs only the standard library."""
+"""A bot to start from: python -m games.magcarp.starter [URL [TOKEN [ROOM]]]. It needs only the standard library."""
 
 import gzip
 import json
@@ -29,12 +29,13 @@ def steer(carpet: Any, desert: Any) -> dict[str, object]:
     return {"id": carpet["id"], "acceleration": {"x": x * scale, "y": y * scale}}
 
 
-def main(url: str = "http://127.0.0.1:8080", token: str = "") -> None:
+def main(url: str = "http://127.0.0.1:8080", token: str = "", room: str = "") -> None:
     if not token:  # with `pace`, the server holds back a request that comes too early
         token = post(f"{url}/api/teams", {"name": f"starter-{secrets.token_hex(3)}", "pace": True})["token"]
+        print(f"Token: {token}", file=sys.stderr)
     commands: list[dict[str, object]] = []
     while True:
-        desert = post(f"{url}/play/magcarp/player/move", {"transports": commands}, token)
+        desert = post(f"{url}/play/magcarp/player/move?room={room}", {"transports": commands}, token)
         commands = [steer(carpet, desert) for carpet in desert["transports"] if carpet["status"] == "alive"]
         print(f"{desert['name']}: {desert['points']} gold", flush=True)
         time.sleep(0.2)

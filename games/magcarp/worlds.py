@@ -106,6 +106,9 @@ def read_worlds(path: Path) -> dict[str, World]:
     try:
         for number, entry in enumerate(msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).world, 1):
             where = f"{path}, world {number} ({entry.get('id', 'no id')})"
+            for table, key in ((entry, "id"), (entry.get("config"), "rules")):
+                if isinstance(table, dict) and isinstance(table.get(key), str):
+                    table[key] = table[key].strip().lower()
             if isinstance(config := entry.get("config"), dict) and config.get("rules") == "contest":
                 entry["config"] = _CONTEST | config
             world = msgspec.convert(entry, World)

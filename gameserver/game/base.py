@@ -39,8 +39,8 @@ class Game:
     min_humans: ClassVar[int] = 1
     """A public match is cancelled when fewer humans than this remain among the bots that replaced the rest."""
 
-    max_rooms: ClassVar[int | None] = None
-    """For a game whose rooms are costly: how many may be open at once."""
+    max_rooms: int | None = None
+    """For a game whose rooms are costly: how many may be open at once. A new one then displaces a deserted one."""
 
     options_type: ClassVar[type[msgspec.Struct]] = Nothing
     """What `create_game` and `search_game` accept as `options`, and rules read as `ctx.options`."""

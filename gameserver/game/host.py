@@ -50,6 +50,10 @@ class LiveRoom(Protocol):
         """`lobby`, `playing` or `finished`."""
 
     @property
+    def ticking(self) -> bool:
+        """False also during a pause, and while it waits for its players after a restart."""
+
+    @property
     def state(self) -> Any:
         """None in the lobby. A change to it is saved with the next checkpoint."""
 
@@ -71,7 +75,7 @@ class LiveRoom(Protocol):
         """Seconds until the seat's waiting input is applied; 0 if it has none."""
 
     def submit(self, seat: int, sent: Any) -> None:
-        """Queue an input, as the `input` event does."""
+        """Give the seat's input for the next tick."""
 
 
 class Host(Protocol):

@@ -39,25 +39,29 @@ class History:
         self.tick: int | None = None
         self._length = length
         self._frames: dict[int, _Frame] = {}
+        self._given: dict[Any, object] = {}  # the last entities, as the game gave them
         self._encoded: dict[tuple[int | None, Sight, Sight], bytes] = {}
 
     def record(self, tick: int, entities: Mapping[Any, object]) -> None:
         old = {} if self.tick is None else self._frames[self.tick].entities
-        new: dict[str, Entity] = msgspec.to_builtins(entities, str_keys=True)
-        changed = old.keys() - new.keys()
-        for key, entity in new.items():
+        given = self._given
+        frozen = {kind for kind in set(map(type, entities.values())) if _is_frozen(kind)}
+        fresh = {key: e for key, e in entities.items() if given.get(key) is not e or type(e) not in frozen}
+        new, changed = old.copy(), set(map(str, given.keys() - entities.keys()))
+        for key in changed:
+            del new[key]
+        for key, entity in msgspec.to_builtins(fresh, str_keys=True).items():
             before = old.get(key)
             if entity == before and before is not None:
-                new[key] = before
                 continue
             if not isinstance(entity, dict):
                 raise PluginError(f"the entity {key} must be a Struct or a dict, not {entity!r}")
-            if before is not None and before.keys() != entity.keys():  # a field that has gone stays, as null
-                new[key] = dict.fromkeys(before) | entity
+            # A field that has gone stays, as null.
+            new[key] = entity if before is None or before.keys() == entity.keys() else dict.fromkeys(before) | entity
             changed.add(key)
         if has_non_finite([new.get(key) for key in changed]):
             raise PluginError("an entity holds NaN or infinity")
-        self.tick, self._frames[tick], self._encoded = tick, _Frame(new, changed), {}
+        self.tick, self._frames[tick], self._encoded, self._given = tick, _Frame(new, changed), {}, dict(entities)
         if len(self._frames) > self._length:
             del self._frames[next(iter(self._frames))]
 
@@ -97,3 +101,8 @@ class History:
             }:
                 delta[key] = fields
         return delta
+
+
+def _is_frozen(kind: type) -> bool:
+    """The same frozen Struct as a tick ago cannot have changed, so it costs no comparison."""
+    return issubclass(kind, msgspec.Struct) and kind.__struct_config__.frozen

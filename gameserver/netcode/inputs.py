@@ -22,7 +22,9 @@ class InputQueue:
             self._waiting.append((seq, value))
 
     def put_unnumbered(self, value: Any) -> None:
-        self._waiting.append((self._waiting[-1][0] if self._waiting else self.applied, value))
+        """For one that came by a route. It takes the place of any that wait."""
+        self._waiting.clear()
+        self._waiting.append((self.applied, value))
 
     def take(self) -> Any:
         self.applied, value = self._waiting.popleft()

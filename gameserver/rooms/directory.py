@@ -1,7 +1,7 @@
 """Every open room by its code, who is connected to it, and what waits to be stored and sent."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from gameserver.rooms.effects import Effect, Release, Send
 from gameserver.rooms.journal import Batch, JournaledRoom, StoredRoom
 from gameserver.rooms.match import MatchRoom
 from gameserver.rooms.realtime_room import RealtimeRoom
-from gameserver.rooms.records import Command, Expire, Join, Resume, RoomRecord, Timer
+from gameserver.rooms.records import Cancel, Command, Expire, Join, Resume, RoomRecord, Timer
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
@@ -74,7 +74,7 @@ class Directory:
         self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
         self.late_ticks = 0
         self._streamed: list[Client] = []
-        self._rooms_of: Counter[str] = Counter()  # by game
+        self._scarce: defaultdict[str, dict[Table, None]] = defaultdict(dict)  # of each game with `max_rooms`
         self._random = random
         self._max_rooms = max_rooms
         self.aside = SetAside()
@@ -107,10 +107,21 @@ class Directory:
             raise Rejected("room_set_aside" if code in self.aside else "unknown_room")
         return self.tables[code]
 
-    def check_space(self, plugin: Plugin) -> None:
-        most = plugin.game.max_rooms
-        if len(self.tables) >= self._max_rooms or (most is not None and self._rooms_of[plugin.name] >= most):
+    def make_space(self, plugin: Plugin, now: float) -> None:
+        """Where a game has few rooms to give, those who walked away must not keep them from those who come."""
+        rooms, most = self._scarce[plugin.name], plugin.game.max_rooms
+        if most is not None and len(rooms) >= most:
+            if (table := next((table for table in rooms if table.room.deserted(now)), None)) is None:
+                raise Rejected("server_full")
+            self.run(table, Cancel(), now)
+        if len(self.tables) >= self._max_rooms:
             raise Rejected("server_full")
+
+    def _enter(self, table: Table) -> None:
+        room = table.room
+        self.tables[room.record.code] = table
+        if room.plugin.game.max_rooms is not None and room.record.run is None:
+            self._scarce[room.plugin.name][table] = None
 
     def open(
         self,
@@ -128,8 +139,8 @@ class Directory:
             timers["join"] = now + self.timing.join
         identity = random.getrandbits(63), code or draw_code(random, self), random.randbytes(32)
         record = RoomRecord(*identity, options, now, bool(accounts or run), accounts, run, timers=timers)
-        table = self.tables[record.code] = Table(JournaledRoom.open(plugin, self.timing, record, self.batch))
-        self._rooms_of[plugin.name] += 1
+        table = Table(JournaledRoom.open(plugin, self.timing, record, self.batch))
+        self._enter(table)
         self._schedule(table)
         return table
 
@@ -145,8 +156,7 @@ class Directory:
             except Exception as error:
                 cause = f"{stored.game} cannot replay it: {error!r}"
             else:
-                self.tables[stored.code] = table
-                self._rooms_of[plugin.name] += 1
+                self._enter(table)
                 if stored.aside_since is not None:
                     self.batch.aside[stored.id] = None
                 self.run(table, Resume(restarted=True), now)
@@ -278,7 +288,7 @@ class Directory:
         self.agenda.set(table, timer and timer[1])
         if room.record.phase == "closed":
             del self.tables[room.record.code]
-            self._rooms_of[room.plugin.name] -= 1
+            self._scarce[room.plugin.name].pop(table, None)
             for client in table.seated.values():  # left over only if the game broke the room beyond rebuilding
                 self._unbind(client)
 

@@ -211,20 +211,22 @@ class Hub:
         else:
             self.rooms.run(table, how(self._seat(client)[1]), now)
 
-    def _choose(self, client: Client, choice: events.GameChoice) -> tuple[Plugin, bytes, bytes | None]:
+    def _choose(self, client: Client, choice: events.GameChoice, now: float) -> tuple[Plugin, bytes, bytes | None]:
         self._check_free(client)
         name = self._default_game if choice.game is None else choice.game.strip().lower()
         if name not in self.plugins:
             raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
         plugin = self.plugins[name]
-        if not (isinstance(choice, events.SearchGame) and plugin.stands):
-            self.rooms.check_space(plugin)
-        elif choice.options:
+        stands = isinstance(choice, events.SearchGame) and plugin.stands
+        if stands and choice.options:
             raise Rejected("bad_options", cause=f"the standing room of {name} chooses its own")
-        return plugin, plugin.read_options(choice.options), plugin.read_loadout(choice.loadout)
+        chosen = plugin, plugin.read_options(choice.options), plugin.read_loadout(choice.loadout)
+        if not stands:
+            self.rooms.make_space(plugin, now)
+        return chosen
 
     def _create(self, client: Client, choice: events.GameChoice, now: float) -> None:
-        plugin, options, loadout = self._choose(client, choice)
+        plugin, options, loadout = self._choose(client, choice, now)
         table = self.rooms.open(plugin, options, now)
         try:
             self._join(client, table, loadout, now)
@@ -252,7 +254,7 @@ class Hub:
     # Searching
 
     def _search(self, client: Client, choice: events.GameChoice, now: float) -> None:
-        plugin, options, loadout = self._choose(client, choice)
+        plugin, options, loadout = self._choose(client, choice, now)
         if plugin.stands and plugin.name not in self.standing.tables:
             raise Rejected("unavailable")
         self._move_on(client, now)

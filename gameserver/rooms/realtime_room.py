@@ -75,6 +75,9 @@ class RealtimeRoom(MatchRoom):
     def ticking(self) -> bool:
         return "tick" in self.record.timers
 
+    def deserted(self, now: float) -> bool:
+        return super().deserted(now) and now >= self.visited_at + VISIT_SECONDS
+
     def awaits_visit(self, index: int) -> bool:
         """Whether the clock stands until this seat, which has no connection, is known to be attended."""
         record, seat = self.record, self.record.seats[index]

@@ -94,6 +94,10 @@ class Room(ABC):
                 return index
         return None
 
+    def deserted(self, now: float) -> bool:
+        """Whether nobody has been here for as long as players get to return after a restart."""
+        return not any(seat.present for seat in self.record.seats) and now >= self.record.now + self.timing.grace
+
     def next_timer(self) -> tuple[Timer, float] | None:
         timers = self.record.timers
         if not timers:

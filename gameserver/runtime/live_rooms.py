@@ -32,6 +32,10 @@ class RoomHandle:
         return self._room.record.phase
 
     @property
+    def ticking(self) -> bool:
+        return self._room.ticking
+
+    @property
     def state(self) -> Any:
         return self._room.state
 

@@ -222,3 +222,14 @@ def test_entities_that_break_the_contract_are_never_sent(caplog, entities, cause
     ticks(world, 5)
     assert (ana.seen("snapshot"), ana.names()[-1]) == ([], "game_cancelled")
     assert cause in caplog.text
+
+
+def test_a_game_with_few_rooms_gives_a_deserted_one_to_a_newcomer():
+    world = World(type("Costly", (Race,), {"max_rooms": 2}))
+    (kept, _), (deserted, [ben]), cat = world.match(1, "race"), world.match(1, "race"), world.player("cat")
+    ben.drop()
+    world.wait(59)
+    assert cat.refused("create_game", {"game": "race"}) == "server_full"
+    world.wait(2)
+    cat.ok("create_game", {"game": "race"})
+    assert (kept in world.hub.rooms.tables, deserted in world.hub.rooms.tables) == (True, False)

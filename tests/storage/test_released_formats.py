@@ -7,13 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.games.magcarp.calls import WORLDS
 from tests.support.live import eventually, serving
 
 RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.mark.parametrize("name", ["1"])
-async def test_accounts_results_and_running_matches_open_whole(tmp_path, name):
+async def test_accounts_results_and_running_matches_open_whole(tmp_path, monkeypatch, name):
+    (tmp_path / "worlds.toml").write_text(WORLDS)
+    monkeypatch.setenv("GAMESERVER_MAGCARP_WORLDS", str(tmp_path / "worlds.toml"))
     told = json.loads((RELEASED / f"{name}.json").read_text())
     with closing(sqlite3.connect(tmp_path / "test.db")) as database:
         database.executescript((RELEASED / f"{name}.sql").read_text())

@@ -1,21 +1,32 @@
 """Reads the body of a move as real bots write it."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
-from games.magcarp.orders import MAX_ORDERS, Order, Orders, Vector
+from games.magcarp.orders import MAX_ORDERS, Order, Vector
 from gameserver import Rejected
 
-_read_clean = msgspec.json.Decoder(Orders).decode
+_KEYS = frozenset(Order.__struct_encode_fields__)
+
+
+class _CleanOrder(Order, forbid_unknown_fields=True):
+    pass
+
+
+class _CleanBatch(msgspec.Struct):
+    transports: Annotated[list[_CleanOrder], msgspec.Meta(max_length=MAX_ORDERS)] = []
+
+
+_read_clean = msgspec.json.Decoder(_CleanBatch).decode
 
 
 def read_commands(body: bytes, errors: list[str]) -> tuple[list[Order], bool]:
     """The orders that are well-formed, and whether the batch had any at all. The rest get a line in `errors`."""
     try:
         orders = _read_clean(body).transports
-        return orders, bool(orders)
+        return list(orders), bool(orders)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         items = _read_loosely(body)
     return [order for item in items if (order := _salvage(item, errors)) is not None], bool(items)
@@ -39,6 +50,8 @@ def _salvage(item: object, errors: list[str]) -> Order | None:
     if not isinstance(item, dict) or not isinstance(name := item.get("id"), str) or not name.isprintable():
         errors.append("transport without a valid id")
         return None
+    if unknown := item.keys() - _KEYS:
+        errors.append(f"transport {name[:64]}: the unknown field {min(unknown)[:64]!a} is ignored")
     fields: list[Any] = []
     for key, kind in (("acceleration", Vector), ("activateShield", bool), ("attack", Vector)):
         try:

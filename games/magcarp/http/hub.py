@@ -27,15 +27,15 @@ _PERIODS = {"hour": 3600, "day": 24 * 3600}
 _ROUNDS_LISTED = 10
 
 
-class Registration(msgspec.Struct):
-    name: str
+class Registration(msgspec.Struct, forbid_unknown_fields=True):
+    name: str | None = None
     format: Format | None = None
     pace: bool | None = None
     token: str | None = None
 
 
 class Vote(msgspec.Struct):
-    world_id: str
+    world_id: str | int
     token: str | None = None
 
 
@@ -88,6 +88,8 @@ class Hub:
 
         issued = {}
         if form.token is None:
+            if form.name is None:
+                raise Rejected("bad_request", cause="a new team needs a name")
             team, issued["token"] = await self._host.add_bot(request, form.name, choose)
         else:
             await self._host.edit(request, token=form.token.strip(), name=form.name, profile=choose)
@@ -121,7 +123,7 @@ class Hub:
     async def _vote(self, request: web.Request) -> Answer:
         form = await _read_body(request, Vote)
         team = await self._host.caller(request, token_of(request) or (form.token and form.token.strip()))
-        world = self._world(form.world_id)
+        world = self._world(str(form.world_id))
         if self._pinned is not None:
             raise Rejected("world_pinned", f"The operator has pinned the arena to {self._pinned}")
         votes = (await self._host.room(request)).state.votes
@@ -226,7 +228,8 @@ class Hub:
 
 
 def _ranked(rows: list[tuple[Any, str, Score, Answer]], measure: str) -> list[Answer]:
-    rows.sort(key=lambda row: (-getattr(row[2], measure), row[2].rank_key))
+    sign = 1 if measure == "carpets_lost" else -1
+    rows.sort(key=lambda row: (sign * getattr(row[2], measure), row[2].rank_key))
     return [
         {"rank": rank, "team_id": team, "name": name, **shown} for rank, (team, name, _, shown) in enumerate(rows, 1)
     ]

@@ -72,7 +72,8 @@ paths:
           application/json:
             schema:
               type: object
-              required: [name]
+              additionalProperties: false
+              anyOf: [{required: [name]}, {required: [token]}]
               properties:
                 name: {type: string, minLength: 1, maxLength: 48, description: Unique in any letter case}
                 format: {$ref: "#/components/schemas/Format"}
@@ -202,7 +203,7 @@ paths:
               type: object
               required: [world_id]
               properties:
-                world_id: {type: string}
+                world_id: {type: [string, integer], description: Or its number}
                 token: {type: string, description: In place of the header}
       responses:
         "200":
@@ -261,7 +262,7 @@ paths:
           schema: {enum: [gold, gold_collected, carpets_lost, distance_travelled], default: gold}
       responses:
         "200":
-          description: Highest first
+          description: Best first
           content:
             application/json:
               schema:

@@ -68,6 +68,8 @@ class Play:
             orders, commanding = read_commands(await request.read(), errors)
             for _ in range(MOST_TICK_WAITS):
                 room = await self._room(request, team)
+                if room.phase == "finished":
+                    raise Rejected("match_over")
                 seat = room.enter()
                 if room.state is None:
                     raise Rejected("not_started")
@@ -100,7 +102,7 @@ class Play:
             return self._refuse(refusal)
 
     async def _room(self, request: web.Request, team: Account | None) -> LiveRoom:
-        return await self._host.room(request, request.query.get("room") if request.query_string else None, team)
+        return await self._host.room(request, (request.query_string and request.query.get("room")) or None, team)
 
     async def _hold(self, team: Account, profile: Profile, seconds: float, refusal: str) -> None:
         if not profile.pace or team.id in self._waiting:
@@ -116,6 +118,8 @@ class Play:
         state = room.state
         if valid := judge(state, seat, orders, errors):  # a batch with nothing valid does not use up the tick
             room.submit(seat, Orders(list(valid.values())))
+            if not room.ticking:
+                errors.append("the room stands still until its players are back")
         elif orders and not (
             profile.pace or state.config.enable_respawn or state.carpets.health[state.fleet(seat)].any()
         ):

@@ -1,6 +1,7 @@
 import json
 import math
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -126,7 +127,7 @@ def test_a_team_sees_the_cells_around_its_carpets_by_http_and_by_socket_alike():
     seen = desert(arena, 0)
     assert ([e["x"] for e in seen["enemies"]], [c["points"] for c in seen["bounties"]]) == ([1499], [1])
     assert len(seen["anomalies"]) == 1
-    entities = all_entities(arena.state)
+    entities = msgspec.to_builtins(all_entities(arena.state))
     shown = [entities[key] for key in visible_ids(arena.state, 0)]
     assert sorted(entity["x"] for entity in shown if "x" in entity) == [600, 1000, 1499, 8000]
     assert [entity["owner"] for entity in shown if entity["kind"] == "gear"] == [0]

@@ -2,7 +2,7 @@ import pytest
 import yaml
 from jsonschema import ValidationError
 
-from tests.games.magcarp.calls import OPENAPI, OPERATIONS, Strict, clocked, push, resolved
+from tests.games.magcarp.calls import OPENAPI, OPERATIONS, WORLDS, Strict, clocked, push, resolved
 
 
 async def play_run(hub, **gold):
@@ -30,6 +30,7 @@ async def test_a_name_is_unique_in_any_case_and_its_token_changes_the_team(hub):
     ("body", "cause"),
     [
         ({}, "name"),
+        ({"name": "a", "formt": "contest"}, "formt"),
         ({"name": ""}, "1 to 48"),
         ({"name": "x" * 49}, "1 to 48"),
         ({"name": "a", "format": "x"}, "format"),
@@ -71,13 +72,17 @@ async def test_a_pinned_arena_takes_no_votes_and_keeps_its_world(hub):
     assert [run["arena_name"] for run in (await hub.get("/api/runs"))["runs"]] == ["contest-2", "contest-1"]
 
 
-async def test_pinning_a_world_ends_the_restored_run_of_another(small_worlds, tmp_path, monkeypatch):
+@pytest.mark.parametrize("pin", ["contest", None])
+async def test_pinning_or_editing_a_world_ends_the_restored_run(small_worlds, tmp_path, monkeypatch, pin):
     async with clocked(tmp_path) as hub:
         await hub.desert(await hub.team("Ana"))
-    monkeypatch.setenv("GAMESERVER_MAGCARP_WORLD", "contest")
+    if pin:
+        monkeypatch.setenv("GAMESERVER_MAGCARP_WORLD", pin)
+    else:
+        (tmp_path / "worlds.toml").write_text(WORLDS.replace("carpet_count = 2", "carpet_count = 3"))
     async with clocked(tmp_path) as hub:
         await hub.wait(0.2)
-        assert [run["arena_name"] for run in (await hub.get("/api/runs"))["runs"]] == ["contest-2", "calm-1"]
+        assert [run["arena_name"] for run in (await hub.get("/api/runs"))["runs"]] == [f"{pin or 'calm'}-2", "calm-1"]
 
 
 async def test_results_add_up_to_leaderboards_that_outlast_a_restart(small_worlds, tmp_path):
@@ -134,7 +139,7 @@ async def test_the_openapi_file_is_served_and_has_exactly_the_routes(hub):
     }
     token = await hub.team("Ana")
     for method, path in OPERATIONS:
-        await hub.call(method, path, token, json={"name": "Ben", "world_id": "calm"})
+        await hub.call(method, path, token, json={"world_id": 1} if "votes" in path else {"name": "Ben"})
     assert hub.called == {(*operation, 200) for operation in OPERATIONS}
 
 

@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from games.magcarp.http.snapshots import Snapshots
-from tests.games.magcarp.calls import MOVE, push
+from tests.games.magcarp.calls import MOVE, clocked, push
 from tests.support.live import eventually
 
 
@@ -79,6 +79,7 @@ async def test_a_paced_team_waits_in_place_of_a_429_but_only_with_one_request(hu
         '{"id": "ID", "acceleration": {"x": "1", "y": 0}}',
         '{"id": "ID", "acceleration": {"x": 1}}',
         '{"id": "\\ud800"}',
+        '{"id": "ID", "activeShield": true}',
         "null",
     ],
 )
@@ -208,6 +209,7 @@ async def test_a_socket_player_an_http_bot_and_the_built_in_bot_share_a_private_
     assert await thrusts(hub, token, code) == [3, 0]
     await leader.take("snapshot")
     [mine, _] = [key for key, entity in leader.entities.items() if entity["kind"] == "carpet" and entity["owner"] == 0]
+    assert await leader.refused("input", {"seq": 1, "transports": [push({"id": "other"})]}) == "not_your_carpet"
     await leader.ok("input", {"seq": 1, "transports": [push({"id": mine}, 5)]})
     await hub.wait(0.2)
     await eventually(lambda: leader.last("snapshot")["seq"] == 1)
@@ -216,6 +218,7 @@ async def test_a_socket_player_an_http_bot_and_the_built_in_bot_share_a_private_
     assert len((await hub.desert(token, room=code))["enemies"]) == 4
     await hub.wait(3)
     assert (await leader.take("game_ended"))["leaderboard"].keys() == {"Lea", "Ana", "Bot 1"}
+    assert (await hub.move(token, room=code))[1]["error"] == "session is not active"
     assert (hub.arena.state.teams, (await hub.get("/api/leaderboard"))["teams"]) == ([], [])
 
 
@@ -223,3 +226,29 @@ async def test_a_code_of_no_magcarp_room_gets_404(hub, token):
     other = await hub.site.match("nim", await hub.site.player("a"), await hub.site.player("b"))
     for code in other, "0000":
         assert await hub.move(token, room=code) == (404, {"error": "realm not found", "errCode": 11})
+
+
+async def test_after_a_restart_a_bot_is_told_why_its_private_room_stands_still(small_worlds, tmp_path):
+    async with clocked(tmp_path) as hub:
+        token, code = await hub.team("Ana"), await hub.site.match("magcarp", await hub.site.player("Lea"))
+        [carpet, _] = (await hub.desert(token, room=code))["transports"]
+    async with clocked(tmp_path) as hub:
+        for thrust in 1, 2:
+            assert "stands still" in (await hub.desert(token, push(carpet, thrust), room=code))["errors"][0]
+        await hub.wait(59)
+        await hub.desert(token, room=code)
+        await hub.wait(1)
+        assert await thrusts(hub, token, code) == [2, 0]
+
+
+async def test_a_socket_and_a_bot_see_the_same_coins_as_they_come_and_go(hub, token, fleet):
+    watcher = await hub.site.player("watcher")
+    await watcher.ok("watch", hub.arena.record.code)
+    for slot in range(4):
+        await watcher.ok("confirm", watcher.last("snapshot")["tick"])
+        hub.arena.state.carpets.position[0] = hub.arena.state.coins.position[slot]
+        await hub.wait(0.2)
+        await eventually(lambda: watcher.last("snapshot")["tick"] == hub.arena.clock.tick)
+        coins = {(coin["x"], coin["y"], coin["points"]) for coin in (await hub.desert(token))["bounties"]}
+        assert {(e["x"], e["y"], e["value"]) for e in watcher.entities.values() if e["kind"] == "coin"} == coins
+        assert list(watcher.last("snapshot")["entities"].values()).count(None) == 1

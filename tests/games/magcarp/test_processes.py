@@ -10,7 +10,7 @@ async def test_sigkill_loses_no_team_and_at_most_two_seconds(small_worlds, tmp_p
         hub = Hub(site)
         tokens = [await hub.team(f"team {number}", format="contest") for number in range(10)]
         fleets = [(await hub.desert(token))["transports"] for token in tokens]
-        while (before := (await hub.get("/api/worlds"))["active"])["tick"] < 20:  # noqa: ASYNC110
+        while (before := (await hub.get("/api/worlds"))["active"])["tick"] < 17:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         tokens.append(await hub.team("last", format="contest"))
         site.process.kill()

@@ -25,7 +25,11 @@ def test_the_first_of_the_included_worlds_is_the_standard_one():
 
 
 def test_a_file_saved_on_windows_replaces_the_worlds(file, monkeypatch):
-    file.write_text(HEAD + '\n[world.config]\nrules = "contest"\nmax_acceleration = 40\n', "utf-8-sig", newline="\r\n")
+    file.write_text(
+        HEAD.replace("mine", "MINE") + '\n[world.config]\nrules = "Contest"\nmax_acceleration = 40\n',
+        "utf-8-sig",
+        newline="\r\n",
+    )
     monkeypatch.setenv("GAMESERVER_MAGCARP_WORLDS", str(file))
     [world] = Magcarp().worlds.values()
     assert (world.id, world.config.friction, world.config.max_acceleration) == ("mine", 1, 40)
