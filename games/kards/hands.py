@@ -101,6 +101,7 @@ def disarm(battle: Battle, player: int, slot: int) -> None:
 
 
 def _held(battle: Battle, player: int, slot: int) -> Held:
-    if not 0 <= slot < len(hand := battle.sides[player].hand):
+    hand = battle.sides[player].hand
+    if not 0 <= slot < len(hand):
         raise Rejected("no_such_card", f"Your hand has no card {slot}: it holds {len(hand)}, counted from 0")
     return hand[slot]

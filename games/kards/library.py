@@ -36,6 +36,8 @@ class Library:
         for path in [*sorted(Path(__file__).with_name("data").glob("*.toml")), *extra]:
             with _blaming(path):
                 file = msgspec.convert(_lowered(tomllib.loads(path.read_text("utf-8-sig"))), _File)
+                if not file.cards and not file.decks:
+                    raise ValueError("it has no cards and no decks")
                 if len(self.cards.keys() | file.cards.keys()) > MOST_CARDS:
                     raise ValueError(f"there are over {MOST_CARDS} cards")
             for key, fields in file.cards.items():

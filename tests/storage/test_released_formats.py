@@ -32,3 +32,6 @@ async def test_accounts_results_and_running_matches_open_whole(tmp_path, monkeyp
         desert = (await site.call("POST", f"/play/magcarp/player/move?room={told['desert_code']}", headers=team))[1]
         assert desert == told["desert"]
         assert (await site.call("GET", "/api/worlds"))[1]["active"]["run_id"] == 2
+        soldier = await site.player("y", told["kards_token"])
+        await soldier.ok("join", told["kards_code"])
+        assert (await eventually(lambda: soldier.view)).items() >= told["kards_view"].items()
