@@ -9,7 +9,7 @@ from games.kards import hands, operations
 from games.kards.battle import Battle, Event
 from games.kards.combat_rules import UnitCombatRules
 from games.kards.operations import target_by_key, unit_by_key
-from games.kards.terms import HAND_LIMIT, ROW_SIZE
+from games.kards.terms import HAND_LIMIT, MOST_PLAYS, ROW_SIZE
 from gameserver import Action, Context
 
 
@@ -60,7 +60,7 @@ def legal(battle: Battle, player: int) -> list[AnyAction]:
     for slot, held in enumerate(side.hand):
         if held.armed:
             actions.append(Disarm(slot))
-        elif (card := held.card).cost <= kredits:
+        elif (card := held.card).cost <= kredits and side.plays < MOST_PLAYS:
             positions = gaps if card.is_unit else (None,)
             for target in hands.choices(battle, player, card) if positions else ():
                 key = None if target is None else target.key

@@ -20,6 +20,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     id: str = ""  # of that unit, or "HQ"
     target: str = ""  # a name
     amount: int = 0
+    target_id: str = ""
 
 
 class Held(msgspec.Struct, frozen=True):
@@ -37,6 +38,7 @@ class Side(msgspec.Struct):
     deck: list[Card] = []  # the top is last
     spent: int = 0  # how many cards of its deck have left the game
     fatigue: int = 0
+    plays: int = 0  # in this turn
     choosing: bool = False  # its mulligan is still to come
     beaten: bool = False
 
@@ -78,12 +80,15 @@ class Battle(msgspec.Struct, eq=False):
         field = Battlefield((left, right), [_clone(unit) for unit in self.field.front])
         return replace(self, sides=(one, other), field=field, events=self.events[:])
 
-    def note(self, kind: str, piece: Piece, target: str = "", amount: int = 0) -> None:
-        self.events.append(Event(kind, piece.player, piece.name, piece.key, target, amount))
+    def note(self, kind: str, piece: Piece, target: Piece | None = None, amount: int = 0) -> None:
+        name, key = (target.name, target.key) if target else ("", "")
+        self.events.append(Event(kind, piece.player, piece.name, piece.key, name, amount, key))
 
     def place(self, unit: Unit, player: int, position: int | None, how: str = "deployed") -> int:
         row, others = self.field.support[player], self.field.units(player)
-        unit.owner, unit.player, unit.deployed_this_turn = self.sides[player].name, player, True
+        unit.start_new_turn()
+        unit.owner, unit.player, unit.pinned = self.sides[player].name, player, 0
+        unit.deployed_this_turn = unit.in_play = True
         row.insert(index := len(row) if position is None else position, unit)
         if Keyword.ALPINE in unit.keywords:
             company = sum(Keyword.ALPINE in other.keywords for other in others)
@@ -120,8 +125,7 @@ class Battle(msgspec.Struct, eq=False):
             row.append(unit)
         else:
             unit.reset(suppressed=False)
-            unit.start_new_turn()
-            unit.pinned = 0
+            unit.in_play = False
             self.take(unit.player, unit.card)
 
     def draw(self, player: int) -> None:
@@ -140,9 +144,10 @@ class Battle(msgspec.Struct, eq=False):
         else:
             self.discard(player, card, "discarded")
 
-    def discard(self, player: int, card: Card, how: str, target: str = "") -> None:
+    def discard(self, player: int, card: Card, how: str, target: Piece | None = None) -> None:
         self.sides[player].spent += bool(card.id)
-        self.events.append(Event(how, player, card.name, target=target))
+        name, key = (target.name, target.key) if target else ("", "")
+        self.events.append(Event(how, player, card.name, target=name, target_id=key))
 
 
 def _clone(unit: Unit) -> Unit:

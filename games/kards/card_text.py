@@ -12,7 +12,7 @@ _TRIGGERS = {"attack": "attacks", "deploy": "is deployed", "move": "moves"}
 
 def keyword_names(keywords: Sequence[Keyword], armor: int) -> list[str]:
     names = [keyword.capitalize() for keyword in keywords if keyword is not Keyword.HEAVY_ARMOR]
-    return [*names, f"Heavy Armor {armor}"] if armor else names
+    return [*names, f"Heavy Armor {armor or 1}"] if armor or Keyword.HEAVY_ARMOR in keywords else names
 
 
 @lru_cache(4096)

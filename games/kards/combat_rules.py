@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from games.kards.battlefield import Battlefield
-from games.kards.terms import Keyword, UnitType
+from games.kards.terms import HQ_ID, Keyword, UnitType
 from games.kards.units import Piece, Unit
 
 INFANTRY, TANK, ARTILLERY, FIGHTER, BOMBER = UnitType
@@ -24,7 +24,8 @@ class UnitCombatRules:
     """These judge the board alone: not the turn, the kredits, or what the attacker has done already."""
 
     @staticmethod
-    def can_attack_target(attacker: Unit, target: Piece, battlefield: Battlefield) -> bool:
+    def can_attack_target(attacker: Unit, target: Piece | str, battlefield: Battlefield) -> bool:
+        target = battlefield.hq(1 - attacker.player) if target == HQ_ID else target
         return target in UnitCombatRules.get_valid_targets(attacker, battlefield)
 
     @staticmethod

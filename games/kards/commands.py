@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import TypeVar
 from uuid import uuid4
 
 from games.kards.battlefield import Position
@@ -18,9 +19,33 @@ from gameserver import Rejected
 
 MOST_CHARACTERS = 500
 
+P = TypeVar("P", bound="CommandParser")
+
+
+def command(*counts: int) -> Callable[[Callable[[P, list[str]], Result]], Callable[[P, list[str]], Result]]:
+    """Makes a method a command that takes so many words, in any case, and gives a result in place of raising."""
+
+    def decorate(method: Callable[[P, list[str]], Result]) -> Callable[[P, list[str]], Result]:
+        usage = str(method.__doc__).split(" | ")[0]
+
+        @wraps(method)
+        def run(parser: P, arguments: list[str]) -> Result:
+            result: Result = {"success": True, "action": usage.split()[0], "message": ""}
+            try:
+                if not isinstance(arguments, list | tuple) or (counts and len(arguments) not in counts):
+                    raise Rejected("usage", f"Usage: {usage}")
+                result |= method(parser, [str(word).lower() for word in arguments])
+            except Rejected as refusal:
+                result |= {"success": False, "reason": refusal.text}
+            return result if result["success"] else result | {"message": result["reason"]}
+
+        return run
+
+    return decorate
+
 
 class CommandParser:
-    """`execute` gives `success`, `action`, and a `message` or a `reason`. A command's docstring is its help."""
+    """`execute` gives `success`, `action`, `message` and, on failure, `reason`. A command's docstring is its help."""
 
     def __init__(self, engine: BattleEngine) -> None:
         self.engine = engine
@@ -43,21 +68,15 @@ class CommandParser:
 
     def execute(self, line: str) -> Result:
         if not isinstance(line, str) or len(line) > MOST_CHARACTERS:
-            return {
-                "success": False,
-                "action": "",
-                "reason": f"A command is text of at most {MOST_CHARACTERS} characters",
-            }
+            return _failure("", f"A command is text of at most {MOST_CHARACTERS} characters")
         name, *arguments = line.lower().split() or [""]
+        if name == "help":
+            return {"success": True, "action": name, "message": self._help()}
+        if name not in self.commands:
+            return _failure(name, f"Unknown command {name!r}. Type help")
         self._news.clear()
-        try:
-            if name != "help" and name not in self.commands:
-                raise Rejected("unknown", f"Unknown command {name!r}. Type help")
-            result = self.commands[name](arguments) if name != "help" else {"message": self._help()}
-        except Rejected as refusal:
-            return {"success": False, "action": name, "reason": refusal.text}
-        message = "\n".join(filter(None, [*self._news, result.get("message")]))
-        return {"success": True, "action": name, **result, "message": message}
+        result = self.commands[name](arguments)
+        return result | {"message": "\n".join(filter(None, [*self._news, result["message"]]))}
 
     @staticmethod
     def parse_position(text: str) -> Position:
@@ -66,24 +85,24 @@ class CommandParser:
             raise ValueError(f"{text!r} is not a position such as F0 or S1")
         return LineType.FRONT if found[1] == "f" else LineType.SUPPORT, int(found[2])
 
+    @command(0)
     def cmd_show(self, arguments: list[str]) -> Result:
         """show | The battlefield"""
-        self._expect(arguments, self.cmd_show, 0)
         engine, state = self.engine, self.engine.get_game_state()
         head = f"Turn {engine.current_turn}: {engine.player_names[engine.active_player]} to act"
         if state["game_over"]:
             head = f"{state['winner']} has won" if state["winner"] else "The game is a draw"
         return {"message": f"{head}. {self.cmd_kredits([])['message']}\n{board(engine.battlefield)}"}
 
+    @command(0, 1)
     def cmd_list(self, arguments: list[str]) -> Result:
         """list [WORD] | The units that can be deployed, or those that match a word"""
-        self._expect(arguments, self.cmd_list, 0, 1)
         lines = (f"{n:>3} {card.id} ({card.nation}): {card_line(card)}" for n, card in enumerate(self._units))
         return {"message": "\n".join(line for line in lines if all(word in line.lower() for word in arguments))}
 
+    @command(1, 2)
     def cmd_info(self, arguments: list[str]) -> Result:
         """info POSITION [enemy] | A unit in detail, with what it can attack"""
-        self._expect(arguments, self.cmd_info, 1, 2)
         if arguments[1:] not in ([], ["enemy"]):
             raise Rejected("usage", "Usage: info POSITION [enemy]")
         piece = self._piece(arguments[0], enemy=len(arguments) == 2)
@@ -98,60 +117,60 @@ class CommandParser:
             ]
         return {"message": "\n".join(filter(None, lines))}
 
+    @command(1, 2)
     def cmd_deploy(self, arguments: list[str]) -> Result:
         """deploy UNIT [POSITION] | Put a unit of the list, by number or id, in your support line, free of charge"""
-        self._expect(arguments, self.cmd_deploy, 1, 2)
         card = next((card for n, card in enumerate(self._units) if arguments[0] in (card.id, str(n))), None)
         if card is None:
             raise Rejected("unknown", f"There is no unit {arguments[0]!r}. Type list")
         position = self._gap(arguments[1]) if arguments[1:] else None
         return self.engine.deploy_unit_to_support(Unit.of(card, str(uuid4())), self.engine.active_player, position)
 
+    @command(1, 2)
     def cmd_move(self, arguments: list[str]) -> Result:
         """move FROM [TO] | Advance a unit, as in: move S1 F0"""
-        self._expect(arguments, self.cmd_move, 1, 2)
         place = self._position(arguments[1]) if arguments[1:] else (LineType.FRONT, None)
         return self.engine.move_unit(self._unit(arguments[0]).id, place, self.engine.active_player)
 
+    @command(2)
     def cmd_attack(self, arguments: list[str]) -> Result:
         """attack FROM TO | As in: attack F0 S1, or attack F0 HQ. As a target, S is the enemy's line"""
-        self._expect(arguments, self.cmd_attack, 2)
         attacker, target = self._unit(arguments[0]), self._piece(arguments[1], enemy=True)
         return self.engine.attack_target(attacker.id, target.id, self.engine.active_player)
 
+    @command(0)
     def cmd_endturn(self, arguments: list[str]) -> Result:
         """endturn | End the turn"""
-        self._expect(arguments, self.cmd_endturn, 0)
         return self.engine.end_turn()
 
+    @command(0)
     def cmd_reset(self, arguments: list[str]) -> Result:
         """reset | Start again (debug mode)"""
-        self._expect(arguments, self.cmd_reset, 0)
         return self.engine._debug("reset", self.engine._reset)
 
+    @command(0)
     def cmd_switch(self, arguments: list[str]) -> Result:
         """switch | Make the other player active, without ending the turn (debug mode)"""
-        self._expect(arguments, self.cmd_switch, 0)
         return self.engine._debug("switch", self.engine._switch)
 
+    @command(0)
     def cmd_kredits(self, arguments: list[str]) -> Result:
         """kredits | Both players' kredits and slots"""
-        self._expect(arguments, self.cmd_kredits, 0)
         amounts = (
             f"{name} {self._kredits(player)}/{self.engine.get_kredits_slot(player)}"
             for player, name in enumerate(self.engine.player_names)
         )
         return {"message": f"Kredits: {', '.join(amounts)}"}
 
+    @command(1, 2)
     def cmd_set_kredits(self, arguments: list[str]) -> Result:
         """setk [PLAYER] AMOUNT | Set the kredits of player 0 or 1, by default the active one (debug mode)"""
-        self._expect(arguments, self.cmd_set_kredits, 1, 2)
         player, amount = [self.engine.active_player, *map(self._number, arguments)][-2:]
         return self.engine.debug_set_kredits(player, kredits=amount)
 
+    @command(1, 2)
     def cmd_set_slot(self, arguments: list[str]) -> Result:
         """sets [PLAYER] AMOUNT | The same for kredit slots (debug mode)"""
-        self._expect(arguments, self.cmd_set_slot, 1, 2)
         player, amount = [self.engine.active_player, *map(self._number, arguments)][-2:]
         return self.engine.debug_set_kredits(player, slot=amount)
 
@@ -165,11 +184,6 @@ class CommandParser:
     def _help(self) -> str:
         rows = [str(command.__doc__).split(" | ") for command in self.commands.values()]
         return "\n".join(f"{usage:<30}{purpose}" for usage, purpose in rows)
-
-    @staticmethod
-    def _expect(arguments: list[str], command: Callable[[list[str]], Result], *counts: int) -> None:
-        if len(arguments) not in counts:
-            raise Rejected("usage", f"Usage: {str(command.__doc__).split(' | ')[0]}")
 
     @staticmethod
     def _number(text: str) -> int:
@@ -199,3 +213,7 @@ class CommandParser:
         if not isinstance(piece := self._piece(text, enemy=False), Unit):
             raise Rejected("hq", f"{text.upper()} is your HQ, which cannot act")
         return piece
+
+
+def _failure(action: str, reason: str) -> Result:
+    return {"success": False, "action": action, "reason": reason, "message": reason}

@@ -4,7 +4,7 @@ from random import Random
 
 from games.kards import actions, bot
 from games.kards.actions import AnyAction, Disarm, Mulligan, PlayCard, Surrender
-from games.kards.commands import CommandParser
+from games.kards.commands import CommandParser, command
 from games.kards.display import card_line
 from games.kards.engine import BattleEngine, Result
 from games.kards.game import Kards, Loadout
@@ -34,8 +34,9 @@ class Duel(CommandParser):
             and BOT in self._game.to_act(battle)
         ):
             self._act(BOT, bot.choose(battle, BOT, self._random))
-        return result | {"message": "\n".join([result.get("message", ""), *self._news])}
+        return result | {"message": "\n".join([result["message"], *self._news])}
 
+    @command()
     def cmd_show(self, arguments: list[str]) -> Result:
         """show | The battlefield and your hand"""
         own, rival = self._battle.sides
@@ -48,10 +49,12 @@ class Duel(CommandParser):
             lines.append("Type mulligan with the numbers of the cards to replace, or alone to keep them all.")
         return {"message": "\n".join(lines)}
 
+    @command()
     def cmd_mulligan(self, arguments: list[str]) -> Result:
         """mulligan [CARD ...] | Replace these cards of your opening hand"""
         return self._act(HUMAN, Mulligan(tuple(map(self._number, arguments))))
 
+    @command()
     def cmd_play(self, arguments: list[str]) -> Result:
         """play CARD [at S1] [on [my] F0] | Play a card. A target's S is the enemy's line, unless you say my"""
         words = " ".join(arguments).replace("on my ", "mine ").split()
@@ -66,14 +69,14 @@ class Duel(CommandParser):
         position = self._gap(extras["at"]) if "at" in extras else None
         return self._act(HUMAN, PlayCard(self._number(words[0]), position, target))
 
+    @command(1)
     def cmd_disarm(self, arguments: list[str]) -> Result:
         """disarm CARD | Take back a countermeasure, with its kredits"""
-        self._expect(arguments, self.cmd_disarm, 1)
         return self._act(HUMAN, Disarm(self._number(arguments[0])))
 
+    @command(0)
     def cmd_surrender(self, arguments: list[str]) -> Result:
         """surrender | Give up"""
-        self._expect(arguments, self.cmd_surrender, 0)
         return self._act(HUMAN, Surrender())
 
     def _kredits(self, player: int) -> int:

@@ -76,7 +76,7 @@ def spring(battle: Battle, trigger: Trigger, subject: Unit | None, ctx: Context)
             continue
         if subject is None or subject in matching(battle, player, card.target or Filter()):
             side.hand.remove(held)
-            battle.discard(player, card, "countered", subject.name if subject else "")
+            battle.discard(player, card, "countered", subject)
             resolve(battle, player, card.effects, ctx, target=subject)
             if cards.Cancel() in card.effects:
                 return True

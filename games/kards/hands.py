@@ -6,6 +6,7 @@ from games.kards.battle import Battle, Event, Held
 from games.kards.cards import Card
 from games.kards.effects import matching, new_unit, resolve, spring
 from games.kards.operations import check_gap, check_kredits, check_open, check_turn, start_turn
+from games.kards.terms import MOST_PLAYS
 from games.kards.units import Piece
 from gameserver import Context, Rejected
 
@@ -57,6 +58,8 @@ def check_play(battle: Battle, player: int, slot: int, position: int | None, tar
     card = held.card
     if held.armed:
         raise Rejected("already_armed", f"{card.name} is armed already")
+    if battle.sides[player].plays >= MOST_PLAYS:
+        raise Rejected("too_many_plays", f"A turn has at most {MOST_PLAYS} cards")
     check_kredits(battle, player, card.cost)
     if card.is_unit:
         check_gap(position, len(battle.field.support[player]))
@@ -76,8 +79,9 @@ def play(battle: Battle, player: int, slot: int, position: int | None, target: P
         return
     del side.hand[slot]
     side.kredits -= card.cost
+    side.plays += 1
     if card.kind == "order":
-        battle.discard(player, card, "ordered", target.name if target else "")
+        battle.discard(player, card, "ordered", target)
         if not spring(battle, "order", None, ctx) and not battle.over:
             resolve(battle, player, card.effects, ctx, target=target)
         return

@@ -104,7 +104,11 @@ def _check(card: Card, depth: int) -> None:
         and "target" not in aims
         and card.trigger in (None, "order"),
         "a target is chosen, so it cannot be random": (card.target or Filter()).random is not None,
-        "only a unit on the board can aim at `self`": "self" in aims and not card.is_unit,
+        "only a unit on the board can aim at `self`": ("self" in aims and not card.is_unit)
+        or any(getattr(effect, "to", None) == "self" for effect in card.destruction),
+        "only an enemy unit sets off a countermeasure": bool(
+            card.trigger and card.target and card.target.side == "friend"
+        ),
         "only an attack or an order can be cancelled": cards.Cancel() in card.all_effects()
         and card.trigger not in ("attack", "order"),
         f"added units nest at most {MOST_NESTING} deep": depth > MOST_NESTING,

@@ -95,7 +95,7 @@ def move(battle: Battle, unit: Unit, position: int | None, ctx: Context) -> None
 def attack(battle: Battle, unit: Unit, target: Piece, ctx: Context) -> Combat:
     battle.sides[unit.player].kredits -= unit.stats.operation_cost
     unit.perform_attack()
-    battle.note("attacked", unit, target.name)
+    battle.note("attacked", unit, target)
     events = len(battle.events)
     cancelled = spring(battle, "attack", unit, ctx)
     if len(battle.events) > events and (
@@ -137,7 +137,7 @@ def start_turn(battle: Battle, ctx: Context) -> None:
     player = battle.active
     side = battle.sides[player]
     side.slots += side.slots < NATURAL_SLOTS
-    side.kredits, side.reserved = side.slots, 0
+    side.kredits, side.reserved, side.plays = side.slots, 0, 0
     side.hand = [Held(held.card) if held.armed else held for held in side.hand]
     battle.events.append(Event("turn", player, amount=battle.turn))
     units = battle.field.units(player)

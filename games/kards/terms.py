@@ -9,6 +9,7 @@ HAND_LIMIT = 9
 NATURAL_SLOTS = 12
 MOST_KREDITS = 24
 MOST_ARMOR = 3
+MOST_PLAYS = 50  # of units and orders in one turn, since a free card that returns to the hand would never end it
 
 
 class UnitType(StrEnum):

@@ -13,7 +13,7 @@ def show_card(card: Card) -> Shown:
     shown |= {"cost": card.cost, "text": text_of(card)}
     if card.is_unit:
         shown |= {"attack": card.attack, "defense": card.defense, "operation_cost": card.operation_cost}
-        shown |= {"heavy_armor": card.heavy_armor, "keywords": card.keywords}
+        shown |= {"heavy_armor": card.heavy_armor or int("heavy_armor" in card.keywords), "keywords": card.keywords}
     return shown
 
 

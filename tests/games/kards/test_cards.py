@@ -57,6 +57,7 @@ def test_the_opening():
             GAME.validate(state, 1 - state.active, Mulligan(bad))
     GAME.apply(state, 1 - state.active, Mulligan((3, 1)), ctx)
     assert second.hand == [hand[0], Held(top[1]), hand[2], Held(top[0]), hand[4]] and len(second.deck) == 34
+    assert second.deck[-2:] != [hand[1].card, hand[3].card]
     GAME.apply(state, state.active, Mulligan(), ctx)
     assert (len(first.hand), first.kredits, second.kredits) == (4, 1, 0)
     GAME.apply(state, state.active, EndTurn(), ctx)
@@ -109,7 +110,12 @@ def test_the_dead_leave_first_and_the_active_players_destruction_effects_come_fi
     sweep = card(effects=[{"do": "destroy", "to": {"side": "any"}}])
     match = Match("forest-partisans", "beach-vanguard", sweep, ours=[unit(), unit()])
     match.rival.hand = [Held(CARDS["cave-holdouts"])]
-    match.do(EndTurn(), PlayCard(0), EndTurn(), PlayCard(0), PlayCard(0), PlayCard(0))
+    match.do(EndTurn(), PlayCard(0), EndTurn(), PlayCard(0), PlayCard(0))
+    mirrored = match.state.clone()
+    match.do(PlayCard(0))
+    mirrored.active, mirrored.sides[1].hand = 1, [Held(sweep)]
+    GAME.apply(mirrored, 1, PlayCard(0), match.ctx)
+    assert [event.kind for event in mirrored.events][-3:] == ["drew", "added", "damaged"]
     assert [event.kind for event in match.state.events][-8:] == [*["destroyed"] * 5, "added", "damaged", "drew"]
     assert (match.names(0), match.hq(1)) == (["HQ", "Stragglers"], 19)
 
@@ -163,3 +169,22 @@ def test_the_bot_chooses_alike_whatever_the_rival_hides():
     for trap in "balloon-screen", "jeep-patrol":
         choices.add(GAME.bot(Match(their_hand=[trap], ours=[ours]).state, 0, Random(1)))
     assert choices == {Attack(ours.key, "HQ")}
+
+
+def test_an_attacker_that_a_countermeasure_pins_does_not_attack():
+    gun, trap = unit("artillery"), card("countermeasure", trigger="attack", effects=[{"do": "pin"}])
+    assert Match(their_hand=[trap], ours=[gun]).do(Attack(gun.key, "HQ")).hq(1) == 20
+
+
+def test_no_view_of_the_rival_or_a_spectator_names_a_card_that_was_drawn():
+    match = Match("broken-cipher")
+    match.own.deck = [card(name="Secret", id="secret", effects=[{"do": "draw"}])] * 9
+    match.do(PlayCard(0), EndTurn(), EndTurn())
+    seen = [b"secret" in msgspec.json.encode(GAME.view(match.state, seat)).lower() for seat in (0, 1, None)]
+    assert seen == [True, False, False]
+
+
+def test_a_free_card_that_returns_to_the_hand_cannot_make_a_turn_endless():
+    effects = [{"do": "heal", "to": "own_hq"}, {"do": "retreat", "to": "self"}]
+    match = Match(card("tank", defense=1, deployment=effects)).do(*[PlayCard(0)] * 50)
+    assert (match.refused(PlayCard(0)), GAME.legal_actions(match.state, 0)) == ("too_many_plays", [EndTurn()])

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from games.kards import BattleEngine, CommandParser, LineType, Unit, UnitStats, UnitType
+from games.kards.duel import Duel
 from tests.games.kards.field import advance, arranged, next_round, refusal, strike, unit
 from tests.support.live import ROOT
 
@@ -203,3 +204,28 @@ def test_the_console_is_a_sandbox_or_a_match_against_the_bot():
     for expected in "Unknown command 'setk'", "choose their opening hand", "Player deploys", "Bot has won":
         assert expected in output
     assert "there is no deck 'mars'" in console("", "--bot", "--deck", "mars").stderr
+
+
+def test_a_command_called_directly_gives_a_result_too():
+    parser = CommandParser(arranged())
+    results = parser.commands["move"](["S9", "F0"]), parser.cmd_deploy(["0", "S1"]), parser.cmd_show([])
+    assert [(result["success"], result["action"]) for result in results] == [
+        (False, "move"),
+        (True, "deploy_to_support"),
+        (True, "show"),
+    ]
+
+
+def test_a_unit_serves_on_one_battlefield_at_a_time_and_arrives_fresh():
+    tank, engine = unit("tank", 1, 1, "blitz"), arranged()
+    engine.deploy_unit_to_support(tank, 0)
+    advance(engine, tank)
+    assert "already" in refusal(other := arranged(), lambda: other.deploy_unit_to_support(tank, 1))
+    CommandParser(engine).execute("reset")
+    assert other.deploy_unit_to_support(tank, 0)["success"] and advance(other, tank)["success"]
+
+
+def test_the_console_hides_what_the_bot_paid_for_a_countermeasure():
+    duel = Duel(("usa", "usa"), 1)
+    duel._battle.sides[1].kredits, duel._battle.sides[1].reserved = 5, 2
+    assert "Bot 5/" in duel.execute("kredits")["message"]
