@@ -88,7 +88,7 @@ class Battle(msgspec.Struct, eq=False):
         row, others = self.field.support[player], self.field.units(player)
         unit.start_new_turn()
         unit.owner, unit.player, unit.pinned = self.sides[player].name, player, 0
-        unit.deployed_this_turn = unit.in_play = True
+        unit.deployed_this_turn = True
         row.insert(index := len(row) if position is None else position, unit)
         if Keyword.ALPINE in unit.keywords:
             company = sum(Keyword.ALPINE in other.keywords for other in others)
@@ -125,7 +125,6 @@ class Battle(msgspec.Struct, eq=False):
             row.append(unit)
         else:
             unit.reset(suppressed=False)
-            unit.in_play = False
             self.take(unit.player, unit.card)
 
     def draw(self, player: int) -> None:

@@ -33,7 +33,8 @@ class Battlefield(msgspec.Struct, eq=False):
     def row_of(self, piece: Piece) -> list[Piece] | None:
         if piece in self.front:
             return cast(list[Piece], self.front)
-        return row if piece in (row := self.support[piece.player]) else None
+        left, right = self.support
+        return left if piece in left else right if piece in right else None
 
     def position_of(self, piece: Piece) -> Position | None:
         if (row := self.row_of(piece)) is None:

@@ -31,7 +31,6 @@ class BattleEngine:
         self.events: deque[Event] = deque(maxlen=MOST_EVENTS)
         self._listeners: list[Callable[[Event], object]] = []
         self._ctx = Context(names, seed=secrets.randbits(128))
-        self._battle = Battle.between(*names)
         self._reset()
 
     @property
@@ -65,8 +64,8 @@ class BattleEngine:
             operations.check_open(self._battle)
             if not isinstance(unit, Unit) or unit.stats.current_defense <= 0:
                 raise Rejected("bad_argument", "Only a Unit that is not destroyed can be deployed")
-            if unit.in_play or self.battlefield.find(unit.key):
-                raise Rejected("bad_argument", f"{unit.name} is on a battlefield already")
+            if self.battlefield.find(unit.key):
+                raise Rejected("bad_argument", f"{unit.name} is on the battlefield already")
             operations.check_gap(_index(position), len(self.battlefield.support[_player(player_id)]))
             return {"position": self._battle.place(unit, player_id, position)}
 
@@ -199,8 +198,6 @@ class BattleEngine:
         return self._debug("debug_set_hq_defense", change, player=player_id, defense=defense)
 
     def _reset(self) -> None:
-        for unit in self.battlefield.units(0) + self.battlefield.units(1):
-            unit.in_play = False
         self._battle = Battle.between(*self.player_names)
         operations.start_turn(self._battle, self._ctx)
         self._battle.events.clear()

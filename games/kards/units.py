@@ -38,7 +38,6 @@ class Unit(msgspec.Struct, eq=False, tag="unit", omit_defaults=True):
     card: Card = Card("-", "order")  # as printed
     owner: str | None = None
     player: int = 0
-    in_play: bool = False
     deployed_this_turn: bool = True
     has_moved_this_turn: bool = False
     attacks_this_turn: int = 0

@@ -31,6 +31,7 @@ class Magcarp(RealtimeGame[State, Orders]):
     min_players = 1
     max_players = 500
     tick_seconds = TICK_SECONDS
+    rewind_seconds = 0
     options_type = Options
     profile_type = Profile
 

@@ -9,7 +9,19 @@ from typing import Any
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
 
-    __slots__ = ("_lines", "_random", "_seed", "loadouts", "names", "new_id", "options", "seats", "tick")
+    __slots__ = (
+        "_lines",
+        "_random",
+        "_seed",
+        "loadouts",
+        "names",
+        "new_id",
+        "options",
+        "rewind",
+        "rtt",
+        "seats",
+        "tick",
+    )
 
     def __init__(
         self, names: Sequence[str], options: Any = None, seed: int | bytes = 0, loadouts: Sequence[Any] = ()
@@ -23,6 +35,10 @@ class Context:
         """In a realtime game, the number of this tick. The first `step` has 1."""
         self.new_id: Callable[[], int] = count(1).__next__
         """In a realtime game, gives an entity id that this match has never used."""
+        self.rewind: Callable[[int, int | str], dict[str, Any] | None] = lambda seat, entity: None
+        """In `step`, an entity as a seat saw it when it sent this tick's input; None if it did not exist then."""
+        self.rtt: Callable[[int], float] = lambda seat: 0
+        """In a realtime game, a seat's round trip in seconds, as the server has measured it."""
         self._seed = seed
         self._random: Random | None = None
         self._lines: list[tuple[str, dict[str, object]]] = []

@@ -112,9 +112,11 @@ def _check_declarations(kind: type[Game]) -> None:
     ):
         raise PluginError("turn_seconds must be a positive number")
     if issubclass(kind, RealtimeGame) and not (
-        isinstance(kind.tick_seconds, int | float) and 0.005 <= kind.tick_seconds <= 1
+        isinstance(kind.tick_seconds, int | float) and 0.01 <= kind.tick_seconds <= 1
     ):
-        raise PluginError("tick_seconds must be from 0.005 to 1")
+        raise PluginError("tick_seconds must be from 0.01 to 1")
+    if issubclass(kind, RealtimeGame) and not 0 <= kind.rewind_seconds <= 2:
+        raise PluginError("rewind_seconds must be from 0 to 2")
     if not all(isinstance(table, Mapping) for table in kind.texts.values()):
         raise PluginError('texts go by language first: {"en": {"code": "text"}}')
     if inspect.isabstract(kind):

@@ -22,6 +22,9 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
 
     tick_seconds: ClassVar[float] = 0.05
 
+    rewind_seconds: ClassVar[float] = 0.6
+    """The furthest that `ctx.rewind` goes back, up to 2. With 0 there is none, and unwatched ticks cost less."""
+
     late_join: ClassVar[bool] = True
     """Whether a private match that has started takes new players, and those who had left."""
 

@@ -59,6 +59,7 @@ ENGLISH = {
     "not_your_turn": "It is not your turn",
     "illegal_action": "That move is not allowed now",
     "game_error": "The game failed to handle that. Nothing was changed",
+    "no_udp": "This server takes no datagrams",
     # System chat
     "player_joined": "{player} joined the room",
     "player_left": "{player} left the room",

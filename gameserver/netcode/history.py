@@ -8,10 +8,11 @@ import msgspec
 
 from gameserver.game.finite import has_non_finite
 from gameserver.game.plugin import PluginError
+from gameserver.netcode.blend import Entity, around, blend
 
 MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024
+SMOOTHING = 0.125  # the weight of a new round trip, as in TCP
 
-Entity = dict[str, Any]
 Sight = frozenset[str] | None
 """The ids that a viewer may see; None is all of them."""
 
@@ -20,12 +21,20 @@ Sight = frozenset[str] | None
 class Stream:
     """What one connection has been sent, and how much of it is known to have arrived."""
 
-    sent: dict[int, Sight] = field(default_factory=dict)  # by tick, oldest first
+    sent: dict[int, tuple[Sight, float]] = field(default_factory=dict)  # by tick, oldest first, with the time
     confirmed: int | None = None
+    unconfirmed: int = 0  # how many were sent after that one
+    rtt: float | None = None  # seconds from a snapshot to its confirmation
 
-    def confirm(self, tick: int) -> None:
+    def confirm(self, tick: int, now: float) -> None:
         if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
-            self.confirmed = tick
+            self.confirmed, self.unconfirmed = tick, sum(other > tick for other in self.sent)
+            sample = now - self.sent[tick][1]
+            self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
+
+    def wants(self, tick: int, window: int) -> bool:
+        """A client that has fallen a window behind gets one snapshot in each, so no backlog grows on the way."""
+        return self.confirmed is None or self.unconfirmed < window or tick >= next(reversed(self.sent)) + window
 
 
 @dataclass(slots=True)
@@ -65,20 +74,27 @@ class History:
         if len(self._frames) > self._length:
             del self._frames[next(iter(self._frames))]
 
-    def snapshot(self, stream: Stream, sight: Sight, seq: int) -> bytes:
+    def snapshot(self, stream: Stream, sight: Sight, seq: int, now: float) -> bytes:
         """The JSON of the newest tick: a delta from what the stream confirmed, or whole if that is too old."""
         assert self.tick is not None
         base = stream.confirmed if stream.confirmed in self._frames and stream.confirmed in stream.sent else None
-        key = base, None if base is None else stream.sent[base], sight
+        key = base, None if base is None else stream.sent[base][0], sight
         if (entities := self._encoded.get(key)) is None:
             entities = self._encoded[key] = msgspec.json.encode(self._difference(*key))
             if len(entities) > MAX_SNAPSHOT_BYTES:
                 raise PluginError(f"a snapshot of {len(entities)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
-        stream.sent[self.tick] = sight
+        stream.sent[self.tick] = sight, now
+        stream.unconfirmed += 1
         if len(stream.sent) > self._length:
             del stream.sent[next(iter(stream.sent))]
         since = b"null" if base is None else b"%d" % base
         return b'{"tick":%d,"base":%b,"seq":%d,"entities":%b}' % (self.tick, since, seq, entities)
+
+    def entity_at(self, moment: float, key: str) -> Entity | None:
+        """As a client shows it at that fractional tick."""
+        before, after, share = around(self._frames, moment)
+        entity = self._frames[after].entities.get(key)
+        return entity and blend(self._frames[before].entities.get(key), entity, share).copy()
 
     def _difference(self, base: int | None, saw: Sight, sees: Sight) -> Mapping[str, Entity | None]:
         assert self.tick is not None

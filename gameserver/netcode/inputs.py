@@ -9,23 +9,25 @@ MAX_QUEUED = 4
 class InputQueue:
     def __init__(self) -> None:
         self.applied = 0  # the number of the last input that was applied
+        self.seen: float | None = None  # the tick that its sender was looking at
+        self.rtt = 0.0
         self._newest = -1
-        self._waiting: deque[tuple[int, Any]] = deque(maxlen=MAX_QUEUED)
+        self._waiting: deque[tuple[int, float | None, Any]] = deque(maxlen=MAX_QUEUED)
 
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def put(self, seq: int, value: Any) -> None:
+    def put(self, seq: int, seen: float | None, value: Any) -> None:
         """A repeat or a latecomer is dropped, a gap is not waited for, and a full queue loses its oldest."""
         if seq > self._newest:
             self._newest = seq
-            self._waiting.append((seq, value))
+            self._waiting.append((seq, seen, value))
 
     def put_unnumbered(self, value: Any) -> None:
         """For one that came by a route. It takes the place of any that wait."""
         self._waiting.clear()
-        self._waiting.append((self.applied, value))
+        self._waiting.append((self.applied, None, value))
 
     def take(self) -> Any:
-        self.applied, value = self._waiting.popleft()
+        self.applied, self.seen, value = self._waiting.popleft()
         return value

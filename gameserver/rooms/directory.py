@@ -85,7 +85,7 @@ class Directory:
     def drain(self) -> tuple[Batch, dict[Client, list[Message]]]:
         """The writes so far, and the messages that may leave once those are committed."""
         drained = self.batch, self.outbox
-        self.batch, self.outbox = Batch(), defaultdict(list)
+        self.batch, self.outbox, self._streamed = Batch(), defaultdict(list), []
         return drained
 
     def drain_fleeting(self, behind: Container[Client]) -> dict[Client, list[Message]]:
@@ -100,6 +100,10 @@ class Directory:
 
     def send(self, client: Client, event: str | int, data: bytes | None = None) -> None:
         self.outbox[client].append((event, data))
+
+    def send_fleeting(self, client: Client, message: Fleeting) -> None:
+        self.outbox[client].append(message)
+        self._streamed.append(client)
 
     def find(self, typed: str) -> Table:
         code = read_code(typed)
@@ -180,7 +184,7 @@ class Directory:
         command = Join(client.account, client.name, client.profiles.get(table.room.plugin.name), loadout=loadout)
         if not self.run(table, command, now, joining=client):
             raise Rejected("game_error")
-        self._show_world(client, table, table.room.seat_of(client.account))
+        self._show_world(client, table, table.room.seat_of(client.account), now)
 
     def check_watch(self, table: Table) -> None:
         if len(table.spectators) >= MAX_SPECTATORS:
@@ -194,7 +198,7 @@ class Directory:
             raise Rejected("game_error") from None
         client.table, table.spectators[client], table.room.watched = table, None, True
         self.outbox[client] += [(effect.event, effect.data) for effect in greeting if isinstance(effect, Send)]
-        self._show_world(client, table, None)
+        self._show_world(client, table, None, now)
 
     def deliver(self, table: Table, effects: list[Effect]) -> None:
         outbox = self.outbox
@@ -260,24 +264,26 @@ class Directory:
         self.late_ticks += lateness > LATE_TICK * room.game.tick_seconds
         clients: dict[Client, int | None] = {client: room.seat_of(account) for account, client in table.seated.items()}
         clients |= table.spectators
-        viewers = [(seat, self._stream_of(client)) for client, seat in clients.items()]
+        viewers = [(seat, self.stream_of(client)) for client, seat in clients.items()]
         effects, snapshots = table.journal.tick(now, self._random, viewers, self.batch)
         last = not room.ticking  # no snapshot will follow this one, so it must arrive
         for client, data in zip(clients, snapshots, strict=False):
-            self.outbox[client].append(("snapshot", data) if last else Fleeting("snapshot", data))
-        self._streamed += clients
+            if last:
+                self.send(client, "snapshot", data)
+            elif data:
+                self.send_fleeting(client, Fleeting("snapshot", data))
         self.deliver(table, effects)
         self._schedule(table)
 
-    def _show_world(self, client: Client, table: Table, seat: int | None) -> None:
+    def _show_world(self, client: Client, table: Table, seat: int | None, now: float) -> None:
         """A newcomer's first snapshot, which cannot wait for a tick: the room may be paused or finished."""
         room = table.room
         if isinstance(room, RealtimeRoom) and room.state is not None and client.table is table:
             with suppress(Exception):  # the next tick meets the same fault, and deals with it
-                self.send(client, "snapshot", *room.snapshots([(seat, self._stream_of(client))]))
+                self.send(client, "snapshot", *room.snapshots([(seat, self.stream_of(client))], now))
 
     @staticmethod
-    def _stream_of(client: Client) -> Stream:
+    def stream_of(client: Client) -> Stream:
         if client.stream is None:
             client.stream = Stream()
         return client.stream

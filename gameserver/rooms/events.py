@@ -66,10 +66,15 @@ class Input(Action, tag="input"):
     """Beside its number, an input has the fields of the game's own type."""
 
     seq: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+    seen: Annotated[float, msgspec.Meta(ge=0, lt=2**53)] | None = None
 
 
 class Confirm(Action, tag="confirm"):
     tick: int
+
+
+class Ping(Action, tag="ping"):
+    time: int | float
 
 
 _KINDS: list[type[Action]] = [
@@ -77,7 +82,7 @@ _KINDS: list[type[Action]] = [
     *(LeaveRoom, GetRoom, GetActions, StartGame, InviteBot, PauseGame, Chat),
 ]
 READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused")) for kind in _KINDS}
-_STREAM_KINDS: list[type[Action]] = [Input, Confirm]
+_STREAM_KINDS: list[type[Action]] = [Input, Confirm, Ping]
 STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
-RESERVED = {*READERS, "connect", "connect_error", "disconnect"}
+RESERVED = {*READERS, "get_udp_ticket", "connect", "connect_error", "disconnect"}
 """The tags that no game's action may take."""

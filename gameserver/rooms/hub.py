@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import cast
 
 import msgspec
 from msgspec.json import encode
@@ -14,7 +15,7 @@ from gameserver.game.texts import Texts
 from gameserver.rooms import events
 from gameserver.rooms.agenda import Agenda
 from gameserver.rooms.codes import read_code
-from gameserver.rooms.directory import Client, Directory, Table
+from gameserver.rooms.directory import Client, Directory, Fleeting, Table
 from gameserver.rooms.journal import StoredRoom
 from gameserver.rooms.matchmaking import Queue
 from gameserver.rooms.realtime_room import RealtimeRoom
@@ -98,20 +99,24 @@ class Hub:
 
     def _stream_event(self, client: Client, event: str, arguments: Sequence[object], now: float) -> None:
         """The events of a realtime room, which are not journaled."""
+        if event == "ping":
+            ping = cast(events.Ping, events.STREAM_READERS[event].read(arguments))
+            self.rooms.send_fleeting(client, Fleeting("pong", encode(ping.time)))
+            return
         if (table := client.table) is None:
             raise Rejected("not_in_room")
         if not isinstance(room := table.room, RealtimeRoom):
             raise Rejected("unknown_event", event=event)
         match events.STREAM_READERS[event].read(arguments):
             case events.Confirm(tick) if client.stream is not None:
-                client.stream.confirm(tick)
-            case events.Input(seq):
+                client.stream.confirm(tick, now)
+            case events.Input(seq, seen):
                 index = self._seat(client)[1]
                 try:
                     sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
                 except msgspec.ValidationError as error:
                     raise Rejected("bad_argument", event=event, cause=error) from None
-                room.put_input(index, seq, sent, now)
+                room.admit(index, sent, now).put(seq, room.believe(index, client.stream, seen), sent)
 
     def _core_event(self, client: Client, event: Action, now: float) -> bytes | None:
         match event:

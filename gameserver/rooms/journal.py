@@ -1,6 +1,7 @@
 """A room with the snapshot and the entries that rebuild it, and the writes that make them durable."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from random import Random
 
@@ -53,6 +54,8 @@ class Batch(msgspec.Struct):
     closed: list[Closing] = []
     aside: dict[int, float | None] = {}  # room to when it was set aside, or None as it returns
 
+    faults: list[BaseException | None] = []  # not stored: for counting, and for a test to raise
+
     def __bool__(self) -> bool:
         return bool(self.entries or self.opened or self.snapshots or self.closed or self.aside)
 
@@ -94,7 +97,7 @@ class JournaledRoom:
         assert isinstance(room, RealtimeRoom)
         try:
             effects = room.tick(now, random)
-            snapshots = room.snapshots(viewers)
+            snapshots = room.snapshots(viewers, now)
             self._store(effects, self._take_snapshot() if room.unsaved else None, batch)
         except Exception:
             return self.fault("a tick", False, now, batch), []
@@ -104,6 +107,7 @@ class JournaledRoom:
         """Undo a step whose exception is being handled, and cancel the room if it would only fail again."""
         log.exception("Room %s: %s failed on %s", self.room.record.code, self._plugin.name, step)
         self._faults += 1
+        batch.faults.append(sys.exception())
         broken = self.room
         try:
             self.room = self._rebuild()

@@ -11,7 +11,7 @@ from msgspec.json import encode
 
 from gameserver.game.base import Game
 from gameserver.game.context import Context
-from gameserver.game.plugin import MAX_SEATS, Plugin
+from gameserver.game.plugin import MAX_SEATS, Plugin, PluginError
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import History, Stream
@@ -25,7 +25,8 @@ from gameserver.rooms.timing import Timing
 MAX_CATCH_UP = 5  # ticks in one go; the time of any more is dropped
 CHECKPOINT_SECONDS = 1.5  # so that with its commit, a crash loses under 2 s
 UNSEEN_CHECKPOINT_SECONDS = 60  # for a standing room that nobody is in or has asked about
-HISTORY_SECONDS = 2
+WINDOW_SECONDS = 1  # of snapshots on their way to one client. The history is twice as long
+DISPLAY_SECONDS = 0.1  # that a client may lag beyond its round trip and two ticks of interpolation
 IDLE_SECONDS = 90  # without input, before a bot takes a seat that matchmaking gave
 VISIT_SECONDS = 60  # a player who comes by HTTP counts as present for this long
 
@@ -45,7 +46,8 @@ class RealtimeRoom(MatchRoom):
         self.game: RealtimeGame[Any, Any] = plugin.game
         self.clock = Clock()
         self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
-        self.history = History(max(8, math.ceil(HISTORY_SECONDS / self.game.tick_seconds)))
+        self._window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
+        self.history = History(2 * self._window + 1)
         self.visited_at = -math.inf
         self._heard: dict[int, int] = {}  # seat to the tick of its last input
         self._saved_at = record.now
@@ -87,31 +89,50 @@ class RealtimeRoom(MatchRoom):
 
     # What needs no journal
 
-    def put_input(self, index: int, seq: int | None, sent: Any, now: float) -> None:
+    def admit(self, index: int, sent: Any, now: float) -> InputQueue:
+        """Refuse an input, or give the queue for it."""
         self._check_playing()
         if self.record.paused_by is not None:
             raise Rejected("paused")
         self.game.validate(self.state, index, sent)
-        if seq is None:
-            self.inputs[index].put_unnumbered(sent)
-        else:
-            self.inputs[index].put(seq, sent)
         self._heard[index], self._now = self.clock.tick, now
         self._stay_open()
+        return self.inputs[index]
 
-    def snapshots(self, viewers: Iterable[tuple[int | None, Stream]]) -> list[bytes]:
-        """The present tick for each seat or spectator, from what its stream has confirmed."""
+    def believe(self, index: int, stream: Stream | None, claimed: float | None) -> float | None:
+        """The tick that an input's sender saw: what it says, as far as its measured round trip explains that."""
+        if stream is None or stream.confirmed is None or stream.rtt is None:
+            return None
+        self.inputs[index].rtt, period = stream.rtt, self.game.tick_seconds
+        earliest = self.clock.tick - (stream.rtt + DISPLAY_SECONDS) / period - 2
+        return max(earliest, stream.confirmed if claimed is None else claimed)
+
+    def snapshots(self, viewers: Iterable[tuple[int | None, Stream]], now: float) -> list[bytes]:
+        """The present tick for each seat or spectator, from what its stream has confirmed. Empty if it must wait."""
         sights: dict[int | None, frozenset[str] | None] = {}
         snapshots = []
         for viewer, stream in viewers:
-            if self.history.tick != self.clock.tick:
-                self.history.record(self.clock.tick, self.game.entities(self.state))
+            if self.ticking and not stream.wants(self.clock.tick, self._window):
+                snapshots.append(b"")
+                continue
+            self._record()
             if viewer not in sights:
                 ids = self.game.visible(self.state, viewer)
                 sights[viewer] = None if ids is None else frozenset(map(str, ids))
             seq = 0 if viewer is None else self.inputs[viewer].applied
-            snapshots.append(self.history.snapshot(stream, sights[viewer], seq))
+            snapshots.append(self.history.snapshot(stream, sights[viewer], seq, now))
         return snapshots
+
+    def _record(self) -> None:
+        if self.history.tick != self.clock.tick:
+            self.history.record(self.clock.tick, self.game.entities(self.state))
+
+    def _rewind(self, index: int, entity: int | str) -> dict[str, Any] | None:
+        if not self.game.rewind_seconds or self.history.tick is None:
+            raise PluginError("ctx.rewind works in step, and needs rewind_seconds above 0")
+        newest, seen = self.history.tick, self.inputs[index].seen
+        earliest = newest - self.game.rewind_seconds / self.game.tick_seconds
+        return self.history.entity_at(newest if seen is None else max(earliest, seen), str(entity))
 
     def tick(self, now: float, random: Random) -> list[Effect]:
         """Run the ticks that are due."""
@@ -134,6 +155,8 @@ class RealtimeRoom(MatchRoom):
 
     def _step(self, random: Random) -> None:
         game, state = self.game, self.state
+        if game.rewind_seconds:
+            self._record()
         inputs = {index: queue.take() for index, queue in self.inputs.items() if queue}
         for index, seat in enumerate(self.record.seats):
             if seat.holder == "bot" and (sent := game.bot(state, index, random)) is not None:
@@ -242,6 +265,7 @@ class RealtimeRoom(MatchRoom):
             record, clock = self.record, self.clock
             self._ctx = self._new_context(b"%b:%d:%d" % (record.seed, record.seq, clock.tick))
             self._ctx.tick, self._ctx.new_id = clock.tick, self._new_id
+            self._ctx.rewind, self._ctx.rtt = self._rewind, lambda index: self.inputs[index].rtt
         return self._ctx
 
     def _new_id(self) -> int:
@@ -266,7 +290,8 @@ class RealtimeRoom(MatchRoom):
 
     def _show_all(self, index: int | None) -> None:
         if not self.silent:
+            about = {"seat": index, "tick_seconds": self.game.tick_seconds}
             account, fields = self._account_at(index), self._core_fields(index, self._keys_for_a_newcomer())
-            self._effects.append(Send(account, "game_update", encode({"seat": index, **fields})))
+            self._effects.append(Send(account, "game_update", encode({**about, **fields})))
             if self.record.phase == "finished":
                 self._effects.append(Send(account, "game_ended", self._ending()))

@@ -47,7 +47,7 @@ class Limits:
 
     def __init__(self, enabled: bool) -> None:
         rate = Rate if enabled else _Unlimited
-        self.events = rate(2000, 200)  # by connection
+        self.events = rate(2000, 250)  # by connection
         self.chat = rate(20, 2)  # by account
         self.rooms = rate(600, 2)  # by address, like all below
         self.wrong_codes = rate(60, 1)

@@ -73,4 +73,4 @@ class RoomHandle:
 
     def submit(self, seat: int, sent: Any) -> None:
         self._runner.check_available()
-        self._room.put_input(seat, None, sent, self._runner.now())
+        self._room.admit(seat, sent, self._runner.now()).put_unnumbered(sent)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.codes import read_code
 from gameserver.rooms.directory import Client, Message, Table
-from gameserver.rooms.events import READERS, STREAM_READERS, JoinRoom, WatchRoom
+from gameserver.rooms.events import READERS, JoinRoom, WatchRoom
 from gameserver.rooms.hub import Hub
 from gameserver.rooms.journal import Batch
 from gameserver.rooms.records import Command
@@ -100,7 +100,9 @@ class Runner:
             answer = self.hub.texts_for(session).refusal(Rejected("server_error"))
         if ack is not None:
             self.hub.rooms.send(session, ack, answer)
-        if ack is not None or event not in STREAM_READERS:
+        if event == "ping":
+            _deliver(self.hub.rooms.drain_fleeting(self._committing[1] if self._committing else ()))
+        if ack is not None or event not in ("input", "confirm") or not (session.table and session.stream):
             self._pending += 1
             self._wake.set()
 
@@ -136,6 +138,8 @@ class Runner:
 
     def _carry_out(self, session: Session, event: str, arguments: Sequence[object]) -> bytes | None:
         limits, address = self._limits, session.peer.address
+        if event == "get_udp_ticket":
+            return session.peer.udp_ticket()
         if event == "chat":
             limits.chat.spend(session.account)
         elif event in ("create_game", "search_game"):

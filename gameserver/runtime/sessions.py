@@ -9,12 +9,15 @@ from gameserver.rooms.directory import Client, Message
 
 
 class Peer(Protocol):
-    """The transport's end of a connection. Neither method waits or raises."""
+    """The transport's end of a connection. No method waits."""
 
     id: str
     address: str
 
     def deliver(self, messages: Sequence[Message]) -> None: ...
+
+    def udp_ticket(self) -> bytes:
+        """The acknowledgement of `get_udp_ticket`. Raises `Rejected`."""
 
     def dismiss(self) -> None:
         """Close the connection, and tell the client not to come back by itself."""

@@ -12,6 +12,7 @@ from gameserver.rooms.timing import Timing
 class Settings:
     host: str = "127.0.0.1"
     port: int = 8080
+    udp_port: int | None = None
     database: str = "sqlite:///gameserver.db"
     game_files: Sequence[Path] = ()
     default_game: str = "gatovid"

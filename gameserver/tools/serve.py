@@ -63,6 +63,7 @@ def _positive(typed: str) -> float:
 @click.command()
 @_setting("--host", default=_DEFAULT.host, help="The address to listen on.")
 @_setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
+@_setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
 @_setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
 @_setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="Host the game in FILE.py too.")
 @_setting(
@@ -121,7 +122,8 @@ def serve(no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abando
     except DatabaseError as error:
         raise click.ClickException(str(error)) from None
     except OSError as error:
-        raise click.ClickException(f"Cannot listen on {settings.host} port {settings.port}: {error}") from None
+        ports = f"{settings.port}" if settings.udp_port is None else f"{settings.port} and UDP port {settings.udp_port}"
+        raise click.ClickException(f"Cannot listen on {settings.host} port {ports}: {error}") from None
 
 
 async def _serve(settings: Settings, catalogue: Catalogue) -> None:
@@ -136,6 +138,8 @@ async def _serve(settings: Settings, catalogue: Catalogue) -> None:
         click.echo(f"Games: {', '.join(catalogue.plugins) or 'none'}")
         if rooms := sum(table.room.record.run is None for table in server.runner.hub.rooms.tables.values()):
             click.echo(f"Rooms restored: {rooms}")
+        if server.sockets.udp is not None:
+            click.echo(f"Datagrams on port {server.sockets.udp.port}")
         click.echo(f"Listening on {server.url}")
         await stop.wait()
 

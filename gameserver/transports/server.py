@@ -26,6 +26,7 @@ from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.parser import allow_repeated_content_type
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.sockets import Sockets
+from gameserver.transports.udp import Datagrams
 
 SAVE_SECONDS = 5  # for the last commit
 CLOSE_SECONDS = 2  # for requests in flight
@@ -78,6 +79,11 @@ class Server:
             await site.start()
             host, port = self._settings.host, http.addresses[0][1]
             self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            if self._settings.udp_port is not None:
+                endpoint, self.sockets.udp = await asyncio.get_running_loop().create_datagram_endpoint(
+                    lambda: Datagrams(self.runner), (host, self._settings.udp_port)
+                )
+                stack.callback(endpoint.close)
             work = asyncio.create_task(self.runner.run())
             stack.callback(asyncio.create_task(self._purge()).cancel)
             stack.callback(self.sockets.wire.close)

@@ -16,6 +16,7 @@ from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.packets import read_event, split_event, write_messages
 from gameserver.transports.refusals import as_refusal
+from gameserver.transports.udp import Datagrams
 from gameserver.transports.wire import Socket, Wire
 
 
@@ -24,6 +25,7 @@ class Sockets:
         self.runner = runner
         self.accounts = accounts
         self.settings = settings
+        self.udp: Datagrams | None = None
         self.wire = Wire(self._accept, settings.ping_seconds)
         self._per_address = limits.sockets_per_address
         self._open: Counter[str] = Counter()
@@ -86,12 +88,23 @@ class Connection:
         self._sockets.release(self.address)
         session, self._session = self._session, None
         if session is not None:
+            if self._sockets.udp is not None:
+                self._sockets.udp.forget(session)
             self._runner.close_session(session)
 
+    def udp_ticket(self) -> bytes:
+        if self._sockets.udp is None or self._session is None:
+            raise Rejected("no_udp")
+        return self._sockets.udp.issue(self._session)
+
     def deliver(self, messages: Sequence[Message]) -> None:
+        udp, session = self._sockets.udp, self._session
+        if udp is not None and session is not None:
+            messages = [each for each in messages if type(each) is not Fleeting or not udp.carry(session, each)]
         if self._socket.congested:
             messages = [message for message in messages if type(message) is not Fleeting]
-        self._socket.write(write_messages(messages))
+        if messages:
+            self._socket.write(write_messages(messages))
 
     def dismiss(self) -> None:
         self._socket.write([b"41"])

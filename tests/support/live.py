@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import shutil
+import socket
 import sys
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -38,6 +39,15 @@ async def eventually(condition):
         while not (value := condition()):  # noqa: ASYNC110
             await asyncio.sleep(0.005)
     return value
+
+
+def python_blocks(page):
+    return [block.partition("```")[0] for block in (ROOT / page).read_text().split("```python\n")[1:]]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 async def output_of(*command, **how):

@@ -3,7 +3,7 @@
 import json
 from random import Random
 
-from sqlalchemy import create_engine, insert, select
+from sqlalchemy import StaticPool, create_engine, insert, select
 
 from games.gatovid import Gatovid
 from games.tictactoe import TicTacToe
@@ -24,7 +24,9 @@ class World:
         self.random = Random(seed)
         self.max_rooms = max_rooms
         self.language = language
-        self.connection = create_engine("sqlite://").connect()
+        self.connection = create_engine(
+            "sqlite://", poolclass=StaticPool, connect_args={"check_same_thread": False}
+        ).connect()
         schema.metadata.create_all(self.connection)
         self.accounts = 0
         self.restart(*games, after=0)

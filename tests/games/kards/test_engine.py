@@ -216,12 +216,11 @@ def test_a_command_called_directly_gives_a_result_too():
     ]
 
 
-def test_a_unit_serves_on_one_battlefield_at_a_time_and_arrives_fresh():
+def test_a_unit_can_be_used_again_and_arrives_fresh():
     tank, engine = unit("tank", 1, 1, "blitz"), arranged()
     engine.deploy_unit_to_support(tank, 0)
     advance(engine, tank)
-    assert "already" in refusal(other := arranged(), lambda: other.deploy_unit_to_support(tank, 1))
-    CommandParser(engine).execute("reset")
+    other = arranged()
     assert other.deploy_unit_to_support(tank, 0)["success"] and advance(other, tank)["success"]
 
 

@@ -1,0 +1,94 @@
+"""The transports over a network: the Socket.IO connection, and datagrams beside it."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import socketio
+
+from gameserver.netcode.datagrams import read_datagram, write_datagram
+from gameserver.netcode.link import Message
+
+MOST_WAITING = 256
+BIND_TRIES, BIND_SECONDS = 10, 0.3
+SILENCE_SECONDS = 2.5  # after which messages go by the socket too
+
+
+class SocketTransport:
+    def __init__(self, sio: socketio.AsyncClient) -> None:
+        self._sio = sio
+        self._arrived: deque[Message] = deque(maxlen=MOST_WAITING)
+        self._sending: set[asyncio.Task[None]] = set()
+
+    def receive(self, event: str, data: Any) -> None:
+        self._arrived.append((event, data))
+
+    def send(self, event: str, data: Any) -> bool:
+        if not self._sio.namespaces or len(self._sending) >= MOST_WAITING:
+            return False
+        self._sending.add(task := asyncio.create_task(self._emit(event, data)))
+        task.add_done_callback(self._sending.discard)
+        return True
+
+    def poll(self) -> list[Message]:
+        return [self._arrived.popleft() for _ in range(len(self._arrived))]
+
+    def close(self) -> None:
+        self._arrived.clear()
+
+    async def _emit(self, event: str, data: Any) -> None:
+        with suppress(socketio.exceptions.SocketIOError):  # the connection ended meanwhile
+            await self._sio.emit(event, data)
+
+
+class UdpTransport(asyncio.DatagramProtocol):
+    """The socket carries what is too large, and everything while no datagram gets through."""
+
+    def __init__(self, socket: SocketTransport, on_arrival: Callable[[], None]) -> None:
+        self._socket, self._on_arrival = socket, on_arrival
+        self._endpoint: asyncio.DatagramTransport | None = None
+        self._key = ""
+        self._heard_at = 0.0
+
+    @property
+    def active(self) -> bool:
+        return bool(self._key) and time.monotonic() < self._heard_at + SILENCE_SECONDS
+
+    async def bind(self, host: str, port: int, ticket: str) -> None:
+        self.close()
+        endpoint, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: self, remote_addr=(host, port))
+        self._endpoint = endpoint
+        for _try in range(BIND_TRIES):
+            if self._key or endpoint.is_closing():
+                return
+            endpoint.sendto(write_datagram(ticket, "bind", None) or b"")
+            await asyncio.sleep(BIND_SECONDS)
+
+    def datagram_received(self, data: bytes, addr: Any) -> None:
+        key, event, argument = read_datagram(data) or ("", "", None)
+        if key == self._key and event:
+            self._heard_at = time.monotonic()
+            if event == "bound":
+                self._key = str(argument)
+            else:
+                self._socket.receive(event, argument)
+                self._on_arrival()
+
+    def send(self, event: str, data: Any) -> bool:
+        packed = write_datagram(self._key, event, data)
+        if self._endpoint is not None and self._key and packed is not None and (self.active or event == "ping"):
+            self._endpoint.sendto(packed)  # a ping tries a silent path again
+            if self.active:
+                return True
+        return self._socket.send(event, data)
+
+    def poll(self) -> list[Message]:
+        return self._socket.poll()
+
+    def close(self) -> None:
+        if self._endpoint is not None:
+            self._endpoint.close()
+        self._endpoint, self._key = None, ""

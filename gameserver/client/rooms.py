@@ -1,0 +1,221 @@
+"""`Client`: signs in, enters rooms, keeps the view, and finds its way back after a drop."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
+
+import aiohttp
+import socketio
+
+from gameserver.client.carriers import SocketTransport, UdpTransport
+from gameserver.game.refusals import Rejected
+from gameserver.netcode.session import Netcode
+
+ANSWER_SECONDS = 30
+RETRY_SECONDS = 1
+_PASSING = "unavailable", "rate_limited"
+
+T = TypeVar("T")
+
+
+class Client:
+    """Connected inside `async with`. A refusal raises `Rejected`, and no answer `ConnectionError`."""
+
+    def __init__(self, url: str, token: str, *, udp: bool = False) -> None:
+        self.url, self.token = url.rstrip("/"), token
+        self.code: str | None = None
+        self.view: dict[str, Any] = {}
+        self._sio = socketio.AsyncClient(
+            reconnection_delay=0.25, reconnection_delay_max=3, randomization_factor=0.2, handle_sigint=False
+        )
+        self._socket = SocketTransport(self._sio)
+        self._udp = UdpTransport(self._socket, self._on_stream) if udp else None
+        self.net = Netcode(self._udp or self._socket, time.monotonic)
+        self._listeners: defaultdict[str, list[Callable[[Any], object]]] = defaultdict(list)
+        self._way_back: tuple[str, dict[str, Any]] | None = (
+            None  # the event that puts a new connection where this one is
+        )
+        self._refusal: Any = None
+        self._changed = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._sio.on("*", self._on_event)
+        self._sio.on("connect", self._on_connect)
+        self._sio.on("connect_error", self._on_connect_error)
+        self._sio.on("disconnect", lambda reason: self._tell("disconnect", reason))
+
+    @classmethod
+    async def guest(cls, url: str, name: str, *, udp: bool = False) -> Self:
+        return cls(url, await _get_token(url, "/api/guests", {"name": name}), udp=udp)
+
+    @classmethod
+    async def login(cls, url: str, email: str, password: str, *, udp: bool = False) -> Self:
+        return cls(url, await _get_token(url, "/api/login", {"email": email, "password": password}), udp=udp)
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._sio.connect(self.url, auth={"token": self.token}, transports=["websocket"], wait_timeout=10)
+        except socketio.exceptions.ConnectionError as error:
+            await self.__aexit__()
+            raise (self._refusal or ConnectionError(f"Cannot connect to {self.url}: {error}")) from None
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._way_back = None
+        for task in self._tasks:
+            task.cancel()
+        self.net.transport.close()
+        await self._sio.shutdown()
+        if self._sio.eio.http is not None:
+            await self._sio.eio.http.close()
+
+    @property
+    def over_udp(self) -> bool:
+        return self._udp is not None and self._udp.active
+
+    def on(self, event: str, listener: Callable[[Any], object]) -> None:
+        """Any event of the server, `connect`, `disconnect`, `entered` with a code, or `lost` with a `Rejected`."""
+        self._listeners[event].append(listener)
+
+    async def until(self, condition: Callable[[], T | None]) -> T:
+        """Wait for the condition, which is asked again after every event."""
+        while not (value := condition()):
+            self._changed.clear()
+            await self._changed.wait()
+        return value
+
+    async def act(self, event: str, argument: object = None, /, **fields: object) -> Any:
+        """Send any event, and give its acknowledgement."""
+        try:
+            answer = await self._sio.call(event, (fields or argument,), timeout=ANSWER_SECONDS)
+        except socketio.exceptions.SocketIOError:
+            raise ConnectionError(f"The server did not answer {event}") from None
+        if isinstance(answer, dict) and "error" in answer:
+            raise Rejected(answer["code"], answer["error"])
+        return answer
+
+    async def create(self, game: str, options: object = None, loadout: object = None) -> str:
+        await self.act("create_game", game=game, options=options, loadout=loadout)
+        return await self.until(lambda: self.code)
+
+    async def join(self, code: str, loadout: object = None) -> None:
+        await self._enter("join", {"code": code, "loadout": loadout})
+
+    async def watch(self, code: str) -> None:
+        await self._enter("watch", {"code": code})
+
+    async def search(self, game: str, options: object = None, loadout: object = None) -> None:
+        """Queue for a public match. The client takes its seat by itself, and `code` is then set."""
+        choice: dict[str, Any] = {"game": game, "options": options, "loadout": loadout}
+        before, self._way_back = self._way_back, ("search_game", choice)
+        try:
+            await self.act("search_game", choice)
+        except Rejected:
+            self._way_back = before
+            raise
+
+    async def leave(self) -> None:
+        """The room or the queue."""
+        searching = self._way_back is not None and self._way_back[0] == "search_game"
+        self._part()
+        await self.act("stop_searching" if searching else "leave")
+
+    async def chat(self, text: str) -> None:
+        await self.act("chat", text)
+
+    async def _enter(self, event: str, argument: dict[str, Any]) -> None:
+        await self.act(event, argument)
+        self.code, self._way_back = argument["code"].strip().upper(), (event, argument)
+        self._tell("entered", self.code)
+
+    def _part(self) -> None:
+        self.code = self._way_back = None
+
+    def _on_event(self, event: str, data: Any = None) -> None:
+        if event in ("snapshot", "pong"):
+            self._socket.receive(event, data)
+            self._on_stream()
+            return
+        if event == "create_game":
+            self.code, self._way_back, self.view = data["code"], ("join", data), {}
+            self._tell("entered", self.code)
+        elif event == "found_game":
+            self._way_back = "join", {**data, "loadout": self._way_back and self._way_back[1].get("loadout")}
+            self._spawn(self._go_back())
+        elif event == "start_game":
+            self.view = {}
+        elif event == "game_update":
+            self.view |= data
+            if "tick_seconds" in data:
+                self._begin_stream(data["seat"], data["tick_seconds"])
+        elif event in ("game_cancelled", "replaced", "stop_searching"):
+            self._part()
+        self._tell(event, data)
+
+    def _begin_stream(self, seat: int | None, tick_seconds: float) -> None:
+        self._socket.close()
+        self.net.begin(seat, tick_seconds)
+        if self._udp is not None:
+            self._udp.close()
+            self._spawn(self._bind(self._udp))
+
+    def _on_stream(self) -> None:
+        self.net.update()
+        self._changed.set()
+
+    def _on_connect(self) -> None:
+        self._spawn(self._go_back())
+        self._tell("connect", None)
+
+    def _on_connect_error(self, error: Any = None) -> None:
+        if isinstance(error, dict) and isinstance(refusal := error.get("data"), dict):
+            self._refusal = Rejected(refusal["code"], refusal["error"])
+            if refusal["code"] == "unauthorized" and self._way_back is not None:
+                self._lose(self._refusal)
+
+    async def _go_back(self) -> None:
+        while (way := self._way_back) is not None:
+            event, argument = way
+            try:
+                await (self.act(event, argument) if event == "search_game" else self._enter(event, argument))
+                return
+            except ConnectionError:
+                return  # the next connection tries again
+            except Rejected as refusal:
+                if refusal.code not in _PASSING:
+                    if way is self._way_back and refusal.code not in ("already_in_room", "already_searching"):
+                        self._lose(refusal)
+                    return
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _lose(self, refusal: Rejected) -> None:
+        self._part()
+        self._tell("lost", refusal)
+
+    async def _bind(self, udp: UdpTransport) -> None:
+        with suppress(Rejected, OSError):  # without datagrams the socket carries on
+            answer = await self.act("get_udp_ticket")
+            await udp.bind(urlsplit(self.url).hostname or "", answer["port"], answer["ticket"])
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    def _tell(self, event: str, data: object) -> None:
+        self._changed.set()
+        for listener in self._listeners.get(event, ()):
+            listener(data)
+
+
+async def _get_token(url: str, path: str, form: dict[str, str]) -> str:
+    try:
+        async with aiohttp.ClientSession() as http, http.post(url.rstrip("/") + path, json=form) as reply:
+            answer = await reply.json()
+    except aiohttp.ClientError as error:
+        raise ConnectionError(f"Cannot sign in at {url}: {error}") from None
+    if "error" in answer:
+        raise Rejected(answer["code"], answer["error"])
+    return str(answer["token"])

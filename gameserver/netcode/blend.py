@@ -1,0 +1,37 @@
+"""An entity between two ticks. The server's rewind and the clients' interpolation must agree on it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+Entity = dict[str, Any]
+Entities = dict[str, Entity]
+
+
+def is_number(value: object) -> bool:
+    return type(value) is int or type(value) is float
+
+
+def blend(old: Entity | None, new: Entity, share: float) -> Entity:
+    """Numbers and lists of them move in a line. All else, and the owner, is as in the new one."""
+    if old is None or old is new:
+        return new
+    return {name: value if name == "owner" else _between(old.get(name), value, share) for name, value in new.items()}
+
+
+def _between(old: Any, new: Any, share: float) -> Any:
+    if is_number(old) and is_number(new):
+        return new if old == new else old + (new - old) * share
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple) and len(old) == len(new):
+        return [_between(one, other, share) for one, other in zip(old, new, strict=True)]
+    return new
+
+
+def around(ticks: Collection[int], moment: float) -> tuple[int, int, float]:
+    """The ticks before and after a moment, and how far it is between them. Beyond them all, the nearest twice."""
+    before = max((tick for tick in ticks if tick <= moment), default=min(ticks))
+    after = min((tick for tick in ticks if tick >= moment), default=before)
+    return before, after, (moment - before) / (after - before) if after > before else 1
+
+
+def blend_all(old: Mapping[str, Entity], new: Mapping[str, Entity], share: float) -> Entities:
+    return {key: blend(old.get(key), entity, share) for key, entity in new.items()}

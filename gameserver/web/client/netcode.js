@@ -1,0 +1,119 @@
+// A client's side of a realtime match, over any transport and on any clock.
+
+import { Link } from "./link.js";
+import { MOST_PENDING, Prediction } from "./prediction.js";
+import { Replica } from "./replica.js";
+
+const PING_SECONDS = 1;
+const SERVER_QUEUE = 4;
+const LOST_SECONDS = 0.4; // beyond the round trip and the queue, after which an input that was not applied never will be
+const SMOOTHING = 0.125; // the weight of a new sample, as in TCP
+const RESYNC_SECONDS = 0.5; // a snapshot this far from its due time resets the clock: the match stood still
+
+export class Netcode {
+  replica = new Replica();
+  prediction = null;
+  stats = { inputs: 0, snapshots: 0, fullSnapshots: 0, droppedSnapshots: 0, lastSendOk: true };
+  rtt = null;
+  seat = null;
+  tickSeconds = 0.05;
+  interpolationTicks = 2;
+  #clock;
+  #seq = 0;
+  #sentAt = []; // of the latest inputs
+  #pingedAt = -Infinity;
+  #epoch = null; // when tick 0 would have arrived
+  #shown = null;
+  #own = null;
+  #choose;
+
+  constructor(transport, clock) {
+    this.transport = transport;
+    this.#clock = clock;
+  }
+
+  begin(seat, tickSeconds) {
+    Object.assign(this, { seat, tickSeconds, replica: new Replica() });
+    this.#epoch = this.#shown = this.#own = null;
+    if (this.transport instanceof Link) this.transport.forget();
+    this.prediction?.reset();
+  }
+
+  predict(step, choose = () => true) {
+    this.prediction = new Prediction(step);
+    this.#choose = choose;
+    this.#reconcile();
+    return this.prediction;
+  }
+
+  simulate(conditions) {
+    const inner = this.transport instanceof Link ? this.transport.inner : this.transport;
+    return (this.transport = new Link(inner, this.#clock, conditions));
+  }
+
+  sendInput(fields) {
+    const input = { ...fields, seq: ++this.#seq };
+    if (this.#sentAt.push(this.#clock()) > MOST_PENDING) this.#sentAt.shift();
+    this.prediction?.apply(input);
+    this.stats.inputs += 1;
+    this.#send("input", this.#shown === null ? input : { ...input, seen: Math.round(this.#shown * 1000) / 1000 });
+    return this.#seq;
+  }
+
+  update() {
+    const [now, before] = [this.#clock(), this.replica.tick];
+    for (const [event, data] of this.transport.poll()) {
+      if (event === "snapshot") this.#take(data, now);
+      else if (event === "pong") {
+        const sample = 1000 * (now - data);
+        this.rtt = this.rtt === null ? sample : this.rtt + (sample - this.rtt) * SMOOTHING;
+      }
+    }
+    if (this.replica.tick !== before) {
+      this.#send("confirm", this.replica.tick);
+      this.#reconcile();
+    }
+    if (now >= this.#pingedAt + PING_SECONDS) this.#send("ping", (this.#pingedAt = now));
+  }
+
+  entities() {
+    if (this.#epoch === null) return {};
+    const moment = (this.#clock() - this.#epoch) / this.tickSeconds - this.interpolationTicks;
+    const newest = this.replica.tick;
+    this.#shown = this.interpolationTicks ? Math.min(Math.max(moment, this.#shown ?? 0), newest) : newest;
+    const shown = this.replica.at(this.#shown, this.seat);
+    if (this.#own !== null && this.prediction?.state) shown[this.#own] = this.prediction.state;
+    return shown;
+  }
+
+  #take(snapshot, now) {
+    if (!this.replica.apply(snapshot)) {
+      this.stats.droppedSnapshots += 1;
+      return;
+    }
+    this.stats.snapshots += 1;
+    if (snapshot.base === null) this.stats.fullSnapshots += 1;
+    const epoch = now - snapshot.tick * this.tickSeconds;
+    if (this.#epoch === null || Math.abs(epoch - this.#epoch) > RESYNC_SECONDS) this.#epoch = epoch;
+    this.#epoch += (epoch - this.#epoch) * SMOOTHING;
+  }
+
+  #reconcile() {
+    const { prediction, replica, seat } = this;
+    if (!prediction || seat === null) return;
+    const entities = replica.confirmed;
+    const own = Object.keys(entities).find((id) => entities[id].owner === seat && this.#choose(entities[id])) ?? null;
+    if (own !== this.#own) {
+      this.#own = own; // another entity is no correction, and nothing to glide from
+      prediction.state = null;
+      prediction.resetVisual();
+    }
+    const overdue = this.#clock() - (this.rtt ?? 2000) / 1000 - LOST_SECONDS - SERVER_QUEUE * this.tickSeconds;
+    const settled = this.#seq - this.#sentAt.filter((sent) => sent > overdue).length;
+    prediction.reconcile(own === null ? null : entities[own], Math.max(replica.seq, settled));
+  }
+
+  #send(event, data) {
+    this.stats.lastSendOk = this.transport.send(event, data);
+  }
+}

@@ -1,0 +1,99 @@
+import asyncio
+
+import pytest
+
+from gameserver.client import Client, Rejected
+from tests.support.live import eventually, free_port, python_blocks, serving, spawned
+
+
+async def guest(site, name, **how):
+    return await site.stack.enter_async_context(await Client.guest(site.url, name, **how))
+
+
+async def test_two_clients_meet_chat_and_play(site):
+    await site.account("ben")
+    ana, lines = await guest(site, "Ana"), []
+    async with await Client.login(site.url, "ben@example.com", "secret-1") as ben:
+        ana.on("chat", lines.append)
+        await ben.join((await ana.create("nim")).lower())
+        await ben.chat("hello")
+        with pytest.raises(Rejected) as refusal:
+            await ben.act("start_game")
+        await ana.act("start_game")
+        stones = await ben.until(lambda: ben.view.get("stones"))
+        await ana.act("take", count=2)
+        await ben.until(lambda: ben.view["stones"] == stones - 2)
+        assert (refusal.value.code, ben.code, lines[-1]) == ("not_leader", ana.code, {"msg": "hello", "owner": "ben"})
+        await ben.leave()
+    await eventually(lambda: ana.code is None)
+
+
+async def test_a_search_ends_in_a_seat_or_is_left(site):
+    clients = [await guest(site, name) for name in "abc"]
+    await clients[0].search("nim")
+    await clients[0].leave()
+    for client in clients[1:]:
+        await client.search("nim")
+    await eventually(lambda: all(client.code and client.view for client in clients[1:]))
+    assert clients[0].code is None
+
+
+async def test_a_bad_token_or_address_is_named(site):
+    with pytest.raises(Rejected, match="token is missing"):
+        await Client(site.url, "nonsense").__aenter__()
+    with pytest.raises(ConnectionError, match="Cannot sign in"):
+        await Client.guest(f"http://127.0.0.1:{free_port()}", "Ana")
+
+
+async def walk_until_applied(client):
+    while client.net.replica.tick is None:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    seq = client.net.send_input(dx=1)
+    await eventually(lambda: client.net.replica.seq == seq)
+
+
+async def test_over_udp_with_a_server_in_another_process_which_is_killed_and_comes_back(tmp_path):
+    flags = "--port", str(free_port()), "--udp-port", "0"
+    async with spawned(tmp_path, *flags) as site, await Client.guest(site.url, "Ana", udp=True) as client:
+        by_socket, events = [], []
+        client._sio.on("snapshot", lambda data: (by_socket.append(data), client._on_event("snapshot", data)))
+        client.on("entered", events.append)
+        code = await client.create("skirmish")
+        await client.act("add_bot")
+        await client.act("start_game")
+        await eventually(lambda: client.over_udp and client.net.stats.snapshots > len(by_socket) + 10)
+        await walk_until_applied(client)
+        await eventually(lambda: client.net.rtt)
+        site.process.kill()
+        await site.process.wait()
+        async with spawned(tmp_path, *flags):
+            await eventually(lambda: events == [code, code] and client.over_udp)
+            await walk_until_applied(client)
+            assert [entity["owner"] for entity in client.net.entities().values()] == [1, 0]
+
+
+async def test_a_client_whose_room_is_gone_after_a_restart_is_told(tmp_path):
+    flags, lost = ("--port", str(free_port())), []
+    async with spawned(tmp_path, *flags) as site, await Client.guest(site.url, "Ana") as client:
+        client.on("lost", lost.append)
+        await client.create("tictactoe")
+        site.process.terminate()
+        await site.process.wait()
+        async with spawned(tmp_path, *flags, "--grace-seconds", "0.001"):
+            assert ((await eventually(lambda: lost))[0].code, client.code) == ("unknown_room", None)
+
+
+async def test_a_snapshot_too_large_for_a_datagram_arrives_and_without_udp_the_socket_serves(tmp_path):
+    for port in 0, None:
+        async with serving(tmp_path, udp_port=port) as site:
+            client = await guest(site, "Ana", udp=True)
+            await client.search("magcarp")
+            await client.until(lambda client=client: client.net.stats.snapshots > 4)
+            assert (len(client.net.replica.confirmed) > 5000, client.over_udp) == (True, port == 0)
+
+
+async def test_the_tutorials_client_plays_a_match(site, capsys):
+    program = {}
+    exec(python_blocks("docs/netcode.md")[0].replace('"seconds": 5', '"seconds": 2'), program)
+    await program["main"](site.url)
+    assert "'Bot 1': {'position'" in capsys.readouterr().out
