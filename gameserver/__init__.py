@@ -1,4 +1,4 @@
-"""The plugin API. Everything else in this package is internal and may change."""
+"""The plugin API. Beside it, only `client` and `testing` are public. All else may change."""
 
 from gameserver.game.actions import Action
 from gameserver.game.base import Outcome

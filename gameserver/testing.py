@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from gameserver.bots.levels import answer
 from gameserver.game.actions import Action, tag_of
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin
@@ -35,8 +36,7 @@ class MemoryTransport:
         (self._streamed if event in ("snapshot", "pong") else self.events).append((event, data))
         if event == "game_update":
             self.view |= data
-            if "tick_seconds" in data:
-                self.net.begin(data["seat"], data["tick_seconds"])
+            self.net.notice(data)
 
     def send(self, event: str, data: Any) -> bool:
         with suppress(Rejected):  # as on a socket, nobody hears the refusal of what asks for no acknowledgement
@@ -63,6 +63,7 @@ class Table:
         players: int | Sequence[str] = 2,
         *,
         bots: int = 0,
+        level: str | None = None,
         options: Mapping[str, object] | None = None,
         loadouts: Sequence[Mapping[str, object] | None] = (),
         seed: int = 0,
@@ -84,7 +85,7 @@ class Table:
             if seat < len(names):
                 self.send(seat, "join", {"code": code, "loadout": brought.get(seat)})
             else:
-                self.send(0, "add_bot", {"loadout": brought.get(seat)})
+                self.send(0, "add_bot", {"level": level, "loadout": brought.get(seat)})
         self.send(None, "watch", code)
         self.send(0, "start_game")
 
@@ -125,6 +126,9 @@ class Table:
         while (due := self._hub.next_deadline()) is not None and due <= until + 1e-9:
             self.now = max(self.now, due)
             self._hub.advance(self.now)
+            while self._hub.rooms.questions:
+                table, question = self._hub.rooms.questions.pop()
+                self._hub.rooms.answer(table, msgspec.msgpack.encode(answer(table.room.plugin, question)), self.now)
             self._deliver()
             self._update_clients()
         self.now = max(self.now, until)
@@ -137,10 +141,10 @@ class Table:
 
     def _request(self, client: Client, event: str, argument: object) -> Any:
         try:
-            answer = self._hub.request(client, event, [msgspec.json.decode(msgspec.json.encode(argument))], self.now)
+            reply = self._hub.request(client, event, [msgspec.json.decode(msgspec.json.encode(argument))], self.now)
         finally:
             self._deliver()
-        return answer and msgspec.json.decode(answer)
+        return reply and msgspec.json.decode(reply)
 
     def _deliver(self) -> None:
         batch, outbox = self._hub.rooms.drain()

@@ -77,18 +77,20 @@ class Skirmish(RealtimeGame[State, Input]):
         return State(ctx.options or Options())
 
     def on_join(self, state: State, seat: int, ctx: Context) -> None:
-        x, y = (ctx.random.randint(RADIUS, side - RADIUS) for side in (WIDTH, HEIGHT))
-        kills = state.soldiers[seat].fighter.kills if seat in state.soldiers else 0
-        state.soldiers[seat] = Soldier(ctx.new_id(), Fighter(seat, x, y, kills=kills))
+        if seat in state.soldiers:
+            state.soldiers[seat].playing = True
+        else:
+            state.soldiers[seat] = _recruit(seat, 0, ctx)
 
     def on_leave(self, state: State, seat: int, ctx: Context) -> None:
-        state.soldiers[seat].playing = False
+        soldier = state.soldiers[seat]  # it dies, so leaving and returning heals nobody
+        soldier.playing, soldier.fighter.hp, soldier.ready_at = False, 0, state.tick + RESPAWN_TICKS
 
     def step(self, state: State, inputs: Mapping[int, Input], ctx: Context) -> None:
         state.tick += 1
         for seat, soldier in state.soldiers.items():
             if soldier.playing and not soldier.fighter.hp and state.tick >= soldier.ready_at:
-                self.on_join(state, seat, ctx)
+                state.soldiers[seat] = _recruit(seat, soldier.fighter.kills, ctx)
         # Chosen before any shot lands, so that two who fire in one tick both do.
         acting = [(soldier, inputs[seat]) for seat, soldier in _alive(state).items() if seat in inputs]
         for soldier, sent in acting:
@@ -131,6 +133,11 @@ def walk(x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
     pace = SPEED / max(1, math.sqrt(dx * dx + dy * dy))
     x, y = min(max(x + dx * pace, RADIUS), WIDTH - RADIUS), min(max(y + dy * pace, RADIUS), HEIGHT - RADIUS)
     return math.floor(x * 10 + 0.5) / 10, math.floor(y * 10 + 0.5) / 10
+
+
+def _recruit(seat: int, kills: int, ctx: Context) -> Soldier:
+    x, y = (ctx.random.randint(RADIUS, side - RADIUS) for side in (WIDTH, HEIGHT))
+    return Soldier(ctx.new_id(), Fighter(seat, x, y, kills=kills))
 
 
 def _alive(state: State) -> dict[int, Soldier]:

@@ -36,7 +36,7 @@ class TicTacToe(TurnGame[State, Mark]):
         state.turn = 1 - seat
 
     def view(self, state: State, seat: int | None) -> dict[str, object]:
-        return {"board": state.board, "mark": None if seat is None else MARKS[seat]}
+        return {"board": state.board}
 
     def result(self, state: State) -> list[int] | None:
         board = state.board

@@ -41,11 +41,12 @@ class Client:
         )
         self._refusal: Any = None
         self._changed = asyncio.Event()
+        self._unanswered: set[asyncio.Future[Any]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._sio.on("*", self._on_event)
         self._sio.on("connect", self._on_connect)
         self._sio.on("connect_error", self._on_connect_error)
-        self._sio.on("disconnect", lambda reason: self._tell("disconnect", reason))
+        self._sio.on("disconnect", self._on_disconnect)
 
     @classmethod
     async def guest(cls, url: str, name: str, *, udp: bool = False) -> Self:
@@ -89,10 +90,19 @@ class Client:
 
     async def act(self, event: str, argument: object = None, /, **fields: object) -> Any:
         """Send any event, and give its acknowledgement."""
+        reply: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._unanswered.add(reply)
         try:
-            answer = await self._sio.call(event, (fields or argument,), timeout=ANSWER_SECONDS)
-        except socketio.exceptions.SocketIOError:
+            await self._sio.emit(
+                event,
+                (fields or argument,),
+                callback=lambda data=None: None if reply.done() else reply.set_result(data),
+            )
+            answer = await asyncio.wait_for(reply, ANSWER_SECONDS)
+        except (socketio.exceptions.SocketIOError, TimeoutError):
             raise ConnectionError(f"The server did not answer {event}") from None
+        finally:
+            self._unanswered.discard(reply)
         if isinstance(answer, dict) and "error" in answer:
             raise Rejected(answer["code"], answer["error"])
         return answer
@@ -116,6 +126,8 @@ class Client:
         except Rejected:
             self._way_back = before
             raise
+        self.code = None
+        self._clear()
 
     async def leave(self) -> None:
         """The room or the queue."""
@@ -127,7 +139,10 @@ class Client:
         await self.act("chat", text)
 
     async def _enter(self, event: str, argument: dict[str, Any]) -> None:
+        before = self.view
         await self.act(event, argument)
+        if self.view is before:  # a running match would have sent its own
+            self._clear()
         self.code, self._way_back = argument["code"].strip().upper(), (event, argument)
         self._tell("entered", self.code)
 
@@ -140,27 +155,28 @@ class Client:
             self._on_stream()
             return
         if event == "create_game":
-            self.code, self._way_back, self.view = data["code"], ("join", data), {}
+            self._clear()
+            self.code, self._way_back = data["code"], ("join", data)
             self._tell("entered", self.code)
         elif event == "found_game":
             self._way_back = "join", {**data, "loadout": self._way_back and self._way_back[1].get("loadout")}
             self._spawn(self._go_back())
         elif event == "start_game":
-            self.view = {}
+            self._clear()
         elif event == "game_update":
             self.view |= data
-            if "tick_seconds" in data:
-                self._begin_stream(data["seat"], data["tick_seconds"])
+            self.net.notice(data)
+            if "tick_seconds" in data and self._udp is not None:
+                self._udp.close()
+                self._spawn(self._bind(self._udp))
         elif event in ("game_cancelled", "replaced", "stop_searching"):
             self._part()
         self._tell(event, data)
 
-    def _begin_stream(self, seat: int | None, tick_seconds: float) -> None:
-        self._socket.close()
-        self.net.begin(seat, tick_seconds)
-        if self._udp is not None:
-            self._udp.close()
-            self._spawn(self._bind(self._udp))
+    def _clear(self) -> None:
+        self.view = {}
+        self.net.transport.close()
+        self.net.begin(None, self.net.tick_seconds)
 
     def _on_stream(self) -> None:
         self.net.update()
@@ -169,6 +185,12 @@ class Client:
     def _on_connect(self) -> None:
         self._spawn(self._go_back())
         self._tell("connect", None)
+
+    def _on_disconnect(self, reason: str) -> None:
+        for reply in self._unanswered:
+            if not reply.done():
+                reply.set_exception(ConnectionError("The connection ended before the answer came"))
+        self._tell("disconnect", reason)
 
     def _on_connect_error(self, error: Any = None) -> None:
         if isinstance(error, dict) and isinstance(refusal := error.get("data"), dict):

@@ -28,7 +28,7 @@ class ActionReader(Generic[A]):
     def __init__(self, kind: type[A], bare: Container[str] | None = None) -> None:
         """With `bare`, the first field travels bare if it is named there, however many others there are."""
         self.kind = kind
-        fields = kind.__struct_encode_fields__
+        fields = self._fields = kind.__struct_encode_fields__
         self._only_field = fields[0] if fields and (len(fields) == 1 if bare is None else fields[0] in bare) else None
 
     def read(self, arguments: Sequence[object]) -> A:
@@ -38,7 +38,7 @@ class ActionReader(Generic[A]):
         field = self._only_field
         if value is None:
             value = {}
-        elif field is not None and not (isinstance(value, dict) and (not value or field in value)):
+        elif field is not None and not (isinstance(value, dict) and (not value or value.keys() & self._fields)):
             value = {field: value}
         try:
             return msgspec.convert(value, self.kind, str_keys=True)

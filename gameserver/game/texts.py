@@ -60,6 +60,9 @@ ENGLISH = {
     "illegal_action": "That move is not allowed now",
     "game_error": "The game failed to handle that. Nothing was changed",
     "no_udp": "This server takes no datagrams",
+    # Replays
+    "not_your_seat": "Only the player of that seat and operators can see its view",
+    "replay_unavailable": "That match was played by a game, or by rules, that this server does not have",
     # System chat
     "player_joined": "{player} joined the room",
     "player_left": "{player} left the room",

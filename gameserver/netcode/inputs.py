@@ -4,6 +4,7 @@ from collections import deque
 from typing import Any
 
 MAX_QUEUED = 4
+LAG_TICKS = 40  # with two or more waiting all the time, after which one is dropped: a burst must not lag for ever
 
 
 class InputQueue:
@@ -12,6 +13,7 @@ class InputQueue:
         self.seen: float | None = None  # the tick that its sender was looking at
         self.rtt = 0.0
         self._newest = -1
+        self._lagging = 0
         self._waiting: deque[tuple[int, float | None, Any]] = deque(maxlen=MAX_QUEUED)
 
     def __len__(self) -> int:
@@ -29,5 +31,8 @@ class InputQueue:
         self._waiting.append((self.applied, None, value))
 
     def take(self) -> Any:
+        self._lagging = self._lagging + 1 if len(self._waiting) > 2 else 0
+        if self._lagging > LAG_TICKS:
+            self._waiting.popleft()
         self.applied, self.seen, value = self._waiting.popleft()
         return value

@@ -1,7 +1,7 @@
 """A client's side of a realtime match, over any transport and on any clock."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,7 @@ class Netcode:
         self.rtt: float | None = None
         """Milliseconds, smoothed. None until a ping is answered."""
         self.seat: int | None = None
+        self.paused = False
         self.tick_seconds = 0.05
         self.interpolation_ticks = 2.0
         """How far behind the newest snapshot others are shown."""
@@ -49,15 +50,21 @@ class Netcode:
 
     def begin(self, seat: int | None, tick_seconds: float) -> None:
         """A match begins, or begins again after a reconnection."""
-        self.seat, self.tick_seconds, self.replica = seat, tick_seconds, Replica()
+        self.seat, self.tick_seconds, self.replica, self.paused = seat, tick_seconds, Replica(), False
         self._epoch = self._shown = self._own = None
         if isinstance(self.transport, Link):
             self.transport.forget()
         if self.prediction is not None:
             self.prediction.reset()
 
+    def notice(self, update: Mapping[str, Any]) -> None:
+        """Take what concerns the stream from a `game_update`."""
+        if "tick_seconds" in update:
+            self.begin(update["seat"], update["tick_seconds"])
+        self.paused = update.get("paused", self.paused)
+
     def predict(self, step: Step, choose: Callable[[Entity], bool] = lambda entity: True) -> Prediction:
-        """Predict the first entity that this seat owns and that `choose` accepts."""
+        """Predict the entity with the lowest id that this seat owns and that `choose` accepts."""
         self.prediction, self._choose = Prediction(step), choose
         self._reconcile()
         return self.prediction
@@ -69,7 +76,9 @@ class Netcode:
         return link
 
     def send_input(self, **fields: Any) -> int:
-        """Send one for each tick. Gives its number."""
+        """Send one for each tick. Gives its number. During a pause nothing is sent."""
+        if self.paused:
+            return self._seq
         self._seq += 1
         self._sent_at.append(self._clock())
         sent = {**fields, "seq": self._seq}
@@ -122,7 +131,8 @@ class Netcode:
         if (prediction := self.prediction) is None or self.seat is None:
             return
         entities = self.replica.confirmed
-        own = next((key for key, e in entities.items() if e.get("owner") == self.seat and self._choose(e)), None)
+        mine = (key for key, entity in entities.items() if entity.get("owner") == self.seat and self._choose(entity))
+        own = min(mine, key=lambda key: (len(key), key), default=None)
         if own != self._own:  # another entity is no correction, and nothing to glide from
             self._own, prediction.state = own, None
             prediction.reset_visual()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from gameserver.bots.levels import Question
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import Stream
@@ -45,6 +46,7 @@ class Client:
     account: int
     name: str
     profiles: Mapping[str, bytes] = field(default_factory=dict)
+    skills: Mapping[str, float] = field(default_factory=dict)  # by game, above or below a newcomer's
     table: "Table | None" = None
     stream: Stream | None = None  # in a realtime room, once it has been sent a snapshot
     found: str | None = None  # the code of a public match that it has not joined yet
@@ -59,6 +61,7 @@ class Table:
     journal: JournaledRoom
     seated: dict[int, Client] = field(default_factory=dict)
     spectators: dict[Client, None] = field(default_factory=dict)
+    asked_at: int | None = None  # the number of the last command, while a search bot thinks about the state after it
 
     @property
     def room(self) -> MatchRoom:
@@ -72,6 +75,7 @@ class Directory:
         self.agenda: Agenda[Table] = Agenda()
         self.batch = Batch()
         self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
+        self.questions: list[tuple[Table, Question]] = []  # for search bots; each is owed a call of `answer`
         self.late_ticks = 0
         self._streamed: list[Client] = []
         self._scarce: defaultdict[str, dict[Table, None]] = defaultdict(dict)  # of each game with `max_rooms`
@@ -249,14 +253,29 @@ class Directory:
             except Exception:
                 log.exception("Room %s has no new snapshot; its journal still holds it", table.room.record.code)
 
-    def _move_bot(self, table: Table, now: float) -> None:
+    def answer(self, table: Table, action: bytes | None, now: float) -> None:
+        """Play what a search found, or with None a random move. One about an earlier state is asked again."""
+        record, asked_at, table.asked_at = table.room.record, table.asked_at, None
+        if record.phase == "playing" and record.seq == asked_at:
+            self._move_bot(table, now, action or b"")
+        elif "bot" in record.timers:
+            record.timers["bot"] = now
+            self._schedule(table)
+
+    def _move_bot(self, table: Table, now: float, found: bytes | None = None) -> None:
         room = table.room
         assert isinstance(room, TurnRoom)
         try:
-            self.run(table, room.bot_move(self._random), now)
+            if found is not None or (question := room.question(self._random)) is None:
+                self.run(table, room.bot_move(self._random, found), now)
+                return
+            room.record.timers["bot"] = now + room.game.turn_seconds
+            if table.asked_at is None:
+                table.asked_at = room.record.seq
+                self.questions.append((table, question))
         except Exception:
             self.deliver(table, table.journal.fault("a bot's move", True, now, self.batch))
-            self._schedule(table)
+        self._schedule(table)
 
     def _tick(self, table: Table, lateness: float, now: float) -> None:
         room = table.room

@@ -51,6 +51,7 @@ class StartGame(Action, tag="start_game"):
 
 
 class InviteBot(Action, tag="add_bot"):
+    level: str | None = None
     loadout: dict[str, Any] | None = None
 
 
@@ -81,7 +82,7 @@ _KINDS: list[type[Action]] = [
     *(CreateGame, SearchGame, StopSearching, JoinRoom, WatchRoom),
     *(LeaveRoom, GetRoom, GetActions, StartGame, InviteBot, PauseGame, Chat),
 ]
-READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused")) for kind in _KINDS}
+READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused", "level")) for kind in _KINDS}
 _STREAM_KINDS: list[type[Action]] = [Input, Confirm, Ping]
 STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
 RESERVED = {*READERS, "get_udp_ticket", "connect", "connect_error", "disconnect"}

@@ -8,6 +8,7 @@ from typing import cast
 import msgspec
 from msgspec.json import encode
 
+from gameserver.bots.levels import LEVELS
 from gameserver.game.actions import Action
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -156,8 +157,12 @@ class Hub:
                 self._run(table, Start(index), now)
             case events.GetActions():
                 return encode({"actions": table.room.open_actions(index)})
-            case events.InviteBot(loadout=given):
-                self._run(table, AddBot(index, table.room.plugin.read_loadout(given)), now)
+            case events.InviteBot(typed, given):
+                plugin, level = table.room.plugin, None if typed is None else typed.strip().lower()
+                if level is not None and (plugin.realtime or level not in LEVELS):
+                    cause = "realtime bots have no level" if plugin.realtime else f"the levels are {', '.join(LEVELS)}"
+                    raise Rejected("bad_argument", event="add_bot", cause=cause)
+                self._run(table, AddBot(index, plugin.read_loadout(given), level), now)
             case events.PauseGame(paused):
                 table.room.check(Pause(index, paused))
                 if paused != (table.room.record.paused_by is not None):
@@ -273,24 +278,23 @@ class Hub:
             self.queues[key] = Queue(plugin, options, self.rooms.timing.search)
         queue = self.searching[client] = self.queues[key]
         if (replaced := queue.searchers.get(client.account)) is not None:
-            del self.searching[replaced]
-            self.rooms.send(replaced, "stop_searching")
-        queue.add(client.account, client, now)
+            del self.searching[replaced.client]
+            self.rooms.send(replaced.client, "stop_searching")
+        queue.add(client.account, client, client.skills.get(plugin.name, 0), now)
         self._match(queue, now)
 
     def _stop_searching(self, client: Client) -> None:
         queue = self.searching.pop(client)
-        queue.remove(client.account)
+        del queue.searchers[client.account]
         self._searches.set(queue, queue.deadline)
         if not queue.searchers:
             del self.queues[queue.plugin.name, queue.options]
 
     def _match(self, queue: Queue[Client], now: float) -> None:
-        if not queue.ready(now):
-            self._searches.set(queue, queue.deadline)
-            return
-        code = self.rooms.open(queue.plugin, queue.options, now, matched=queue.searchers).room.record.code
-        for client in list(queue.searchers.values()):
-            self._stop_searching(client)
-            client.found = code
-            self.rooms.send(client, "found_game", encode({"code": code}))
+        while accounts := queue.table(now):
+            code = self.rooms.open(queue.plugin, queue.options, now, matched=accounts).room.record.code
+            for client in [queue.searchers[account].client for account in accounts]:
+                self._stop_searching(client)
+                client.found = code
+                self.rooms.send(client, "found_game", encode({"code": code}))
+        self._searches.set(queue, queue.deadline)

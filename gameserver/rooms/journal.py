@@ -23,7 +23,7 @@ _UNAVOIDABLE = Leave, Drop, Expire, Resume  # unlike a move, these cannot be ref
 
 log = logging.getLogger(__name__)
 _pack = msgspec.msgpack.Encoder().encode
-_entries = msgspec.msgpack.Decoder(tuple[float, Command])
+read_entry = msgspec.msgpack.Decoder(tuple[float, Command]).decode
 _snapshots = msgspec.msgpack.Decoder(tuple[RoomRecord, bytes | None])
 
 
@@ -50,6 +50,7 @@ class Batch(msgspec.Struct):
     opened: list[StoredRoom] = []
     entries: list[tuple[int, int, bytes]] = []  # room, seq, entry
     snapshots: dict[int, tuple[int, float, bytes]] = {}  # room to seq, time, snapshot
+    openings: list[tuple[int, int, bytes]] = []  # room, seq, the snapshot with which a turn match began
     results: list[tuple[int, str, float, Result]] = []  # room, game, time, result
     closed: list[Closing] = []
     aside: dict[int, float | None] = {}  # room to when it was set aside, or None as it returns
@@ -127,6 +128,7 @@ class JournaledRoom:
 
     def _commit(self, command: Command, now: float, batch: Batch) -> list[Effect]:
         record = self.room.record
+        was_waiting = record.started_at is None
         effects = self.room.handle(command, now)
         entry = _pack((now, command))
         due = self.room.unsaved or len(self._tail) + 1 >= SNAPSHOT_EVERY
@@ -135,6 +137,8 @@ class JournaledRoom:
         self._seq = record.seq
         self._tail.append(entry)
         batch.entries.append((record.id, record.seq, entry))
+        if was_waiting and record.started_at is not None and snapshot and not self._plugin.realtime:
+            batch.openings.append((record.id, record.seq, snapshot))
         self._store(effects, snapshot, batch)
         return effects
 
@@ -163,7 +167,7 @@ class JournaledRoom:
             room.load_match(match)
         room.silent = True
         for entry in self._tail:
-            now, command = _entries.decode(entry)
+            now, command = read_entry(entry)
             room.check(command)  # rules that changed without a new version show here
             room.handle(command, now)
         room.silent = False

@@ -27,6 +27,7 @@ CHECKPOINT_SECONDS = 1.5  # so that with its commit, a crash loses under 2 s
 UNSEEN_CHECKPOINT_SECONDS = 60  # for a standing room that nobody is in or has asked about
 WINDOW_SECONDS = 1  # of snapshots on their way to one client. The history is twice as long
 DISPLAY_SECONDS = 0.1  # that a client may lag beyond its round trip and two ticks of interpolation
+IDS_SKIPPED = 1_000_000  # at a restart, since those given after the last checkpoint are forgotten
 IDLE_SECONDS = 90  # without input, before a bot takes a seat that matchmaking gave
 VISIT_SECONDS = 60  # a player who comes by HTTP counts as present for this long
 
@@ -249,6 +250,7 @@ class RealtimeRoom(MatchRoom):
     def _resume(self, restarted: bool) -> None:
         super()._resume(restarted)
         self.record.timers.pop("tick", None)
+        self.clock.ids += IDS_SKIPPED * restarted
 
     def _set_timers(self) -> None:
         record, clock, period = self.record, self.clock, self.game.tick_seconds

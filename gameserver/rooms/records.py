@@ -18,6 +18,7 @@ class Seat(msgspec.Struct, eq=False):
     quit: bool = False  # the player left before earning a place
     missed: int = 0  # expired turns since the player's last action
     loadout: bytes | None = None
+    level: str | None = None  # of a bot that is not the game's own
 
 
 class RoomRecord(msgspec.Struct):
@@ -70,6 +71,7 @@ class Start(_Command, tag="start"):
 class AddBot(_Command, tag="add_bot"):
     seat: int
     loadout: bytes | None = None
+    level: str | None = None
 
 
 class Pause(_Command, tag="pause"):

@@ -218,10 +218,10 @@ class Room(ABC):
                 self._depart(record.seats[index])
             case Start():
                 self._start()
-            case AddBot(_, loadout):
+            case AddBot(_, loadout, level):
                 names = {seat.name for seat in record.seats}
                 free = next(name for n in count(1) if (name := f"Bot {n}") not in names)
-                self._seat(Seat(free, holder="bot", loadout=loadout))
+                self._seat(Seat(free, holder="bot", loadout=loadout, level=level))
             case Expire(timer):
                 record.timers.pop(timer, None)
                 self._expire(timer)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.json import encode
 
+from gameserver.bots.levels import LEVELS, Question
 from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
@@ -67,11 +68,27 @@ class TurnRoom(MatchRoom):
         may_act = self.record.phase == "playing" and self.record.paused_by is None and index in self.progress.acting
         return self.game.legal_actions(self.state, index) if may_act else []
 
-    def bot_move(self, random: Random) -> Act:
-        """The next move of a bot whose turn it is. A random one stands in if the game's own bot fails."""
-        index = next(index for index in self.progress.acting if self.record.seats[index].holder == "bot")
+    def question(self, random: Random) -> Question | None:
+        """What to ask the search, if the bot whose turn it is has a level that searches."""
+        index, record = self._bot_to_act(), self.record
+        if (level := record.seats[index].level) is None or not LEVELS[level].iterations:
+            return None
+        state, names = msgspec.msgpack.encode(self.state), [seat.name for seat in record.seats]
+        return Question(self.plugin.name, level, state, index, names, record.options, random.getrandbits(63))
+
+    def _bot_to_act(self) -> int:
+        return next(index for index in self.progress.acting if self.record.seats[index].holder == "bot")
+
+    def bot_move(self, random: Random, found: bytes | None) -> Act:
+        """The next move of a bot whose turn it is. A random one stands in if the search or the game's bot fails."""
+        index = self._bot_to_act()
         try:
-            action = self.game.bot(self.plugin.copy(self.state), index, random)
+            if found:
+                action = self.plugin.actions.decode(found)
+            elif self.record.seats[index].level is None:
+                action = self.game.bot(self.plugin.copy(self.state), index, random)
+            else:
+                action = random.choice(self.game.legal_actions(self.state, index))
             self.game.validate(self.state, index, action)
         except Exception:
             log.exception("Room %s: the bot of %s failed, and plays at random", self.record.code, self.plugin.name)
@@ -107,7 +124,7 @@ class TurnRoom(MatchRoom):
 
     def _begin(self) -> None:
         self.state = self.plugin.copy(self.game.setup(self._context()))
-        self.unsaved = True  # so that recovery does not depend on the data files that `setup` read
+        self.unsaved = True  # so that recovery and replays do not depend on the data files that `setup` read
         self.record.places = [None] * len(self.record.seats)
         self._news.add("players")
         self._review(None)

@@ -17,7 +17,7 @@ from gameserver.runtime.known import Known, KnownAccounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.sessions import Peer, Roster, Session
-from gameserver.storage import accounts, profiles
+from gameserver.storage import accounts, profiles, ratings
 from gameserver.storage.database import Database
 
 MAX_NAME = 48
@@ -89,16 +89,20 @@ class Accounts:
     async def holder(self, token: str) -> Known:
         digest, now = _digest(token), time.time()
 
-        def read(connection: Connection) -> tuple[float, Account, dict[str, bytes]]:
+        def read(connection: Connection) -> tuple[float, Known]:
             account, expires_at = accounts.read_token(connection, digest, now)
-            return expires_at, account, profiles.read_all(connection, account.id)
+            return expires_at, Known(
+                account, profiles.read_all(connection, account.id), ratings.read_all(connection, account.id)
+            )
 
         return self._known.find(digest, now) or self._known.add(digest, *await self._database.run(read))
 
     async def open_session(self, token: str, peer: Peer) -> Session:
         known = await self.holder(token)
         # Transactions end in order, so a revocation that this read missed finds the session on the roster.
-        session = Session(known.account.id, known.account.name, known.profiles, peer=peer, digest=_digest(token))
+        session = Session(
+            known.account.id, known.account.name, known.profiles, known.skills, peer=peer, digest=_digest(token)
+        )
         self._roster.add(session)
         return session
 
@@ -115,6 +119,12 @@ class Accounts:
             session.profiles = {**session.profiles, game: profile}
         if (known := self._known.by_id.get(account)) is not None:
             known.profiles = {**known.profiles, game: profile}
+
+    def note_skill(self, account: int, game: str, skill: float) -> None:
+        for session in self._roster.of(account):
+            session.skills = {**session.skills, game: skill}
+        if (known := self._known.by_id.get(account)) is not None:
+            known.skills = {**known.skills, game: skill}
 
     async def edit(
         self,

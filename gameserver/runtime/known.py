@@ -11,6 +11,7 @@ MAX_TOKENS = 50_000
 class Known:
     account: Account
     profiles: dict[str, bytes]
+    skills: dict[str, float]
     tokens: dict[bytes, float] = field(default_factory=dict)  # digest to expiry
 
 
@@ -25,10 +26,10 @@ class KnownAccounts:
         known = self._by_digest.get(digest)
         return known if known is not None and known.tokens[digest] > now else None
 
-    def add(self, digest: bytes, expires_at: float, account: Account, profiles: dict[str, bytes]) -> Known:
+    def add(self, digest: bytes, expires_at: float, new: Known) -> Known:
         if len(self._by_digest) >= MAX_TOKENS:
             self.by_id, self._by_digest = {}, {}
-        known = self._by_digest[digest] = self.by_id.setdefault(account.id, Known(account, profiles))
+        known = self._by_digest[digest] = self.by_id.setdefault(new.account.id, new)
         known.tokens[digest] = expires_at
         return known
 

@@ -51,6 +51,7 @@ class Limits:
         self.chat = rate(20, 2)  # by account
         self.rooms = rate(600, 2)  # by address, like all below
         self.wrong_codes = rate(60, 1)
+        self.replays = rate(300, 5)
         self.guests = rate(300, 5)
         self.passwords = rate(600, 5)
         self.failed_logins = rate(20, 1 / 30)  # by address and email

@@ -3,6 +3,7 @@
 import importlib.util
 import inspect
 import sys
+import tomllib
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.schemas import describe
 from gameserver.rooms.events import RESERVED
 
 GROUP = "gameserver.games"
@@ -30,8 +32,13 @@ def discover(files: Iterable[Path], language: str) -> Catalogue:
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
         _add(installed, f"{point.name} ({point.value})", partial(_from_entry_point, point), language)
     for path in files:
-        _add(given, str(path), partial(_from_file, path), language)
+        _add(given, str(path), partial(_from_path, path), language)
     return Catalogue(installed.plugins | given.plugins, installed.broken + given.broken)
+
+
+def load_path(path: Path) -> Catalogue:
+    _add(catalogue := Catalogue(), str(path), partial(_from_path, path), "en")
+    return catalogue
 
 
 def explain(error: BaseException) -> str:
@@ -49,6 +56,11 @@ def _add(catalogue: Catalogue, source: str, load: Callable[[], list[type[Game]]]
             plugin = Plugin(kind, language)
             if taken := RESERVED & plugin.readers.keys():
                 raise PluginError(f"the action tag {min(taken)!r} is an event of the core")
+            if plugin.realtime and (
+                taken := {"seq", "seen"} & set(getattr(plugin.move_type, "__struct_encode_fields__", ()))
+            ):
+                raise PluginError(f"the input field {min(taken)!r} belongs to the core")
+            describe(plugin)  # one type with no JSON Schema would break the list of games for all
             if plugin.name in catalogue.plugins:
                 raise PluginError(f"another game is already called {plugin.name}")
             catalogue.plugins[plugin.name] = plugin
@@ -60,19 +72,35 @@ def _from_entry_point(point: EntryPoint) -> list[type[Game]]:
     return [point.load()]
 
 
+def _from_path(path: Path) -> list[type[Game]]:
+    """A file, a package, or a project with entry points."""
+    if (project := path / "pyproject.toml").is_file():
+        points = tomllib.loads(project.read_text("utf-8-sig")).get("project", {}).get("entry-points", {}).get(GROUP)
+        if not points:
+            raise PluginError(f"its pyproject.toml has no entry point in {GROUP}")
+        sys.path[:0] = [str(folder.resolve()) for folder in (path, path / "src")]
+        for module in {EntryPoint(name, value, GROUP).module.partition(".")[0] for name, value in points.items()}:
+            for loaded in [key for key in sys.modules if key.partition(".")[0] == module]:
+                del sys.modules[loaded]  # an installed copy must not stand in for the one being edited
+        return [EntryPoint(name, value, GROUP).load() for name, value in points.items()]
+    return _from_file(path / "__init__.py" if path.is_dir() else path)
+
+
 def _from_file(path: Path) -> list[type[Game]]:
     if not path.is_file():
-        raise PluginError("there is no such file")
+        raise PluginError("there is no such file, nor a folder with a pyproject.toml or an __init__.py")
     path = path.resolve()
     loader = SourceFileLoader(f"_game_{len(sys.modules)}_{path.stem.replace('.', '_')}", str(path))
     spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
     assert spec is not None
     module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)  # msgspec resolves annotations there
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for the modules beside it; last, so that they hide no library
+    beside = path.parent.parent if path.name == "__init__.py" else path.parent
+    if str(beside) not in sys.path:
+        sys.path.append(str(beside))  # for the modules beside it; last, so that they hide no library
     loader.exec_module(module)
     classes = dict.fromkeys(value for value in vars(module).values() if inspect.isclass(value))
-    own = [kind for kind in classes if issubclass(kind, Game) and kind.__module__ == loader.name]
+    homes = (loader.name, path.parent.name) if path.name == "__init__.py" else (loader.name,)
+    own = [kind for kind in classes if issubclass(kind, Game) and kind.__module__.partition(".")[0] in homes]
     # A class that only serves as a base for the others has no name of its own.
     if games := [kind for kind in own if "name" in vars(kind) or not kind.__subclasses__()]:
         return games

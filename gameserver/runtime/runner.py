@@ -8,6 +8,7 @@ from typing import cast
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from gameserver.bots.levels import Question
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.codes import read_code
 from gameserver.rooms.directory import Client, Message, Table
@@ -18,6 +19,7 @@ from gameserver.rooms.records import Command
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.sessions import Roster, Session
+from gameserver.runtime.thinkers import Thinkers
 from gameserver.storage import journal, results
 from gameserver.storage.database import Database
 
@@ -30,8 +32,12 @@ log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, hub: Hub, database: Database, accounts: Accounts, roster: Roster, limits: Limits) -> None:
+    def __init__(
+        self, hub: Hub, database: Database, accounts: Accounts, roster: Roster, limits: Limits, thinkers: Thinkers
+    ) -> None:
         self.hub = hub
+        self._thinkers = thinkers
+        self._thoughts: set[asyncio.Task[None]] = set()
         self.stalled = False  # the database refuses writes
         self._database = database
         self._accounts = accounts
@@ -81,6 +87,8 @@ class Runner:
     def stop(self) -> None:
         """Take no more events, and have `run` save the rooms and return."""
         self._stopping = True
+        for thought in self._thoughts:
+            thought.cancel()
         self._wake.set()
 
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
@@ -155,7 +163,7 @@ class Runner:
         began = self.now()
         while True:
             try:
-                paid = await self._database.run(journal.write, batch, self.hub.plugins)
+                paid, rated = await self._database.run(journal.write, batch, self.hub.plugins)
                 break
             except SQLAlchemyError as error:
                 if not self.stalled:
@@ -164,6 +172,8 @@ class Runner:
                 await asyncio.sleep(RETRY_SECONDS)
         for account, game, profile in paid:
             self._accounts.note_profile(account, game, profile)
+        for account, game, skill in rated:
+            self._accounts.note_skill(account, game, skill)
         if self.stalled or self.now() - began > OUTAGE_SECONDS:
             log.warning("Play goes on after %.1f s without the database", self.now() - began)
             self.stalled = False
@@ -191,7 +201,19 @@ class Runner:
         except Exception:
             log.exception("A timer failed")
         _deliver(self.hub.rooms.drain_fleeting(waiting))
+        while self.hub.rooms.questions:
+            self._thoughts.add(task := asyncio.create_task(self._think(*self.hub.rooms.questions.pop(0))))
+            task.add_done_callback(self._thoughts.discard)
         self._set_alarm()
+        self._wake.set()
+
+    async def _think(self, table: Table, question: Question) -> None:
+        try:
+            action = await self._thinkers.ask(question)
+        except Exception:
+            log.exception("The search bot failed at %s, and plays at random", question.game)
+            action = None
+        self.hub.rooms.answer(table, action, self.now())
         self._wake.set()
 
 

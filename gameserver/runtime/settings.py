@@ -1,5 +1,6 @@
 """What an operator can choose, and the defaults."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network
@@ -19,6 +20,8 @@ class Settings:
     language: str = "en"
     cors_origins: Sequence[str] = ()  # none stands for localhost and the games' own
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
+    operator_token: str | None = field(default=None, repr=False)
+    thinkers: int = min(4, max(1, (os.cpu_count() or 1) - 1))
     rate_limits: bool = True
     max_rooms: int = 20_000
     max_sockets: int = 20_000

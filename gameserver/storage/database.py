@@ -2,16 +2,16 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 P = ParamSpec("P")
@@ -51,12 +51,7 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._thread, transact)
 
     def _open(self) -> None:
-        try:
-            url = make_url(self._url)
-        except (ArgumentError, ValueError):
-            raise DatabaseError("The database must be a URL, such as sqlite:///gameserver.db") from None
-        if url.drivername != "sqlite":
-            raise DatabaseError(f"The database URL must start with sqlite://, not {url.drivername}://")
+        url = _read_url(self._url)
         try:
             if url.database and url.database != ":memory:":
                 self._claim(Path(url.database).resolve())
@@ -81,6 +76,29 @@ class Database:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             raise DatabaseError(f"Another server is using {path}. Stop it, or choose another --database") from None
+
+
+@contextmanager
+def reading(typed: str) -> Iterator[Connection]:
+    """For a command that only reads, beside a server that may be running."""
+    url = _read_url(typed)
+    if not Path(url.database or "").is_file():
+        raise DatabaseError(f"There is no database at {url}")
+    try:
+        with create_engine(url, poolclass=NullPool).connect() as connection:
+            yield connection
+    except DBAPIError as error:
+        raise DatabaseError(f"Cannot read {url}: {error.orig}") from None
+
+
+def _read_url(typed: str) -> URL:
+    try:
+        url = make_url(typed)
+    except (ArgumentError, ValueError):
+        raise DatabaseError("The database must be a URL, such as sqlite:///gameserver.db") from None
+    if url.drivername != "sqlite":
+        raise DatabaseError(f"The database URL must start with sqlite://, not {url.drivername}://")
+    return url
 
 
 def migrate(connection: Connection) -> None:

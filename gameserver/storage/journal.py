@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.journal import Batch, StoredRoom
-from gameserver.storage import results
+from gameserver.storage import ratings, results
 from gameserver.storage.schema import journal, rooms
 
 _ADD_ROOM = insert(rooms)
@@ -16,10 +16,10 @@ _DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
 
 
-def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -> results.Paid:
+def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -> tuple[results.Paid, ratings.Rated]:
     """A match's last entry, its result and its rewards share this transaction, so a crash cannot part them."""
     opened = [
-        {"id": room.id, "code": room.code, "game": room.game, "version": room.version, "opening": room.snapshot}
+        {"id": room.id, "code": room.code, "game": room.game, "version": room.version}
         | {"snapshot": room.snapshot, "snapshot_seq": 0, "saved_at": room.saved_at}
         for room in batch.opened
     ]
@@ -34,6 +34,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
         (_ADD_ROOM, opened),
         (_ADD_ENTRY, entries),
         (_CHANGE_ROOM, snapshots),
+        (_CHANGE_ROOM, [{"room": room, "opening_seq": seq, "opening": data} for room, seq, data in batch.openings]),
         (_CHANGE_ROOM, kept),
         (_CHANGE_ROOM, [{"room": room, "aside_since": at} for room, at in batch.aside.items()]),
         (_DELETE_ENTRIES, unused),
@@ -42,9 +43,12 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
         if rows:
             connection.execute(statement, rows)
     paid: results.Paid = []
+    rated: ratings.Rated = []
     for room, game, at, result in batch.results:
         paid += results.record(connection, room, plugins[game], at, result)
-    return paid
+        if result.public and result.run is None:
+            rated += ratings.rate(connection, game, result.standings)
+    return paid, rated
 
 
 def read_open(connection: Connection) -> list[StoredRoom]:

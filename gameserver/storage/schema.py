@@ -56,7 +56,8 @@ rooms = Table(
     Column("code", Text, nullable=False),
     Column("game", Text, nullable=False),
     Column("version", Integer, nullable=False),
-    Column("opening", LargeBinary, nullable=False),  # the first snapshot: the whole journal replays from it
+    Column("opening", LargeBinary),  # the snapshot as a turn match began, from which it replays
+    Column("opening_seq", Integer),
     Column("snapshot", LargeBinary, nullable=False),
     Column("snapshot_seq", Integer, nullable=False),
     Column("saved_at", Double, nullable=False),
@@ -85,6 +86,7 @@ matches = Table(
     Column("seconds", Double, nullable=False),
     Column("ended_at", Double, nullable=False),
     Index("matches_by_run", "game", "run"),
+    Index("matches_by_end", "ended_at"),
 )
 
 results = Table(
@@ -99,4 +101,18 @@ results = Table(
     Column("quit", Boolean, nullable=False),
     Column("settled", Boolean, nullable=False),  # the profile has had all that this row owes it
     Index("results_by_settling", "settled"),
+    Index("results_by_account", "account"),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
+    Column("game", Text, primary_key=True),
+    Column("mu", Double, nullable=False),
+    Column("sigma", Double, nullable=False),
+    Column("rating", Double, nullable=False),
+    Column("games", Integer, nullable=False),
+    Column("wins", Integer, nullable=False),
+    Index("ratings_by_rank", "game", "rating"),
 )

@@ -2,6 +2,10 @@
 
 import click
 
+from gameserver.tools.check.command import check
+from gameserver.tools.duel import duel
+from gameserver.tools.replay import replay
+from gameserver.tools.scaffold import games, new
 from gameserver.tools.serve import serve
 
 
@@ -11,4 +15,5 @@ def main() -> None:
     """An authoritative multiplayer game server."""
 
 
-main.add_command(serve)
+for command in serve, games, new, check, duel, replay:
+    main.add_command(command)

@@ -3,21 +3,24 @@
 import asyncio
 import logging
 import math
+import os
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
+from watchfiles import PythonFilter, awatch
 
 from gameserver.rooms.codes import MAX_ROOMS
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.plugins import Catalogue, discover
 from gameserver.runtime.settings import Settings
 from gameserver.storage.database import DatabaseError
+from gameserver.tools.choice import setting
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
 
@@ -28,16 +31,9 @@ else:
 
     from uvloop import run
 
-F = TypeVar("F", bound=Callable[..., object])
-
 _DEFAULT = Settings()
 
 log = logging.getLogger(__name__)
-
-
-def _setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
-    variable = "GAMESERVER_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
 
 
 def _listed(read: Callable[[str], object]) -> Callable[[str], list[object]]:
@@ -60,65 +56,88 @@ def _positive(typed: str) -> float:
     return amount
 
 
+def _secret(typed: str) -> str:
+    if len(typed := typed.strip()) < 16 or not (typed.isascii() and typed.isprintable()):
+        raise ValueError("it needs at least 16 ASCII characters")
+    return typed
+
+
 @click.command()
-@_setting("--host", default=_DEFAULT.host, help="The address to listen on.")
-@_setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
-@_setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
-@_setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
-@_setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="Host the game in FILE.py too.")
-@_setting(
+@setting("--host", default=_DEFAULT.host, help="The address to listen on.")
+@setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
+@setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
+@setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
+@setting(
+    "--game",
+    "game_files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Host this file's or folder's game too.",
+)
+@setting("--reload", is_flag=True, help="Restart when a file of a --game is saved. The rooms are kept.")
+@setting(
     "--default-game", default=_DEFAULT.default_game, type=_word, metavar="NAME", help="For clients that name none."
 )
-@_setting("--language", default=_DEFAULT.language, type=_word, metavar="CODE", help="Of the texts sent to players.")
-@_setting(
+@setting("--language", default=_DEFAULT.language, type=_word, metavar="CODE", help="Of the texts sent to players.")
+@setting(
     "--cors-origins",
     default="",
     type=_listed(read_origin),
     metavar="LIST",
     help="The web origins that may call the server, in place of localhost and the games' own.",
 )
-@_setting(
+@setting(
     "--trusted-proxies",
     default="",
     type=_listed(ip_network),
     metavar="LIST",
     help="Addresses or networks whose X-Forwarded-For is believed.",
 )
-@_setting("--no-rate-limits", is_flag=True, help="For load tests from one address.")
-@_setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_ROOMS), help="Open at once.")
-@_setting("--max-sockets", default=_DEFAULT.max_sockets, type=click.IntRange(1), help="Open at once.")
-@_setting("--token-days", default=_DEFAULT.token_days, type=_positive, metavar="DAYS", help="How long a token lasts.")
-@_setting(
+@setting(
+    "--operator-token", type=_secret, metavar="TOKEN", help="Opens the operator's page and routes. Off by default."
+)
+@setting("--thinkers", default=_DEFAULT.thinkers, type=click.IntRange(1, 256), help="Search bots that think at once.")
+@setting("--no-rate-limits", is_flag=True, help="For load tests from one address.")
+@setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_ROOMS), help="Open at once.")
+@setting("--max-sockets", default=_DEFAULT.max_sockets, type=click.IntRange(1), help="Open at once.")
+@setting("--token-days", default=_DEFAULT.token_days, type=_positive, metavar="DAYS", help="How long a token lasts.")
+@setting(
     "--ping-seconds",
     default=_DEFAULT.ping_seconds,
     type=click.IntRange(1, 3600),
     help="Between pings, and again for the answer.",
 )
-@_setting("--bot-seconds", default=_DEFAULT.timing.bot, type=_amount, metavar="S", help="Before each move of a bot.")
-@_setting(
+@setting("--bot-seconds", default=_DEFAULT.timing.bot, type=_amount, metavar="S", help="Before each move of a bot.")
+@setting(
     "--grace-seconds",
     default=_DEFAULT.timing.grace,
     type=_positive,
     metavar="S",
     help="For players to come back after a restart.",
 )
-@_setting(
+@setting(
     "--abandon-seconds",
     default=_DEFAULT.timing.abandon,
     type=_positive,
     metavar="S",
     help="Before a room in which no human does anything is closed.",
 )
-def serve(no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abandon_seconds: float, **rest: Any) -> None:
+def serve(
+    reload: bool, no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abandon_seconds: float, **rest: Any
+) -> None:
     """Host every installed game, and those given with --game."""
+    sys.dont_write_bytecode |= reload  # cached code is told from its source by whole seconds, so it could be stale
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     timing = Timing(bot=bot_seconds, grace=grace_seconds, abandon=abandon_seconds)
     settings = Settings(rate_limits=not no_rate_limits, timing=timing, **rest)
+    if reload and not settings.game_files:
+        raise click.UsageError("--reload needs a --game to watch")
     catalogue = discover(settings.game_files, settings.language)
     _allow_files(settings.max_sockets)
     try:
         with suppress(KeyboardInterrupt):
-            run(_serve(settings, catalogue))
+            if run(_serve(settings, catalogue, reload)):
+                os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     except DatabaseError as error:
         raise click.ClickException(str(error)) from None
     except OSError as error:
@@ -126,7 +145,8 @@ def serve(no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abando
         raise click.ClickException(f"Cannot listen on {settings.host} port {ports}: {error}") from None
 
 
-async def _serve(settings: Settings, catalogue: Catalogue) -> None:
+async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool:
+    """Whether to start again."""
     server = Server(settings, catalogue)
     _report(settings, catalogue)
     stop = asyncio.Event()
@@ -141,7 +161,16 @@ async def _serve(settings: Settings, catalogue: Catalogue) -> None:
         if server.sockets.udp is not None:
             click.echo(f"Datagrams on port {server.sockets.udp.port}")
         click.echo(f"Listening on {server.url}")
-        await stop.wait()
+        if not reload:
+            await stop.wait()
+            return False
+        folders = {path if path.is_dir() else path.parent for path in settings.game_files}
+        saved = PythonFilter(extra_extensions=(".toml", ".json"))
+        deep = any(path.is_dir() for path in settings.game_files)
+        async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
+            click.echo("A file has changed")
+            return True
+        return False
 
 
 def _report(settings: Settings, catalogue: Catalogue) -> None:

@@ -1,5 +1,6 @@
 """Who sent a request: the address that limits are counted by, and the token."""
 
+import secrets
 from collections.abc import Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
@@ -7,6 +8,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from aiohttp import web
 
 PROXIES = web.AppKey("proxies", Sequence[IPv4Network | IPv6Network])
+OPERATOR = web.AppKey("operator", str)  # the token, or nothing
 
 
 def address_of(request: web.Request) -> str:
@@ -25,6 +27,11 @@ def address_of(request: web.Request) -> str:
 def bearer_of(request: web.Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def is_operator(request: web.Request) -> bool:
+    token, given = request.app[OPERATOR], bearer_of(request)
+    return bool(token) and given.isascii() and secrets.compare_digest(token, given)
 
 
 @lru_cache(4096)

@@ -18,11 +18,13 @@ from gameserver.runtime.plugins import Catalogue, explain
 from gameserver.runtime.runner import Runner
 from gameserver.runtime.sessions import Roster
 from gameserver.runtime.settings import Settings
+from gameserver.runtime.thinkers import Thinkers
 from gameserver.storage.database import Database
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
-from gameserver.transports.callers import PROXIES
+from gameserver.transports.callers import OPERATOR, PROXIES
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
+from gameserver.transports.history import History
 from gameserver.transports.parser import allow_repeated_content_type
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.sockets import Sockets
@@ -49,13 +51,16 @@ class Server:
         roster = Roster(limits.sockets_per_account)
         self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
         hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
-        self.runner = Runner(hub, self._database, self._accounts, roster, limits)
+        self._thinkers = Thinkers(settings.game_files, settings.thinkers)
+        self.runner = Runner(hub, self._database, self._accounts, roster, limits, self._thinkers)
         self.sockets = Sockets(self.runner, self._accounts, limits, settings)
         middlewares = [refusing(self._word_refusal, limits), cors.middleware]
         self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
         self._app[PROXIES] = settings.trusted_proxies
+        self._app[OPERATOR] = settings.operator_token or ""
         self._app.on_response_prepare.append(cors.add_headers)
         self._app.add_routes(Api(self._accounts, self.runner).routes())
+        self._app.add_routes(History(self._database, self._accounts, catalogue.plugins, limits).routes())
         for path in ("/socket.io/", "/socket.io"):
             self._app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
         cors.allow(settings.cors_origins or LOCALHOST)
@@ -67,6 +72,7 @@ class Server:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._database.close)
             stack.callback(self._accounts.passwords.close)
+            stack.callback(self._thinkers.close)
             await self._database.open()
             await self.runner.recover()
             allow_repeated_content_type()

@@ -27,7 +27,8 @@ class Binding:
     ticket: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     key: str = field(default_factory=lambda: secrets.token_urlsafe(9))
     address: Any = None
-    heard_at: float = 0  # with the key, which proves that the address is not forged
+    proven: bool = False  # the key has come back, so the address is not forged
+    heard_at: float = 0  # the last sign that snapshots get through
 
 
 class Datagrams(asyncio.DatagramProtocol):
@@ -65,13 +66,12 @@ class Datagrams(asyncio.DatagramProtocol):
     def carry(self, session: Session, message: Fleeting) -> bool:
         """False if the message must go by the socket."""
         binding = self._by_session.get(session)
-        if (
-            binding is None
-            or binding.stream is not session.stream
-            or self._runner.now() > binding.heard_at + SILENCE_SECONDS
-        ):
+        if binding is None or not binding.proven or binding.stream is not session.stream:
             return False
-        return self._send(binding, message.event, msgspec.Raw(message.data))
+        working = self._runner.now() <= binding.heard_at + SILENCE_SECONDS
+        # A pong tries a silent path again, and goes by the socket as well.
+        sent = (working or message.event == "pong") and self._send(binding, message.event, msgspec.Raw(message.data))
+        return sent and working
 
     def datagram_received(self, data: bytes, addr: Any) -> None:
         secret, event, argument = read_datagram(data) or ("", "", None)
@@ -82,7 +82,8 @@ class Datagrams(asyncio.DatagramProtocol):
                 binding.address = addr  # it may ask again, in case the answer was lost
                 self._send(binding, "bound", binding.key)
         elif addr == binding.address and event in STREAM_READERS:
-            binding.heard_at, binding.expires_at = self._runner.now(), 0
+            if event == "confirm" or not binding.proven:
+                binding.heard_at, binding.proven, binding.expires_at = self._runner.now(), True, 0
             self._runner.request(binding.session, None, event, [argument])
 
     def _send(self, binding: Binding, event: str, data: object) -> bool:

@@ -1,4 +1,4 @@
-"""Format 1: accounts, tokens, profiles, rooms, their journals, matches and results."""
+"""Format 1: accounts, tokens, profiles, rooms, their journals, matches, results and ratings."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -41,7 +41,8 @@ def upgrade() -> None:
         sa.Column("code", sa.Text, nullable=False),
         sa.Column("game", sa.Text, nullable=False),
         sa.Column("version", sa.Integer, nullable=False),
-        sa.Column("opening", sa.LargeBinary, nullable=False),
+        sa.Column("opening", sa.LargeBinary),
+        sa.Column("opening_seq", sa.Integer),
         sa.Column("snapshot", sa.LargeBinary, nullable=False),
         sa.Column("snapshot_seq", sa.Integer, nullable=False),
         sa.Column("saved_at", sa.Double, nullable=False),
@@ -66,6 +67,7 @@ def upgrade() -> None:
         sa.Column("seconds", sa.Double, nullable=False),
         sa.Column("ended_at", sa.Double, nullable=False),
         sa.Index("matches_by_run", "game", "run"),
+        sa.Index("matches_by_end", "ended_at"),
     )
     op.create_table(
         "results",
@@ -78,4 +80,16 @@ def upgrade() -> None:
         sa.Column("quit", sa.Boolean, nullable=False),
         sa.Column("settled", sa.Boolean, nullable=False),
         sa.Index("results_by_settling", "settled"),
+        sa.Index("results_by_account", "account"),
+    )
+    op.create_table(
+        "ratings",
+        sa.Column("account", sa.BigInteger, sa.ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("game", sa.Text, primary_key=True),
+        sa.Column("mu", sa.Double, nullable=False),
+        sa.Column("sigma", sa.Double, nullable=False),
+        sa.Column("rating", sa.Double, nullable=False),
+        sa.Column("games", sa.Integer, nullable=False),
+        sa.Column("wins", sa.Integer, nullable=False),
+        sa.Index("ratings_by_rank", "game", "rating"),
     )

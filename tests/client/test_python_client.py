@@ -97,3 +97,26 @@ async def test_the_tutorials_client_plays_a_match(site, capsys):
     exec(python_blocks("docs/netcode.md")[0].replace('"seconds": 5', '"seconds": 2'), program)
     await program["main"](site.url)
     assert "'Bot 1': {'position'" in capsys.readouterr().out
+
+
+async def test_when_no_datagram_comes_back_the_socket_takes_over_and_the_next_room_starts_clean(tmp_path):
+    async with serving(tmp_path, udp_port=0) as site:
+        client, other = await guest(site, "Ana", udp=True), await guest(site, "Ben")
+        await client.create("skirmish")
+        await client.act("add_bot")
+        await client.act("start_game")
+        await eventually(lambda: client.over_udp and client.net.rtt and client.net.stats.snapshots > 25)
+        client._udp._endpoint.pause_reading()
+        stuck = client.net.stats.snapshots
+        await eventually(lambda: client.net.stats.snapshots > stuck + 20)
+        await walk_until_applied(client)
+        await client.leave()
+        await client.join(await other.create("nim"))
+        assert (client.view, client.net.entities()) == ({}, {})
+
+
+async def test_a_call_that_is_cut_off_fails_at_once(site):
+    client = await guest(site, "Ana")
+    site.server.runner.request = lambda *_: site.server.sockets.wire.close()
+    with pytest.raises(ConnectionError, match="ended before"):
+        await client.act("get_room")

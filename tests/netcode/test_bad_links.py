@@ -137,3 +137,28 @@ def test_bots_finish_a_match_and_the_most_kills_win():
     table = Table(Skirmish, 1, bots=3, options={"kills": 3})
     table.advance(180)
     assert fighter(table, table.result.index(1)).kills == 3 and table.result[0] > 1
+
+
+def test_a_burst_leaves_no_lasting_lag_and_a_pause_stops_prediction():
+    table = Table(Skirmish)
+    net = table.net(0)
+    prediction = net.predict(predicted)
+    for count in 4, *[1] * 60:
+        sent = [net.send_input(dx=0, dy=0) for _ in range(count)]
+        table.advance(0.05)
+    assert sent[-1] - net.replica.seq == 1
+    table.send(1, "pause_game", True)
+    before = prediction.state
+    net.send_input(dx=1, dy=1)
+    assert prediction.state == before
+
+
+def test_leaving_and_returning_is_a_death():
+    table = Table(Skirmish)
+    code = table.send(0, "get_room")["code"]
+    table.send(1, "leave")
+    table.send(1, "join", code)
+    table.advance(1.9)
+    assert fighter(table, 1).hp == 0
+    table.advance(0.2)
+    assert fighter(table, 1).hp == 100

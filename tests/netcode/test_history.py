@@ -56,3 +56,27 @@ def test_a_client_that_falls_behind_gets_the_newest_state_once_a_second_until_it
     ana.ok("confirm", 101)
     world.wait(0.1)
     assert [(each["tick"], each["base"]) for each in ana.seen("snapshot")[-2:]] == [(102, 101), (103, 101)]
+
+
+def test_rewind_finds_an_entity_between_two_ticks():
+    history = History(4)
+    history.record(1, {1: {"x": 0}})
+    history.record(3, {1: {"x": 8}, 2: {"x": 1}})
+    assert [history.entity_at(*place) for place in [(1.5, "1"), (0, "1"), (9, "1"), (1, "2")]] == [
+        {"x": 2},
+        {"x": 0},
+        {"x": 8},
+        None,
+    ]
+
+
+def test_no_id_is_given_again_after_a_crash():
+    given = []
+    spawner = type("Spawner", (Race,), {"step": lambda self, state, inputs, ctx: given.append(ctx.new_id())})
+    world = World(spawner)
+    code, [ana] = world.match(1, "race")
+    for _ in range(3):
+        world.wait(1)
+        world.restart(spawner)
+        ana.connect().ok("join", code)
+    assert len(set(given)) == len(given) > 50

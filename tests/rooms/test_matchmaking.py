@@ -83,3 +83,36 @@ def test_a_lone_arrival_gets_game_cancelled_and_the_code_is_freed(world):
 def test_public_rooms_have_no_leader_and_no_pause(world):
     _, (one, _) = world.public_match()
     assert {one.refused("start_game"), one.refused("add_bot"), one.refused("pause_game", True)} == {"private_only"}
+
+
+def searching(world, **skills):
+    players = {name: world.player(name) for name in skills}
+    for name, player in players.items():
+        player.client.skills = {"nim": skills[name]}
+        player.ok("search_game", {"game": "nim"})
+        world.wait(1)
+    return players
+
+
+def tables(players):
+    codes = {name: player.last("found_game")["code"] for name, player in players.items() if player.seen("found_game")}
+    return {"".join(name for name in codes if codes[name] == code) for code in codes.values()}
+
+
+def test_close_ratings_meet_at_once_and_the_rest_within_the_timer(world):
+    players = searching(world, a=0, b=40, c=20, d=38, e=-15, f=55)
+    assert tables(players) == {"bd"}
+    world.wait(6)  # ten seconds after c, the second of those still waiting
+    assert tables(players) == {"bd", "ae"}
+    world.wait(3)
+    assert tables(players) == {"bd", "ae", "cf"}
+
+
+def test_only_public_matches_are_rated_and_quitting_is_a_loss(world):
+    world.play_out(*world.match(2, "nim"))
+    assert world.rows("ratings") == []
+    for _ in range(6):
+        code, [stayer, quitter] = world.public_match(2, "nim")
+        quitter.ok("leave")
+        world.play_out(code, [stayer])
+        assert stayer.connect().client.skills["nim"] > 0 > quitter.connect().client.skills["nim"]

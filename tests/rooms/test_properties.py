@@ -168,9 +168,9 @@ class Rooms(RuleBasedStateMachine):
             return
         world, hub = self.world, self.world.hub
         for row in world.rows("rooms"):
-            if row.closed_at is None:
+            if row.closed_at is None and row.opening is not None:
                 entries = [entry.entry for entry in world.rows("journal") if entry.room == row.id]
-                self.assert_replays(world.room(row.code), row.opening, entries)
+                self.assert_replays(world.room(row.code), row.opening, entries[row.opening_seq :])
         for player in self.players:
             player.drop()
         world.wait(3 * world.timing.abandon)

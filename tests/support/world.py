@@ -12,7 +12,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.rooms.directory import Client
 from gameserver.rooms.hub import Hub
 from gameserver.rooms.timing import Timing
-from gameserver.storage import journal, profiles, results, schema
+from gameserver.storage import journal, profiles, ratings, results, schema
 from tests.support.inbox import Inbox, argument_of
 from tests.support.nim import Nim
 
@@ -122,7 +122,8 @@ class Player(Inbox):
 
     def connect(self):
         self.clear()
-        self.client = Client(self.account, self.name, profiles.read_all(self.world.connection, self.account))
+        stored = (table.read_all(self.world.connection, self.account) for table in (profiles, ratings))
+        self.client = Client(self.account, self.name, *stored)
         self.world.connected[self.client] = self
         return self
 

@@ -71,11 +71,14 @@ def install(folder, how):
     run(sys.executable, "-m", "venv", folder / "venv", cwd=folder)
     run(python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=folder)
     shutil.rmtree(source)
+    run(python.with_name("gameserver"), "new", "dice", cwd=folder)
+    run(python, "-m", "pip", "install", "./dice", cwd=folder)
+    shutil.rmtree(folder / "dice")
     return python.with_name("gameserver")
 
 
 @pytest.mark.parametrize("how", ["wheel", "git"])
-async def test_an_installed_server_runs_from_any_folder(tmp_path, how):
+async def test_an_installed_server_runs_from_any_folder_and_hosts_an_installed_plugin(tmp_path, how):
     need_program("git")
     program = await asyncio.to_thread(install, tmp_path, how)
     (elsewhere := tmp_path / "elsewhere").mkdir()
@@ -84,3 +87,6 @@ async def test_an_installed_server_runs_from_any_folder(tmp_path, how):
         ana, ben = await site.player("ana"), await site.player("ben")
         await site.match("gatovid", ana, ben)
         assert len(ana.view["hand"]) == 3
+        cat, dan = await site.player("cat"), await site.player("dan")
+        await site.match("dice", cat, dan)
+        await cat.ok("roll")

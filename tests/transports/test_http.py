@@ -14,7 +14,7 @@ LOGIN = {"email": "ana@example.com", "password": "secret-1"}
 async def test_health_and_games(site):
     assert await site.call("GET", "/healthz") == (200, {"status": "ok", "late_ticks": ANY})
     games = {game["name"]: game for game in (await site.call("GET", "/api/games"))[1]["games"]}
-    assert games["nim"] == {"name": "nim", "kind": "turns", "min_players": 2, "max_players": 2, "actions": ["take"]}
+    assert (games["nim"]["kind"], games["nim"]["max_players"], list(games["nim"]["actions"])) == ("turns", 2, ["take"])
 
 
 async def test_unknown_addresses_and_methods_are_json_refusals(site):

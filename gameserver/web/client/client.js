@@ -143,6 +143,7 @@ export class Client {
     this.#wayBack = ["search_game", { game, options, loadout }];
     try {
       await this.act(...this.#wayBack);
+      this.#clear();
     } catch (error) {
       this.#wayBack = before;
       throw error;
@@ -166,10 +167,17 @@ export class Client {
   }
 
   async #enter(event, argument) {
+    const before = this.view;
     await this.act(event, argument);
+    if (this.view === before) this.#clear(); // a running match would have sent its own
     this.code = argument.code.trim().toUpperCase();
     this.#wayBack = [event, argument];
     this.#tell("entered", this.code);
+  }
+
+  #clear() {
+    Object.assign(this, { code: null, view: {} });
+    this.net.begin(null, this.net.tickSeconds);
   }
 
   #part() {
@@ -178,16 +186,19 @@ export class Client {
 
   #hear(event, data) {
     if (event === "create_game") {
-      Object.assign(this, { code: data.code, view: {} });
+      this.#clear();
+      this.code = data.code;
       this.#wayBack = ["join", data];
       this.#tell("entered", this.code);
     } else if (event === "found_game") {
       this.#wayBack = ["join", { ...data, loadout: this.#wayBack?.[1].loadout }];
       this.#goBack();
-    } else if (event === "start_game") this.view = {};
-    else if (event === "game_update") {
+    } else if (event === "start_game") {
+      this.view = {};
+      this.net.begin(null, this.net.tickSeconds);
+    } else if (event === "game_update") {
       this.view = { ...this.view, ...data };
-      if ("tick_seconds" in data) this.net.begin(data.seat, data.tick_seconds);
+      this.net.notice(data);
     } else if (["game_cancelled", "replaced", "stop_searching"].includes(event)) this.#part();
     this.#tell(event, data);
   }

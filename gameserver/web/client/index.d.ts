@@ -92,8 +92,11 @@ export class Netcode {
   /** Milliseconds, smoothed. */
   readonly rtt: number | null;
   readonly seat: number | null;
+  readonly paused: boolean;
   readonly tickSeconds: number;
   begin(seat: number | null, tickSeconds: number): void;
+  /** Takes what concerns the stream from a `game_update`. */
+  notice(update: object): void;
   predict(step: Step, choose?: (entity: Entity) => boolean): Prediction;
   simulate(conditions?: Partial<Conditions> & { seed?: number }): Link;
   sendInput(fields: object): number;

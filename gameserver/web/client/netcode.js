@@ -16,6 +16,7 @@ export class Netcode {
   stats = { inputs: 0, snapshots: 0, fullSnapshots: 0, droppedSnapshots: 0, lastSendOk: true };
   rtt = null;
   seat = null;
+  paused = false;
   tickSeconds = 0.05;
   interpolationTicks = 2;
   #clock;
@@ -33,10 +34,15 @@ export class Netcode {
   }
 
   begin(seat, tickSeconds) {
-    Object.assign(this, { seat, tickSeconds, replica: new Replica() });
+    Object.assign(this, { seat, tickSeconds, replica: new Replica(), paused: false });
     this.#epoch = this.#shown = this.#own = null;
     if (this.transport instanceof Link) this.transport.forget();
     this.prediction?.reset();
+  }
+
+  notice(update) {
+    if ("tick_seconds" in update) this.begin(update.seat, update.tick_seconds);
+    this.paused = update.paused ?? this.paused;
   }
 
   predict(step, choose = () => true) {
@@ -52,6 +58,7 @@ export class Netcode {
   }
 
   sendInput(fields) {
+    if (this.paused) return this.#seq;
     const input = { ...fields, seq: ++this.#seq };
     if (this.#sentAt.push(this.#clock()) > MOST_PENDING) this.#sentAt.shift();
     this.prediction?.apply(input);
@@ -102,7 +109,8 @@ export class Netcode {
     const { prediction, replica, seat } = this;
     if (!prediction || seat === null) return;
     const entities = replica.confirmed;
-    const own = Object.keys(entities).find((id) => entities[id].owner === seat && this.#choose(entities[id])) ?? null;
+    const mine = Object.keys(entities).filter((id) => entities[id].owner === seat && this.#choose(entities[id]));
+    const [own = null] = mine.sort((one, other) => one.length - other.length || (one < other ? -1 : 1));
     if (own !== this.#own) {
       this.#own = own; // another entity is no correction, and nothing to glide from
       prediction.state = null;

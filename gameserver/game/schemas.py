@@ -1,0 +1,37 @@
+"""A game's options and actions as JSON Schema."""
+
+from typing import Any
+
+import msgspec
+
+from gameserver.game.plugin import Plugin
+
+
+def describe(plugin: Plugin) -> dict[str, object]:
+    game = plugin.game
+    return {
+        "name": plugin.name,
+        "kind": "realtime" if plugin.realtime else "turns",
+        "min_players": game.min_players,
+        "max_players": game.max_players,
+        "standing": plugin.stands,
+        "options": _schema(game.options_type),
+        "loadout": _schema(game.loadout_type),
+        "actions": {"input": _schema(plugin.move_type)}
+        if plugin.realtime
+        else {tag: _schema(reader.kind, without="event") for tag, reader in plugin.readers.items()},
+    }
+
+
+def _schema(kind: Any, without: str | None = None) -> dict[str, Any]:
+    """With the type itself at the top. An action's tag is the event's name, not one of its fields."""
+    schema = msgspec.json.schema(kind)
+    definitions = schema.pop("$defs", {})
+    name = schema.get("$ref", "").rpartition("/")[2]
+    top: dict[str, Any] = dict(definitions.get(name, schema))
+    if without is not None:
+        top["properties"] = {key: value for key, value in top["properties"].items() if key != without}
+        top["required"] = [key for key in top["required"] if key != without]
+    if f'"#/$defs/{name}"'.encode() not in msgspec.json.encode(definitions):
+        definitions.pop(name, None)
+    return top | {"$defs": definitions} if definitions else top

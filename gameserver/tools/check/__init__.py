@@ -1,0 +1,1 @@
+"""`gameserver check`: plays seeded games in search of a plugin's faults."""

@@ -1,0 +1,46 @@
+"""What the commands share: naming a game, and its options."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.game.texts import Texts
+from gameserver.runtime.plugins import discover, load_path
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
+    variable = "GAMESERVER_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
+
+
+def games_of(source: str) -> list[Plugin]:
+    """The games in a file or a folder, or the installed one of that name."""
+    path = Path(source)
+    is_path = path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
+    catalogue, name = load_path(path) if is_path else discover([], "en"), source.strip().lower()
+    for where, cause in catalogue.broken:
+        if is_path or where.startswith(f"{name} ("):
+            raise click.ClickException(f"{source} cannot be loaded: {cause}")
+    if not is_path and name not in catalogue.plugins:
+        raise click.ClickException(f"There is no file or game {source}. Installed: {', '.join(catalogue.plugins)}")
+    return list(catalogue.plugins.values()) if is_path else [catalogue.plugins[name]]
+
+
+def read_options(plugin: Plugin, typed: str) -> bytes:
+    try:
+        return plugin.read_options(msgspec.json.decode(typed, type=dict[str, Any]))
+    except msgspec.DecodeError as error:
+        raise click.BadParameter(f"it must be a JSON object: {error}", param_hint="--options") from None
+    except Rejected as refusal:
+        raise refused(refusal, plugin.texts) from None
+
+
+def refused(refusal: Rejected, texts: Texts | None = None) -> click.ClickException:
+    return click.ClickException((texts or Texts({}, "en")).render(refusal.code, refusal.fields, refusal.text))

@@ -1,0 +1,83 @@
+"""The routes for what is over: replays and leaderboards."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.replay import Replay, view_at, viewer_name
+from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.replays import replay_of
+from gameserver.storage import ratings, replays
+from gameserver.storage.database import Database
+from gameserver.transports.bodies import answer, read_query
+from gameserver.transports.callers import address_of, bearer_of, is_operator
+
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class Page(msgspec.Struct):
+    game: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9_-]+$")] | None = None
+    before: Annotated[float, msgspec.Meta(ge=0, lt=1e12)] | None = None
+    limit: Annotated[int, msgspec.Meta(ge=1, le=200)] = 50
+
+
+class Place(msgspec.Struct):
+    seat: Count | None = None
+    step: Count = 0
+
+
+class History:
+    def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], limits: Limits) -> None:
+        self._database, self._accounts, self._plugins, self._limits = database, accounts, plugins, limits
+        self._retelling = asyncio.Lock()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/replays", self._list),
+            web.get("/api/replays/{id}", self._export),
+            web.get("/api/replays/{id}/view", self._view),
+            web.get("/api/games/{game}/leaderboard", self._leaderboard),
+        ]
+
+    async def _leaderboard(self, request: web.Request) -> web.Response:
+        if (game := request.match_info["game"]) not in self._plugins:
+            raise Rejected("not_found")
+        return answer({"players": await self._database.run(ratings.leaderboard, game, read_query(request, Page).limit)})
+
+    async def _list(self, request: web.Request) -> web.Response:
+        page, account = read_query(request, Page), await self._account(request)
+        found = await self._database.run(
+            replays.listed, page.game, account, everything=is_operator(request), before=page.before, limit=page.limit
+        )
+        return answer({"replays": found})
+
+    async def _export(self, request: web.Request) -> web.Response:
+        return answer(await self._replay(request))
+
+    async def _view(self, request: web.Request) -> web.Response:
+        place = read_query(request, Place)
+        if (frames := (await self._replay(request)).views.get(viewer_name(place.seat))) is None:
+            raise Rejected("not_your_seat")
+        if place.step >= len(frames):
+            raise Rejected("bad_request", cause=f"the steps are 0 to {len(frames) - 1}")
+        shown = {"action": frames[place.step].action, "view": view_at(frames, place.step)}
+        return answer({"step": place.step, "steps": len(frames), **shown})
+
+    async def _account(self, request: web.Request) -> int | None:
+        token = bearer_of(request)
+        return (await self._accounts.holder(token)).account.id if token and not is_operator(request) else None
+
+    async def _replay(self, request: web.Request) -> Replay:
+        """With every view that the caller may have."""
+        self._limits.replays.spend(address_of(request))
+        account, operator = await self._account(request), is_operator(request)
+        async with self._retelling:
+            recording = await self._database.run(replays.read, request.match_info["id"])
+            seats = [seat for seat, held in enumerate(recording.accounts) if operator or (held and held == account)]
+            return await asyncio.to_thread(replay_of, recording, self._plugins, seats)

@@ -1,0 +1,140 @@
+import asyncio
+import os
+from random import Random
+
+import msgspec
+import pytest
+from click.testing import CliRunner
+
+from gameserver import Action, Rejected, TurnGame
+from gameserver.bots.levels import Question, answer
+from gameserver.game.plugin import Plugin
+from gameserver.testing import Table
+from gameserver.tools.cli import main
+from gameserver.tools.duel import wilson
+from tests.support.live import NIM, eventually
+from tests.support.nim import Nim, Take
+
+
+def duel(*arguments):
+    output = CliRunner().invoke(main, ["duel", *map(str, arguments), "--untimed"], catch_exceptions=False).stdout
+    return [int(number) for number in output.splitlines()[1].split()[1:4]]
+
+
+def test_the_top_level_loses_none_of_200_games_of_tic_tac_toe():
+    won, _, lost = duel("tictactoe", "hard", "random", "--games", 200)
+    assert (lost, won > 160) == (0, True)
+
+
+def test_the_top_level_wins_nine_games_of_nim_in_ten():
+    assert duel(NIM, "hard", "random", "--games", 40)[0] >= 36
+
+
+def test_the_interval_is_wilsons():
+    assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+class Guess(Action, tag="guess"):
+    cup: int
+
+
+class Cups(msgspec.Struct):
+    ball: int
+    guess: int | None = None
+
+
+class Shell(TurnGame[Cups, Guess]):
+    name, min_players, max_players = "shell", 2, 2
+
+    def setup(self, ctx):
+        return Cups(ctx.random.randrange(3))
+
+    def to_act(self, state):
+        return [0]
+
+    def legal_actions(self, state, seat):
+        return [Guess(cup) for cup in range(3)]
+
+    def apply(self, state, seat, action, ctx):
+        state.guess = action.cup
+
+    def view(self, state, seat):
+        return {"ball": state.ball if seat == 1 else None}
+
+    def result(self, state):
+        return None if state.guess is None else [1, 2] if state.guess == state.ball else [2, 1]
+
+
+def guesses(members, ball):
+    plugin, state = Plugin(type("Variant", (Shell,), members)), msgspec.msgpack.encode(Cups(ball))
+    return [answer(plugin, Question("shell", "medium", state, 0, ["a", "b"], b"{}", seed)).cup for seed in range(20)]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {},
+        {"view": lambda self, state, seat: {}},
+        {"resample": lambda self, state, seat, random: Cups(random.randrange(3))},
+    ],
+    ids=["views differ", "hidden from all", "resampled"],
+)
+def test_its_choice_owes_nothing_to_a_secret(members):
+    assert guesses(members, 0) == guesses(members, 2) and len(set(guesses(members, 0))) == 3
+
+
+def test_it_uses_what_is_in_plain_view():
+    assert set(guesses({"view": lambda self, state, seat: {"ball": state.ball}}, 2)) == {2}
+
+
+def test_it_stops_when_its_time_is_up():
+    asked, state = [], msgspec.msgpack.encode(Table(Nim).state)
+    move = answer(
+        Plugin(Nim), Question("nim", "hard", state, 0, ["a", "b"], b"{}", 1), lambda: asked.append(1) or len(asked) < 9
+    )
+    assert (len(asked), move.count in (1, 2, 3)) == (9, True)
+
+
+def test_a_table_refuses_waits_and_raises_the_games_own_error(caplog):
+    table = Table(Nim, ["Ana"], bots=1, level="hard")
+    with pytest.raises(Rejected, match="illegal_action"):
+        table.act(0, Take(7))
+    table.state.stones = 8
+    table.act(0, Take(1))
+    table.advance(1)
+    assert (table.view(0)["stones"], table.view(None)["stones"], table.result) == (4, 4, None)
+    table.advance(31)
+    assert table.result == [2, 1]
+    with pytest.raises(ZeroDivisionError):
+        Table(type("Broken", (Nim,), {"apply": lambda *_: 1 / 0})).act(0, Take(1))
+
+
+def test_an_answer_about_an_earlier_state_is_asked_again(world):
+    code, [ana] = world.lobby(1, "nim")
+    assert ana.refused("add_bot", "genius") == "bad_argument"
+    ana.ok("add_bot", {"level": "Easy"})
+    ana.ok("start_game")
+    ana.ok("take", 1)
+    world.wait(1)
+    rooms, stones = world.hub.rooms, ana.view["stones"]
+    for paused in True, False:
+        ana.ok("pause_game", paused)
+    rooms.answer(rooms.questions.pop()[0], msgspec.msgpack.encode(Take(3)), world.now)
+    world.wait(0.1)
+    rooms.answer(rooms.questions.pop()[0], msgspec.msgpack.encode(Take(2)), world.now)
+    assert world.room(code).state.stones == stones - 2
+
+
+async def test_on_a_server_it_thinks_in_another_process_and_survives_the_loss_of_that(site, caplog):
+    ana, random = await site.player("Ana"), Random(1)
+    await ana.ok("create_game", {"game": "nim"})
+    await ana.ok("add_bot", "hard")
+    await ana.ok("start_game")
+    for turn in range(3):
+        await ana.ok("take", random.randint(1, 2))
+        await eventually(lambda: ana.view["current_turn"] == "Ana")
+        if turn == 0:
+            [worker] = site.server._thinkers._pool._processes
+            os.kill(worker, 9)
+            await asyncio.sleep(0.1)
+    assert caplog.text.count("The search bot failed") == 1
