@@ -19,6 +19,8 @@ COINS_PER_RIVAL_BEATEN = 10
 
 
 class Gatovid(TurnGame[State, Move]):
+    """Grow four healthy organs while your rivals infect and steal them."""
+
     name = "gatovid"
     min_players = 2
     max_players = 6

@@ -23,6 +23,9 @@ class Loadout(msgspec.Struct):
 
 
 class Kards(TurnGame[Battle, AnyAction]):
+    """Deploy units, hold the front line and break the enemy HQ. Unofficial."""
+
+    title = "KARDS"
     name = "kards"
     min_players = 2
     max_players = 2

@@ -27,6 +27,9 @@ PRIVATE_ROOMS = 8  # each is a whole simulation
 
 
 class Magcarp(RealtimeGame[State, Orders]):
+    """Fly carpets between anomalies and gather gold, by hand or with a program."""
+
+    title = "magcarp"
     name = "magcarp"
     min_players = 1
     max_players = 500

@@ -67,6 +67,8 @@ class State(msgspec.Struct):
 
 
 class Skirmish(RealtimeGame[State, Input]):
+    """A quick top-down shooter that plays well on a bad connection."""
+
     name = "skirmish"
     min_players = 2
     max_players = 8

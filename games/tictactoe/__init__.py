@@ -18,6 +18,9 @@ class State(msgspec.Struct):
 
 
 class TicTacToe(TurnGame[State, Mark]):
+    """Three in a row."""
+
+    title = "Tic-tac-toe"
     name = "tictactoe"
     min_players = 2
     max_players = 2

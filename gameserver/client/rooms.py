@@ -58,7 +58,9 @@ class Client:
 
     async def __aenter__(self) -> Self:
         try:
-            await self._sio.connect(self.url, auth={"token": self.token}, transports=["websocket"], wait_timeout=10)
+            await self._sio.connect(
+                self.url, auth={"token": self.token, "returns": True}, transports=["websocket"], wait_timeout=10
+            )
         except socketio.exceptions.ConnectionError as error:
             await self.__aexit__()
             raise (self._refusal or ConnectionError(f"Cannot connect to {self.url}: {error}")) from None
@@ -195,7 +197,7 @@ class Client:
     def _on_connect_error(self, error: Any = None) -> None:
         if isinstance(error, dict) and isinstance(refusal := error.get("data"), dict):
             self._refusal = Rejected(refusal["code"], refusal["error"])
-            if refusal["code"] == "unauthorized" and self._way_back is not None:
+            if refusal["code"] in ("unauthorized", "banned") and self._way_back is not None:
                 self._lose(self._refusal)
 
     async def _go_back(self) -> None:

@@ -33,6 +33,9 @@ class Game:
     min_players: ClassVar[int]
     max_players: ClassVar[int]
 
+    title: ClassVar[str] = ""
+    """What the web pages call it, if not its name. They describe it by the first line of the class's docstring."""
+
     version: ClassVar[int] = 1
     """Raise it when stored matches would no longer replay the same: they are then set aside, not replayed."""
 

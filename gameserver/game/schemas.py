@@ -1,20 +1,27 @@
-"""A game's options and actions as JSON Schema."""
+"""A game as `/api/games` describes it, with its options and actions as JSON Schema."""
 
 from typing import Any
 
 import msgspec
 
+from gameserver.game.actions import tag_of
 from gameserver.game.plugin import Plugin
+from gameserver.game.realtime import RealtimeGame
+from gameserver.game.turns import TurnGame
 
 
 def describe(plugin: Plugin) -> dict[str, object]:
     game = plugin.game
     return {
         "name": plugin.name,
+        "title": game.title or plugin.name.capitalize(),
         "kind": "realtime" if plugin.realtime else "turns",
         "min_players": game.min_players,
         "max_players": game.max_players,
-        "standing": plugin.stands,
+        "about": (type(game).__doc__ or "").strip().partition("\n")[0],
+        "own_bot": type(game).bot not in (TurnGame.bot, RealtimeGame.bot),
+        "turn_seconds": game.turn_seconds if isinstance(game, TurnGame) else None,
+        "anytime": [tag_of(kind) for kind in game.anytime] if isinstance(game, TurnGame) else [],
         "options": _schema(game.options_type),
         "loadout": _schema(game.loadout_type),
         "actions": {"input": _schema(plugin.move_type)}

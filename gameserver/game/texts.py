@@ -22,6 +22,8 @@ ENGLISH = {
     "server_error": "The server failed to handle this",
     # Accounts
     "unauthorized": "The token is missing, expired or revoked",
+    "banned": "The operator has banned this account",
+    "operator_off": "The operator's page is off. Start the server with --operator-token",
     "bad_name": "A name has 1 to {limit} printable characters and is not in square brackets",
     "bad_email": "That is not an email address",
     "bad_password": "A password has {least} to {most} characters",

@@ -76,7 +76,7 @@ class Directory:
         self.batch = Batch()
         self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
         self.questions: list[tuple[Table, Question]] = []  # for search bots; each is owed a call of `answer`
-        self.late_ticks = 0
+        self.ticks = self.late_ticks = 0
         self._streamed: list[Client] = []
         self._scarce: defaultdict[str, dict[Table, None]] = defaultdict(dict)  # of each game with `max_rooms`
         self._random = random
@@ -280,6 +280,7 @@ class Directory:
     def _tick(self, table: Table, lateness: float, now: float) -> None:
         room = table.room
         assert isinstance(room, RealtimeRoom)
+        self.ticks += 1
         self.late_ticks += lateness > LATE_TICK * room.game.tick_seconds
         clients: dict[Client, int | None] = {client: room.seat_of(account) for account, client in table.seated.items()}
         clients |= table.spectators

@@ -67,7 +67,7 @@ class Hub:
     def disconnect(self, client: Client, now: float) -> None:
         if client in self.searching:
             self._stop_searching(client)
-        elif client.table is not None:
+        elif client.table is not None:  # None too if another connection has taken its place
             if client not in client.table.spectators:
                 self._strand(client.account, client.table)
             self._exit(client, client.table, Drop, now)

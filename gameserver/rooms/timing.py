@@ -8,6 +8,7 @@ class Timing(msgspec.Struct, frozen=True):
 
     search: float = 10
     join: float = 10
+    hold: float = 10  # the seat of a client that returns by itself, before its drop counts
     pause: float = 300
     bot: float = 0.6
     grace: float = 60

@@ -23,6 +23,7 @@ from gameserver.storage.database import Database
 MAX_NAME = 48
 BOT_TOKEN_SECONDS = 365 * 24 * 3600
 MAX_EMAIL = 254
+MOST_BANS_LISTED = 200
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 
 
@@ -162,6 +163,19 @@ class Accounts:
         self._known.forget(account.id)
         for session in self._roster.of(account.id):
             session.peer.dismiss()
+
+    async def set_ban(self, account: int, banned: bool, then: Callable[[], object] = lambda: None) -> None:
+        """`then` is called once it is stored, before the account's connections are closed."""
+        await self._database.run(accounts.set_ban, account, time.time() if banned else None)
+        self._known.forget(account)
+        try:
+            then()
+        finally:
+            for session in self._roster.of(account) if banned else ():
+                session.peer.dismiss()
+
+    async def banned(self) -> list[Account]:
+        return await self._database.run(accounts.banned, MOST_BANS_LISTED)
 
     async def purge(self) -> None:
         await self._database.run(accounts.purge, time.time())

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import cast
 
@@ -24,6 +25,7 @@ from gameserver.storage import journal, results
 from gameserver.storage.database import Database
 
 MAX_PENDING = 50_000  # events that wait for the next commit
+TIMES_KEPT = 256
 RETRY_SECONDS = 0.5
 FREEZE_SECONDS = 0.4  # no timer fires during a commit that has taken this long
 OUTAGE_SECONDS = 5  # a commit this slow has kept players from moving, so their deadlines start again
@@ -39,6 +41,8 @@ class Runner:
         self._thinkers = thinkers
         self._thoughts: set[asyncio.Task[None]] = set()
         self.stalled = False  # the database refuses writes
+        self.tick_seconds: deque[float] = deque(maxlen=TIMES_KEPT)  # of the ticks that were due together
+        self.commit_seconds: deque[float] = deque(maxlen=TIMES_KEPT)
         self._database = database
         self._accounts = accounts
         self._roster = roster
@@ -49,6 +53,10 @@ class Runner:
         self._committing: tuple[float, Mapping[Client, object]] | None = None  # since when, and who waits for it
         self._pending = 0
         self._stopping = False
+
+    @property
+    def sockets(self) -> int:
+        return sum(1 for _ in self._roster)
 
     def now(self) -> float:
         """Unix time that never jumps, so that setting the machine's clock expires no turn."""
@@ -140,6 +148,12 @@ class Runner:
 
     def close_session(self, session: Session) -> None:
         self._roster.remove(session)
+        if session.returns and session.table is not None and session not in session.table.spectators:
+            asyncio.get_running_loop().call_later(self.hub.rooms.timing.hold, self._disconnect, session)
+        else:
+            self._disconnect(session)
+
+    def _disconnect(self, session: Session) -> None:
         if not self._stopping:  # a restart is not a player's disconnection
             self.hub.disconnect(session, self.now())
             self._wake.set()
@@ -170,6 +184,7 @@ class Runner:
                     log.error("Play is halted until the database takes writes: %s", getattr(error, "orig", error))
                 self.stalled = True
                 await asyncio.sleep(RETRY_SECONDS)
+        self.commit_seconds.append(self.now() - began)
         for account, game, profile in paid:
             self._accounts.note_profile(account, game, profile)
         for account, game, skill in rated:
@@ -196,10 +211,13 @@ class Runner:
         since, waiting = self._committing or (self.now(), {})
         if self.stalled or self._stopping or self.now() - since > FREEZE_SECONDS:
             return  # the end of the commit sets the alarm again
+        ticks, began = self.hub.rooms.ticks, self.now()
         try:
-            self.hub.advance(self.now())
+            self.hub.advance(began)
         except Exception:
             log.exception("A timer failed")
+        if self.hub.rooms.ticks != ticks:
+            self.tick_seconds.append(self.now() - began)
         _deliver(self.hub.rooms.drain_fleeting(waiting))
         while self.hub.rooms.questions:
             self._thoughts.add(task := asyncio.create_task(self._think(*self.hub.rooms.questions.pop(0))))

@@ -27,6 +27,7 @@ class Peer(Protocol):
 class Session(Client):
     peer: Peer
     digest: bytes  # of the token that it signed in with
+    returns: bool = False  # it said that it reconnects and joins again by itself
 
 
 class Roster:

@@ -12,7 +12,7 @@ MAX_TOKENS = 50  # for each account; a login past it retires the oldest
 
 _ACCOUNT = select(*accounts.c["id", "name", "email"])
 _HOLDER = (
-    _ACCOUNT.add_columns(tokens.c.expires_at)
+    _ACCOUNT.add_columns(tokens.c.expires_at, accounts.c.banned_at)
     .join(tokens)
     .where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
 )
@@ -79,12 +79,25 @@ def add_token(connection: Connection, email: str, checked: tuple[int, str], dige
     oldest = own.order_by(tokens.c.expires_at.desc()).offset(MAX_TOKENS - 1)
     connection.execute(delete(tokens).where(tokens.c.digest.in_(oldest)))
     connection.execute(insert(tokens).values(digest=digest, account=checked[0], expires_at=expires_at))
+    read_token(connection, digest, 0)  # refuses a banned account
+
+
+def set_ban(connection: Connection, account: int, since: float | None) -> None:
+    if not connection.execute(update(accounts).where(accounts.c.id == account).values(banned_at=since)).rowcount:
+        raise Rejected("not_found", "No account has that id")
+
+
+def banned(connection: Connection, limit: int) -> list[Account]:
+    latest = _ACCOUNT.where(accounts.c.banned_at.is_not(None)).order_by(accounts.c.banned_at.desc()).limit(limit)
+    return [Account(*row) for row in connection.execute(latest)]
 
 
 def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Account, float]:
     """Its holder and its expiry."""
     if (row := connection.execute(_HOLDER, {"digest": digest, "now": now}).first()) is None:
         raise Rejected("unauthorized")
+    if row.banned_at is not None:
+        raise Rejected("banned")
     return Account(row.id, row.name, row.email), row.expires_at
 
 

@@ -26,6 +26,8 @@ accounts = Table(
     Column("email_key", Text),
     Column("password_hash", Text),
     Column("created_at", Double, nullable=False),
+    Column("banned_at", Double),
+    Index("accounts_by_ban", "banned_at"),
     Index("accounts_by_name", "name_key", unique=True),
     Index("accounts_by_email", "email_key", unique=True),
     sqlite_autoincrement=True,  # rooms and results outlive accounts, so an id is never used twice

@@ -165,7 +165,7 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
             await stop.wait()
             return False
         folders = {path if path.is_dir() else path.parent for path in settings.game_files}
-        saved = PythonFilter(extra_extensions=(".toml", ".json"))
+        saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
         deep = any(path.is_dir() for path in settings.game_files)
         async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
             click.echo("A file has changed")

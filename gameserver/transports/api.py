@@ -10,6 +10,7 @@ from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.runner import Runner
 from gameserver.transports.bodies import answer, read_body
 from gameserver.transports.callers import address_of, bearer_of
+from gameserver.transports.pages import view_files
 
 
 class Guest(msgspec.Struct):
@@ -46,11 +47,13 @@ class Api:
         return answer({"status": "stalled" if stalled else "ok", "late_ticks": late}, 503 if stalled else 200)
 
     async def _games(self, request: web.Request) -> web.Response:
-        return answer(self._catalogue)
+        rooms = {name: table.room.record.code for name, table in self._runner.hub.standing.tables.items()}
+        return answer({"games": [about | {"standing": rooms.get(name)} for name, about in self._catalogue.items()]})
 
     @cached_property
-    def _catalogue(self) -> object:
-        return {"games": [describe(plugin) for plugin in self._runner.hub.plugins.values()]}
+    def _catalogue(self) -> dict[str, dict[str, object]]:
+        plugins = self._runner.hub.plugins
+        return {name: describe(plugin) | {"view": sorted(view_files(plugin))} for name, plugin in plugins.items()}
 
     async def _add_guest(self, request: web.Request) -> web.Response:
         token, name = await self._accounts.add_guest(address_of(request), (await read_body(request, Guest)).name)

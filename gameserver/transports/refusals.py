@@ -19,6 +19,8 @@ BODY_SECONDS = 10
 _STATUS = {
     "unauthorized": 401,
     "bad_origin": 403,
+    "banned": 403,
+    "operator_off": 404,
     "not_your_seat": 403,
     "replay_unavailable": 410,
     "not_found": 404,

@@ -25,6 +25,8 @@ from gameserver.transports.api import Api
 from gameserver.transports.callers import OPERATOR, PROXIES
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
+from gameserver.transports.operator import Operator
+from gameserver.transports.pages import Pages
 from gameserver.transports.parser import allow_repeated_content_type
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.sockets import Sockets
@@ -61,6 +63,7 @@ class Server:
         self._app.on_response_prepare.append(cors.add_headers)
         self._app.add_routes(Api(self._accounts, self.runner).routes())
         self._app.add_routes(History(self._database, self._accounts, catalogue.plugins, limits).routes())
+        self._app.add_routes([*Operator(self.runner, self._accounts).routes(), *Pages(catalogue.plugins).routes()])
         for path in ("/socket.io/", "/socket.io"):
             self._app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
         cors.allow(settings.cors_origins or LOCALHOST)

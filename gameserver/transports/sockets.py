@@ -64,6 +64,7 @@ class Connection:
             refusal = as_refusal(error)
             return self._runner.hub.default_texts.render(refusal.code, refusal.fields), refusal.code
         self._deadline.cancel()
+        session.returns = isinstance(auth, dict) and auth.get("returns") is True
         if self._socket.closed:
             self._runner.close_session(session)
         else:

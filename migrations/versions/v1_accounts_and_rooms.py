@@ -17,6 +17,8 @@ def upgrade() -> None:
         sa.Column("email_key", sa.Text),
         sa.Column("password_hash", sa.Text),
         sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("banned_at", sa.Double),
+        sa.Index("accounts_by_ban", "banned_at"),
         sa.Index("accounts_by_name", "name_key", unique=True),
         sa.Index("accounts_by_email", "email_key", unique=True),
         sqlite_autoincrement=True,

@@ -43,7 +43,8 @@ export class Client {
   }
 
   static connect(io, url, token) {
-    const socket = io(url, { auth: { token }, forceNew: true, reconnectionDelay: 250, reconnectionDelayMax: 3000 });
+    const auth = { token, returns: true };
+    const socket = io(url, { auth, forceNew: true, reconnectionDelay: 250, reconnectionDelayMax: 3000 });
     const client = new Client(socket, token);
     return new Promise((resolve, reject) => {
       let connected = false;
@@ -78,7 +79,7 @@ export class Client {
       this.#tell("connect");
     });
     socket.on("connect_error", ({ data }) => {
-      if (data?.code === "unauthorized") this.#lose(new Rejected(data.code, data.error));
+      if (["unauthorized", "banned"].includes(data?.code)) this.#lose(new Rejected(data.code, data.error));
       else if (data) this.#retry = setTimeout(() => socket.connect(), RETRY_MS); // after a refusal, it would not
     });
     socket.on("disconnect", (reason) => {

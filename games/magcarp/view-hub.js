@@ -1,0 +1,60 @@
+// The arena's panels: a team's registration, the vote for the next world, and the standings of all time.
+
+import { attempt, button, every, grid, h, redraw, say } from "/static/dom.js";
+import { call } from "/static/session.js";
+
+export const team = {
+  get token() {
+    return sessionStorage.getItem("magcarp");
+  },
+  call: (path, body) => call(path, { body, headers: { "X-Auth-Token": team.token } }),
+};
+
+export function registration(onChange) {
+  const root = h("section", { class: "stack" });
+  const adopt = async (token, ...shownOnce) => {
+    const { name } = await call("/api/teams/me", { headers: { "X-Auth-Token": token } });
+    sessionStorage.setItem("magcarp", token);
+    redraw(root, h("h3", {}, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", forget, { class: "slim" })), shownOnce);
+    onChange();
+  };
+  function forget() {
+    sessionStorage.removeItem("magcarp");
+    const name = h("input", { class: "grow", required: true, maxlength: 48 });
+    const known = h("input", { class: "grow", required: true, type: "password", autocomplete: "off" });
+    const register = attempt(async () => {
+      const { token } = await call("/api/teams", { body: { name: name.value, pace: true } });
+      const curl = `curl --compressed -X POST ${location.origin}/play/magcarp/player/move -H 'X-Auth-Token: ${token}'`;
+      await adopt(token, h("p", { class: "small" }, "Copy the token now: it is shown only once."), h("pre", { id: "token" }, token), h("pre", { id: "curl" }, curl));
+    });
+    redraw(root, h("h3", {}, "Your team"),
+      h("form", { class: "row", onsubmit: register }, h("label", { class: "grow" }, "Name", name), h("button", { class: "primary" }, "Register")),
+      h("form", { class: "row", onsubmit: attempt(() => adopt(known.value.trim())) }, h("label", { class: "grow" }, "Or its token", known), h("button", {}, "Use")));
+    onChange();
+  }
+  if (team.token) adopt(team.token).catch(forget);
+  else forget();
+  return root;
+}
+
+export function hubPanels(signal) {
+  const [votes, best] = [h("section", { class: "stack" }), h("section", { class: "stack" })];
+  const vote = (world) => async () => {
+    if (!team.token) throw new Error("Register a team to vote");
+    await team.call("/api/votes", { world_id: world.world_id });
+    say(`You voted for ${world.name}`);
+    await refresh();
+  };
+  async function refresh() {
+    const [{ worlds }, { teams }] = await Promise.all([call("/api/votes"), call("/api/leaderboard")]);
+    redraw(votes, h("h3", {}, "Vote for the next world"), h("div", { class: "row" },
+      worlds.map((world) => button(`${world.name} · ${world.votes}`, vote(world), { class: "slim", "data-key": world.world_id }))));
+    redraw(best, h("h3", {}, "All time"), teams.length
+      ? grid(["#", "Team", "Gold", "Runs"], teams.slice(0, 10).map(({ rank, name, total, attempts }) => [rank, name, total.gold, attempts].map(String)))
+      : h("p", { class: "dim" }, "No team has finished a run yet."));
+  }
+  const quietly = () => refresh().catch(() => {}); // the page already says when the server is away
+  every(10, signal, quietly);
+  quietly();
+  return [votes, best];
+}

@@ -1,0 +1,104 @@
+import { animate, every, h, redraw, steering } from "/static/dom.js";
+
+const [WIDTH, HEIGHT, RADIUS, SPEED] = [800, 600, 16, 9];
+const COLORS = ["#f2b84b", "#74b6ff", "#6fd39a", "#ff8577", "#c9a2ff", "#5fd8d8", "#f59ad0", "#d5d9e4"];
+
+/** The server's `walk`. */
+function step(me, { dx, dy }) {
+  if (!me.hp) return me;
+  const pace = SPEED / Math.max(1, Math.sqrt(dx * dx + dy * dy));
+  const along = (value, side) => Math.floor(Math.min(Math.max(value, RADIUS), side - RADIUS) * 10 + 0.5) / 10;
+  return { ...me, x: along(me.x + dx * pace, WIDTH), y: along(me.y + dy * pace, HEIGHT) };
+}
+
+export default function mount(root, table) {
+  const { net, signal } = table;
+  const canvas = h("canvas", { class: "skirmish", tabindex: 0, "aria-label": "The field" });
+  const [figures, scores] = [h("p", { class: "dim small", id: "figures" }), h("div", { class: "row" })];
+  const [direction, link] = [steering(canvas), net.simulate()];
+  const nameOf = (seat) => table.view.players?.find((player) => player.seat === seat)?.name ?? "";
+  let [pointer, fire, walkTo, holding] = [null, null, null, false];
+
+  const place = (event) => {
+    const box = canvas.getBoundingClientRect();
+    return { x: ((event.clientX - box.x) * WIDTH) / box.width, y: ((event.clientY - box.y) * HEIGHT) / box.height };
+  };
+  canvas.addEventListener("pointerdown", (event) => {
+    canvas.setPointerCapture(event.pointerId);
+    fire = pointer = place(event);
+    holding = event.pointerType === "mouse";
+  });
+  canvas.addEventListener("pointermove", (event) => {
+    pointer = place(event);
+    if (event.pointerType !== "mouse") walkTo = pointer;
+  });
+  for (const end of ["pointerup", "pointercancel"]) canvas.addEventListener(end, () => ([holding, walkTo] = [false, null]));
+  canvas.addEventListener("keydown", (event) => {
+    if (event.code !== "Space") return;
+    event.preventDefault();
+    fire = true;
+  });
+
+  function send() {
+    const me = Object.values(net.replica.confirmed).find(({ owner }) => owner === net.seat);
+    if (!me || table.view.finished) return;
+    const towards = (axis) => Math.max(-1, Math.min(1, (walkTo[axis] - me[axis]) / 60));
+    const [dx, dy] = walkTo ? ["x", "y"].map(towards) : direction();
+    if (dx || dy || fire || holding) net.sendInput({ dx, dy, fire: holding ? pointer : fire });
+    fire = null;
+  }
+  every(net.tickSeconds, signal, send);
+
+  const toggle = (label, change) => {
+    change(true);
+    return h("label", {}, h("input", { type: "checkbox", checked: true, onchange: ({ target }) => change(target.checked) }), label);
+  };
+  const slider = (label, key, max, unit) => {
+    const value = h("span", { class: "tag" }, `0 ${unit}`);
+    const oninput = ({ target }) => (value.textContent = `${(link[key] = target.valueAsNumber)} ${unit}`);
+    return h("label", {}, label, h("input", { type: "range", min: 0, max, value: 0, oninput }), value);
+  };
+  root.append(scores, canvas,
+    h("p", { class: "dim small" }, "Move with the arrows or WASD, or drag a finger. Click or tap to shoot; Space shoots ahead."),
+    h("div", { class: "row small" },
+      toggle("Prediction", (on) => (on ? net.predict(step) : (net.prediction = null))),
+      toggle("Interpolation", (on) => (net.interpolationTicks = on ? 2 : 0)),
+      slider("Delay", "delay", 300, "ms"), slider("Loss", "loss", 50, "%")),
+    figures);
+  canvas.focus({ preventScroll: true });
+  signal.addEventListener("abort", () => Object.assign(net, { transport: link.inner, prediction: null, interpolationTicks: 2 }));
+
+  every(0.25, signal, () => {
+    const fighters = Object.values(net.replica.confirmed);
+    const me = fighters.find(({ owner }) => owner === net.seat);
+    figures.textContent = `Round trip ${Math.round(net.rtt ?? 0)} ms · ${net.prediction?.corrections ?? 0} corrections${me ? ` · at ${Math.round(me.x)}, ${Math.round(me.y)}` : ""}`;
+    redraw(scores, fighters.sort((one, other) => other.kills - one.kills).map(({ owner, kills }) => h("span", { class: "tag" }, `${nameOf(owner)}: ${kills}`)));
+  });
+
+  animate(canvas, signal, (pen, width, height, dt) => {
+    net.update();
+    pen.scale(width / WIDTH, height / HEIGHT);
+    pen.fillStyle = "#1b202b";
+    for (let x = 0; x < WIDTH; x += 50) for (let y = (x % 100); y < HEIGHT; y += 100) pen.fillRect(x, y, 50, 50);
+    const own = net.prediction?.visual(dt, { rate: 25, snap: 120, fields: ["x", "y"] });
+    for (const entity of Object.values(net.entities())) {
+      const { x, y, hp, owner, shot } = (entity.owner === net.seat && own) || entity;
+      pen.fillStyle = pen.strokeStyle = COLORS[owner % COLORS.length];
+      pen.globalAlpha = hp > 0 ? 1 : 0.25;
+      pen.lineWidth = 2;
+      pen.beginPath();
+      if (shot && net.replica.tick - shot.tick < 6) {
+        pen.moveTo(x, y);
+        pen.lineTo(shot.x, shot.y);
+      }
+      if (owner === net.seat) pen.roundRect(x - 21, y - 21, 42, 42, 21);
+      pen.stroke();
+      pen.beginPath();
+      pen.arc(x, y, RADIUS, 0, 2 * Math.PI);
+      pen.rect(x - 20, y - 30, 0.4 * hp, 4);
+      pen.fill();
+      Object.assign(pen, { font: `${Math.max(14, (11 * WIDTH) / width)}px system-ui`, textAlign: "center", textBaseline: "top" });
+      pen.fillText(nameOf(owner), x, y + 24);
+    }
+  });
+}

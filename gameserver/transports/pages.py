@@ -1,0 +1,63 @@
+"""Serves the web pages, and each game's own view."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+
+from aiohttp import web
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+
+WEB = Path(__file__).parents[1] / "web"
+PAGES = "/", "/r/{code}", "/w/{code}", "/replays", "/replays/{id}", "/leaderboards", "/operator"
+
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+
+
+def view_files(plugin: Plugin) -> dict[str, Path]:
+    """By the name that each is served under: a package's `view*` files, or `nim.js` and `nim.css` beside `nim.py`."""
+    source = Path(inspect.getfile(type(plugin.game)))
+    if source.with_name("__init__.py").exists():
+        files = {path.name: path for path in source.parent.glob("view*")}
+    else:
+        files = {f"view{suffix}": source.with_suffix(suffix) for suffix in (".js", ".css")}
+    return {name: path for name, path in files.items() if path.suffix in (".js", ".css", ".svg") and path.is_file()}
+
+
+class Pages:
+    """Only files that were listed are served, so no path in a request reaches the disk."""
+
+    def __init__(self, plugins: Mapping[str, Plugin]) -> None:
+        self._plugins = plugins
+        self._static = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.suffix in _TYPES}
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            *(web.get(path, self._page) for path in PAGES),
+            web.get("/static/{file:.+}", self._asset),
+            web.get("/games/{game}/{file}", self._view),
+        ]
+
+    async def _page(self, request: web.Request) -> web.FileResponse:
+        return _send(WEB / "index.html")
+
+    async def _asset(self, request: web.Request) -> web.FileResponse:
+        return _send(self._static.get(request.match_info["file"]))
+
+    async def _view(self, request: web.Request) -> web.FileResponse:
+        plugin = self._plugins.get(request.match_info["game"])
+        return _send(None if plugin is None else view_files(plugin).get(request.match_info["file"]))
+
+
+def _send(path: Path | None) -> web.FileResponse:
+    if path is None:
+        raise Rejected("not_found")
+    return web.FileResponse(path, headers=_HEADERS | {"Content-Type": f"{_TYPES[path.suffix]}; charset=utf-8"})

@@ -1,0 +1,94 @@
+// Builds elements. A string is always text, never markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "class") element.setAttribute(name, [value].flat().filter(Boolean).join(" "));
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
+
+export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replaces the children. The keyboard's focus goes to the element with the same `data-key`, or else the first choice. */
+export function redraw(root, ...children) {
+  const focused = root.contains(document.activeElement) && document.activeElement;
+  root.replaceChildren(...present(children));
+  if (!focused) return;
+  const same = root.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]:enabled`);
+  root.tabIndex = -1;
+  (same ?? root.querySelector("button:enabled") ?? root).focus({ preventScroll: true });
+}
+
+let fading;
+
+export function say(text) {
+  const notice = Object.assign(document.getElementById("notice"), { textContent: text, hidden: false });
+  clearTimeout(fading);
+  fading = setTimeout(() => (notice.hidden = true), 6000);
+}
+
+/** A handler whose failure is shown in words. */
+export const attempt = (work) => async (event) => {
+  if (event?.type === "submit") event.preventDefault();
+  try {
+    await work(event);
+  } catch (error) {
+    say(error.message);
+  }
+};
+
+export const button = (label, work, attributes) =>
+  h("button", { type: "button", "data-key": String(label), onclick: attempt(work), ...attributes }, label);
+
+export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const grid = (headings, rows) =>
+  h("div", { class: "scroll" }, h("table", {},
+    h("thead", {}, h("tr", {}, headings.map((heading) => h("th", {}, heading)))),
+    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))))));
+
+/** Calls `draw(pen, width, height, dt)` in each frame, in CSS pixels, until the signal. */
+export function animate(canvas, signal, draw) {
+  let last = performance.now();
+  requestAnimationFrame(function frame(now) {
+    if (signal.aborted) return;
+    const [width, height, ratio] = [canvas.clientWidth, canvas.clientHeight, Math.min(devicePixelRatio, 2)];
+    const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
+    if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
+    const pen = canvas.getContext("2d");
+    pen.reset();
+    pen.scale(ratio, ratio);
+    if (width) draw(pen, width, height, Math.max(0, now - last) / 1000);
+    last = now;
+    requestAnimationFrame(frame);
+  });
+}
+
+export function every(seconds, signal, work) {
+  const timer = setInterval(work, 1000 * seconds);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+const DIRECTIONS = { KeyW: [0, -1], KeyA: [-1, 0], KeyS: [0, 1], KeyD: [1, 0] };
+Object.assign(DIRECTIONS, { ArrowUp: [0, -1], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowRight: [1, 0] });
+
+/** Gives a function for the screen direction of the arrow or WASD keys that are held on an element. */
+export function steering(element) {
+  const held = new Set();
+  element.addEventListener("keydown", (event) => {
+    if (!(event.code in DIRECTIONS) || event.ctrlKey || event.metaKey) return;
+    held.add(event.code);
+    event.preventDefault();
+  });
+  element.addEventListener("keyup", (event) => held.delete(event.code));
+  element.addEventListener("blur", () => held.clear());
+  return () => [0, 1].map((axis) => Math.sign([...held].reduce((sum, key) => sum + DIRECTIONS[key][axis], 0)));
+}

@@ -1,0 +1,79 @@
+// The view of a game that ships none, and forms from JSON Schema.
+
+import { button, every, h, redraw, words } from "./dom.js";
+
+const CORE = ["players", "current_turn", "remaining_turn_secs", "paused", "paused_by", "finished", "leaderboard", "playtime_mins"];
+const MOST_SHOWN = 200; // entries of one list, and buttons
+
+const isPlain = (value) => value === null || typeof value !== "object";
+const text = (value) => (value === null ? "–" : isPlain(value) ? String(value) : JSON.stringify(value));
+
+function tree(value) {
+  if (isPlain(value)) return text(value);
+  const entries = Object.entries(value);
+  if (!entries.length) return "none";
+  if (Array.isArray(value) && value.every(isPlain)) return value.map(text).join(", ");
+  const rows = entries.slice(0, MOST_SHOWN).map(([key, item]) => [h("dt", {}, words(key)), h("dd", {}, tree(item))]);
+  return h("dl", { class: "tree" }, rows, entries.length > MOST_SHOWN && h("dt", {}, `${entries.length - MOST_SHOWN} more`));
+}
+
+function field(name, schema) {
+  const kinds = (schema.anyOf ?? [schema]).filter((kind) => kind.type !== "null");
+  const kind = kinds.length === 1 ? kinds[0] : {};
+  let input, read;
+  if (kind.type === "boolean") {
+    input = h("input", { type: "checkbox", checked: Boolean(schema.default) });
+    read = () => input.checked;
+  } else if (kind.enum) {
+    input = h("select", {}, kind.enum.map((value) => h("option", { selected: value === schema.default }, text(value))));
+    read = () => kind.enum[input.selectedIndex];
+  } else {
+    const numeric = ["integer", "number"].includes(kind.type) && { type: "number", min: kind.minimum, max: kind.maximum, step: "any" };
+    input = h("input", { ...numeric, placeholder: schema.default == null ? "" : text(schema.default) });
+    read = () => {
+      if (input.value === "" || kind.type === "string") return input.value || undefined;
+      try {
+        return JSON.parse(input.value);
+      } catch {
+        return input.value; // the server names what is wrong with it
+      }
+    };
+  }
+  return { name, read, element: h("label", {}, words(name), input) };
+}
+
+/** A control for each property, and a function that reads them. */
+export function form(schema) {
+  const fields = Object.entries(schema.properties ?? {}).map(([name, property]) => field(name, property));
+  const read = () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined));
+  return { elements: fields.map(({ element }) => element), read };
+}
+
+function label({ event, ...fields }) {
+  const given = Object.entries(fields);
+  const details = given.map(([name, value]) => (given.length > 1 ? `${name} ${text(value)}` : text(value)));
+  return `${words(event)} ${details.join(", ")}`.trim();
+}
+
+function realtime(root, table) {
+  const [world, { elements, read }] = [h("div"), form(table.game.actions.input)];
+  const repeat = h("input", { type: "checkbox" });
+  const send = () => table.net.sendInput(read());
+  const controls = h("div", { class: "row" }, elements, button("Send", send, { class: "primary" }), h("label", {}, repeat, "In every tick"));
+  root.append(...(table.you === null ? [] : [controls]), world);
+  every(table.net.tickSeconds, table.signal, () => repeat.checked && !table.view.finished && send());
+  every(0.2, table.signal, () => redraw(world, tree(table.net.replica.confirmed)));
+}
+
+export default function mount(root, table) {
+  if (table.game.kind === "realtime") return realtime(root, table);
+  let page = 0;
+  return function update() {
+    const own = Object.entries(table.view).filter(([key]) => !CORE.includes(key));
+    const pages = Math.ceil(table.actions.length / MOST_SHOWN);
+    const choices = table.actions.slice((page %= pages || 1) * MOST_SHOWN).slice(0, MOST_SHOWN);
+    redraw(root, tree(Object.fromEntries(own)), h("div", { class: "row" },
+      choices.map((action) => button(label(action), () => table.act(action))),
+      pages > 1 && button("More…", () => update(page++))));
+  };
+}

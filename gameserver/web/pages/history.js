@@ -1,0 +1,76 @@
+// What is over: leaderboards, the list of replays, and the replay viewer.
+
+import { button, every, grid, h, redraw } from "../dom.js";
+import { call, catalogue, session } from "../session.js";
+import { viewOf } from "../views.js";
+
+const when = (match) => new Date(1000 * match.ended_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const players = (match) => match.players.map(({ name, place }) => `${name} (${place})`).join(", ");
+
+export async function leaderboards({ root }) {
+  document.title = "Leaderboards";
+  const boards = [...(await catalogue()).values()].map(async (game) => {
+    const rated = game.standing ? [] : (await call(`/api/games/${game.name}/leaderboard?limit=20`)).players;
+    const rows = rated.map(({ rank, name, rating, wins, games }) => [String(rank), name, rating.toFixed(1), `${wins} of ${games}`]);
+    const none = game.standing ? h("a", { href: `/w/${game.standing}` }, "Its standings are in the arena") : "No public match yet.";
+    return h("section", { class: "panel" }, h("h2", {}, game.title),
+      rows.length ? grid(["#", "Player", "Rating", "Won"], rows) : h("p", { class: "dim" }, none));
+  });
+  redraw(root, h("h1", {}, "Leaderboards"), h("div", { class: "grid" }, await Promise.all(boards)));
+}
+
+export async function replays({ root }) {
+  document.title = "Replays";
+  const games = await catalogue();
+  const section = async (title, token) => {
+    const found = token === undefined ? [] : (await call("/api/replays", { token })).replays;
+    const rows = found.map((match) =>
+      [h("a", { href: `/replays/${match.id}` }, games.get(match.game)?.title ?? match.game), players(match), when(match)]);
+    return h("section", { class: "panel" }, h("h2", {}, title),
+      rows.length ? grid(["Game", "Players and places", "Ended"], rows) : h("p", { class: "dim" }, "None has finished yet."));
+  };
+  redraw(root, h("h1", {}, "Replays"), await Promise.all([section("Your matches", await ownToken()), section("Public matches", null)]));
+}
+
+/** Connecting first renews a guest's token that has expired. */
+const ownToken = async () => (session.token && (await session.connect().catch(() => null)) ? session.token : undefined);
+
+export async function replay({ root, id, signal }) {
+  const match = await call(`/api/replays/${id}`, { token: await ownToken() });
+  const game = (await catalogue()).get(match.game);
+  document.title = `Replay of ${game.title}`;
+  const viewers = Object.keys(match.views);
+  const viewer = h("select", { onchange: () => show() }, viewers.map((key) => h("option", {}, match.players[key]?.name ?? "A spectator")));
+  const slider = h("input", { type: "range", class: "grow", min: 0, value: 0, "aria-label": "Step", oninput: () => show() });
+  const [board, step] = [h("section", { class: "panel", id: "table" }), h("span", { class: "tag" })];
+  const table = { game, signal, view: {}, actions: [], you: null, act() {} };
+  const update = (await viewOf(game)).default(board, table);
+  let playing = false;
+  const play = button("Play", () => {
+    if (slider.value === slider.max) slider.value = 0;
+    setPlaying(!playing);
+  }, { class: "primary" });
+  const setPlaying = (value) => (play.textContent = (playing = value) ? "Pause" : "Play");
+
+  function show() {
+    const key = viewers[viewer.selectedIndex];
+    slider.max = match.views[key].length - 1;
+    table.view = Object.assign({}, ...match.views[key].slice(0, slider.valueAsNumber + 1).map((frame) => frame.update));
+    table.you = match.players[key]?.name ?? null;
+    step.textContent = `Step ${slider.value} of ${slider.max}`;
+    update();
+  }
+  every(0.7, signal, () => {
+    if (!playing) return;
+    slider.stepUp();
+    show();
+    setPlaying(slider.value !== slider.max);
+  });
+  const file = URL.createObjectURL(new Blob([JSON.stringify(match)], { type: "application/json" }));
+  signal.addEventListener("abort", () => URL.revokeObjectURL(file));
+  redraw(root, h("h1", {}, document.title), h("p", { class: "dim" }, `${players(match)} · ${when(match)}`),
+    h("section", { class: "panel" }, h("div", { class: "row" }, play, slider, step),
+      h("div", { class: "row spread" }, h("label", {}, "Seen by", viewer), h("a", { href: file, download: `${match.id}.json` }, "Download"))),
+    board);
+  show();
+}

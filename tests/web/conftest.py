@@ -1,0 +1,47 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.live import PATIENCE, need_program
+
+WIDTHS = {"wide": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+class Browsers:
+    """Each visitor has a browser profile of its own. With SCREENSHOTS set to a folder, `look` saves pictures there."""
+
+    def __init__(self, browser):
+        self._browser, self.errors, self.expected = browser, [], ()
+
+    async def visit(self, url, name=None):
+        page = await (await self._browser.new_context(viewport=WIDTHS["wide"])).new_page()
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        page.on("dialog", lambda dialog: dialog.accept())
+        await page.goto(url)
+        if name:
+            await page.get_by_label("Your name").fill(name)
+        return page
+
+    async def look(self, page, name):
+        """The page must fit both widths."""
+        for width, size in reversed(WIDTHS.items()):
+            await page.set_viewport_size(size)
+            assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), (name, width)
+            if folder := os.environ.get("SCREENSHOTS"):
+                await page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+
+
+@pytest.fixture
+async def browsers():
+    need_program("chromium")
+    async with async_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-background-networking"]
+        browsers = Browsers(await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags))
+        yield browsers
+    assert [error for error in browsers.errors if not any(part in error for part in browsers.expected)] == []

@@ -1,0 +1,304 @@
+import asyncio
+import json
+import re
+import shlex
+import sys
+
+import pytest
+from playwright.async_api import expect
+
+from games.gatovid.cards import EMPTY, Card, Pile
+from games.kards.battle import Held
+from tests.support.live import ROOT, eventually, free_port, output_of, serving, spawned
+
+OPERATOR = "operator-token-for-tests"
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=isinstance(name, str))
+
+
+async def start(page, game, how="Play a bot"):
+    await button(page.get_by_role("region", name=game), how).click()
+    return None if how == "Find a match" else await page.locator("#code").inner_text()
+
+
+async def meet(browsers, site, game):
+    ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
+    code = await start(ana, game, "Create a room")
+    await ben.get_by_label("Room code").fill(code.lower())
+    await ben.keyboard.press("Enter")
+    await button(ana, "Start").click()
+    await expect(ben.locator("#table")).to_be_visible()
+    return ana, ben, site.server.runner.hub.rooms.tables[code].room
+
+
+async def mark(page, cell):
+    await page.locator(".tictactoe button").nth(cell).click()
+
+
+async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(browsers, tmp_path):
+    browsers.expected = ["WebSocket connection to"]  # Chromium itself logs each try while the server is away
+    flags = "--port", str(free_port())
+    async with spawned(tmp_path, *flags) as site:
+        ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, MARKUP)
+        await browsers.look(ana, "home")
+        code = await start(ana, "Tic-tac-toe", "Create a room")
+        await ana.reload()
+        await ben.get_by_label("Room code").fill(code)
+        await button(ben, "Join").click()
+        await ben.get_by_label("Message").fill(MARKUP)
+        await ben.keyboard.press("Enter")
+        await expect(ana.get_by_role("log")).to_contain_text(f"{MARKUP}: {MARKUP}")
+        await expect(ana.get_by_label("Players")).to_contain_text(f"Anayouleader{MARKUP}")
+        await browsers.look(ana, "lobby")
+        await button(ana, "Start").click()
+        await mark(ana, 0)
+        await ben.reload()
+        await mark(ben, 4)
+        await expect(ana.get_by_text("Your turn")).to_be_visible()
+        site.process.kill()
+        await expect(ana.get_by_text("The connection is lost")).to_be_visible()
+    async with spawned(tmp_path, *flags):
+        for page in ana, ben:
+            await expect(page.locator("#connection")).to_be_hidden()
+        await mark(ana, 1)
+        await ben.get_by_label("Row 3, column 3").and_(ben.locator(":enabled")).press("Enter")
+        await mark(ana, 2)
+        await expect(ben.locator("#result h2")).to_have_text("Ana won")
+        await browsers.look(ana, "result")
+        await ana.locator("#result").get_by_text("Replays").click()
+        await expect(ana.get_by_role("cell", name="Ana (1)")).to_be_visible()
+        await browsers.look(ana, "replays")
+        await ana.get_by_role("link", name="Tic-tac-toe").click()
+        await ana.get_by_label("Step").fill("3")
+        await expect(ana.locator(".tictactoe path, .tictactoe circle")).to_have_count(3)
+        await browsers.look(ana, "replay")
+
+
+async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(browsers, site):
+    ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
+    await ana.get_by_text("Sign in, to keep").click()
+    await ana.get_by_label("Email").fill("ana@example.com")
+    await ana.get_by_label("Password").fill("secret-1")
+    await button(ana, "Create an account").click()
+    await expect(button(ana, "Sign out")).to_be_visible()
+    await start(ana, "KARDS", "Find a match")
+    await expect(ana.get_by_text("Looking for a match")).to_be_visible()
+    await start(ben, "KARDS", "Find a match")
+    await expect(button(ben, "Keep this hand")).to_be_visible()
+    await ben.reload()
+    await button(ben, "Surrender").click()
+    await expect(ana.locator("#result h2")).to_have_text("You win")
+    await ana.get_by_role("link", name="Leaderboards").click()
+    await expect(ana.get_by_role("row", name=re.compile("1 Ana .* 1 of 1"))).to_be_visible()
+    await browsers.look(ana, "leaderboards")
+    await ben.goto(f"{site.url}/r/0000")
+    await expect(ben.get_by_text("No room has that code")).to_be_visible()
+
+
+def organ(color, *modifiers):
+    return Pile(Card("organ", color), tuple(Card(kind, color) for kind in modifiers))
+
+
+async def test_gatovid_by_clicking_with_every_treatment(browsers, site):
+    *pages, room = await meet(browsers, site, "Gatovid")
+    state = room.state
+    plays = {
+        "transplant": [".pile.legal", ".pile.legal"],
+        "organ_thief": [".pile.legal"],
+        "medical_error": ["text=Swap bodies"],
+        "infection": ["button:text-is('Play')"],
+        None: ["button:text-is('Discard')", "text=End turn"],
+        "latex_glove": ["button:text-is('Play')"],
+    }
+    for treatment, clicks in plays.items():
+        page, seat, turns = pages[state.turn], state.turn, state.turns
+        state.hands[seat] = [
+            Card("treatment", None, treatment or "infection"),
+            Card("virus", "all"),
+            Card("medicine", "blue"),
+        ]
+        state.bodies[seat] = [organ("red", "virus"), organ("yellow", "medicine", "medicine"), EMPTY, EMPTY]
+        state.bodies[1 - seat] = [organ("red"), organ("green", "medicine"), organ("blue"), EMPTY]
+        await page.reload()
+        await page.locator(".card").first.click()
+        if treatment == "organ_thief":
+            await expect(page.locator(".pile.legal")).to_have_count(2)
+            await browsers.look(page, "gatovid")
+        for selector in clicks:
+            await page.locator(selector).first.click()
+        await eventually(lambda turns=turns: state.turns > turns)
+    await button(page, "Pause").click()
+    await expect(pages[1 - seat].get_by_text("Paused by")).to_be_visible()
+    await button(page, "Resume").click()
+    state.hands[state.turn][0] = Card("organ", "all")
+    state.bodies[state.turn] = [organ("red"), organ("green"), organ("blue"), EMPTY]
+    await page.reload()
+    await page.locator(".card").first.click()
+    await page.locator(".pile.legal").click()
+    await expect(page.locator(".place-1")).to_contain_text("10 coins")
+
+
+async def test_kards_by_clicking(browsers, site):
+    *pages, room = await meet(browsers, site, "KARDS")
+    await pages[0].locator(".held").first.click()
+    await button(pages[0], "Replace 1").click()
+    await button(pages[1], "Keep this hand").click()
+    state = room.state
+    await eventually(lambda: not state.in_mulligan)
+    page, side, cards = pages[state.active], state.sides[state.active], room.game.library.cards
+    names = (
+        "scout-car-troop",
+        "bridge-builders",
+        "balloon-screen",
+        "strafing-run",
+        "bunker-garrison",
+        "iron-colossus",
+        "ranging-shot",
+    )
+    side.hand, side.kredits = [Held(cards[name]) for name in names], 12
+    await page.reload()
+
+    async def click(*selectors):
+        seq = room.record.seq
+        for selector in selectors:
+            await page.locator(selector).first.click()
+        await eventually(lambda: room.record.seq > seq)
+        await expect(page.locator(".chosen")).to_have_count(0)
+
+    await click(".held:has-text('Scout Car')", ".gap")
+    await click(".held:has-text('Bridge')", ".gap", ".piece.legal")
+    await click(".ours.able", ".gap")
+    await click(".ours.able", ".piece.legal")
+    await click(".held:has-text('Balloon')", "button:text-is('Arm')")
+    await click(".held:has-text('Strafing')", ".piece.legal")
+    assert state.field.hq(1 - state.active).defense == 15
+    await expect(page.locator(".kards .log")).to_contain_text("Scout Car Troop attacks HQ")
+    await page.locator(".held:has-text('Bunker')").click()
+    await expect(page.locator(".detail")).to_contain_text("Guard: Its neighbours")
+    await browsers.look(page, "kards")
+    await click("text=End turn")
+    await expect(pages[state.active].get_by_text("Your turn", exact=True)).to_be_visible()
+
+
+async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(browsers, site):
+    ana, _, room = await meet(browsers, site, "Skirmish")
+    me, rival = (soldier.fighter for soldier in room.state.soldiers.values())
+    (me.x, me.y), (rival.x, rival.y) = (100, 300), (400, 300)
+    await ana.get_by_label("Delay").fill("100")
+    await ana.locator("canvas").focus()
+    await ana.keyboard.down("d")
+    await eventually(lambda: me.x > 150)
+    await ana.keyboard.up("d")
+    await ana.locator("canvas").click()
+    await eventually(lambda: rival.hp < 100)
+    await expect(ana.locator("#figures")).to_contain_text(
+        re.compile(r"Round trip ([5-9]\d|\d{3}) ms · \d+ corrections")
+    )
+    await browsers.look(ana, "skirmish")
+    for switch in "Prediction", "Interpolation":
+        await ana.get_by_label(switch).uncheck()
+    await ana.locator("canvas").focus()
+    await ana.keyboard.down("ArrowUp")
+    await expect(ana.locator("#figures")).to_contain_text(re.compile(r"at \d+, 16$"))
+
+
+CARPET_PIXELS = """(canvas) => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height), found = [];
+  for (let at = 0; at < data.length; at += 4) if (data[at] === 108 && data[at + 1] === 239) found.push(at);
+  return found.join();
+}"""
+
+
+async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_steers(browsers, site):
+    arena = site.server.runner.hub.standing.tables["magcarp"].room
+    bot = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "games.magcarp.starter", site.url, cwd=ROOT, stdout=-3, stderr=-3
+    )
+    try:
+        page = await browsers.visit(site.url)
+        await start(page, "magcarp", "Open the arena")
+        await expect(page.locator("#standings")).to_contain_text("starter-")
+        places = set()
+        async with asyncio.timeout(30):
+            while len(places - {""}) < 3:
+                places.add(await page.locator("canvas").evaluate(CARPET_PIXELS))
+        await page.get_by_label("Name").fill("Kites")
+        await button(page, "Register").click()
+        assert (
+            json.loads(await output_of(*shlex.split(await page.locator("#curl").inner_text()), "-s"))["name"] == "Kites"
+        )
+        await button(page, "Bazaar · 0").click()
+        await expect(button(page, "Bazaar · 1")).to_be_visible()
+        await browsers.look(page, "arena")
+        await page.reload()
+        await button(page, "Steer a carpet").click()
+        await expect(button(page, "Carpet 5")).to_be_visible()
+        await expect(page.locator("#token")).to_have_count(0)
+        await page.keyboard.down("ArrowUp")
+        await eventually(lambda: arena.state.carpets.thrust[5].tolist() == [0, 40])
+        await browsers.look(page, "steering")
+    finally:
+        bot.kill()
+        await bot.wait()
+
+
+async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_path):
+    async with serving(tmp_path, game_files=[ROOT / f"tests/support/{name}.py" for name in ("nim", "race")]) as site:
+        page = await browsers.visit(site.url)
+        await start(page, "Nim")
+        await expect(page.locator(".tree")).to_contain_text(re.compile(r"Stones\d+"))
+        await browsers.look(page, "generic")
+        take = button(page, "Take 1")
+        while await page.locator("#result").or_(take).first.inner_text() == "Take 1":
+            before = await page.locator(".tree").inner_text()
+            await take.click()
+            await expect(page.locator(".tree")).not_to_have_text(before, use_inner_text=True)
+        await page.get_by_text("Play again").click()
+        await start(page, "Race")
+        await page.get_by_label("Forward").check()
+        await button(page.locator("#table"), "Send").click()
+        await expect(page.locator(".tree").first).to_contain_text("Owner0X1")
+
+
+async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp_path):
+    async with serving(tmp_path, operator_token=OPERATOR) as site:
+        ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
+        code = await start(ana, "Gatovid", "Create a room")
+        page = await browsers.visit(f"{site.url}/operator")
+        await page.get_by_label("Token").fill(OPERATOR)
+        await button(page, "Open").click()
+        for action, told in ("Remove", "you were removed"), ("Ban", "signed out or banned"):
+            await ben.get_by_label("Room code").fill(code)
+            await button(ben, "Join").click()
+            await button(page, f"{action} Ben").click()
+            await expect(ben.get_by_text(told)).to_be_visible()
+            await expect(button(page, f"{action} Ben")).to_have_count(0)
+        await ben.reload()
+        await expect(ben.get_by_text("has banned this account")).to_be_visible()
+        await expect(page.get_by_text(re.compile(r"[\d.]+ / [\d.]+ ms"))).to_have_count(2)
+        await browsers.look(page, "operator")
+        await button(page, "Unban").click()
+        await button(page, f"Close room {code}").click()
+        await expect(ana.get_by_text("it was closed")).to_be_visible()
+        await ben.reload()
+        await expect(ben.get_by_text("No room has that code")).to_be_visible()
+
+
+@pytest.mark.parametrize(("token", "status"), [(None, 404), (OPERATOR, 401)])
+async def test_the_operators_routes_are_off_until_a_token_is_set_and_then_need_it(tmp_path, token, status):
+    async with serving(tmp_path, operator_token=token) as site:
+        for bearer in None, await site.guest():
+            assert (await site.call("GET", "/api/operator/status", bearer))[0] == status
+            assert (await site.post("/api/operator/ban", bearer, account=1))[0] == status
+
+
+async def test_pages_have_a_strict_policy_and_no_other_file_is_served(site):
+    async with site.http.get(site.url + "/r/ABCD") as reply:
+        assert reply.headers["Content-Security-Policy"].startswith(
+            "default-src 'none'; script-src 'self'; style-src 'self';"
+        )
+    for path in "/games/kards/view.py", "/games/kards/..%2Ftictactoe%2Fview.js", "/static/..%2Ftesting.py":
+        assert (await site.call("GET", path))[0] == 404
