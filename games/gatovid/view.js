@@ -2,12 +2,13 @@ import { button, h, redraw, svg, words } from "/static/dom.js";
 
 // Each colour has a shape of its own.
 const SHAPES = {
-  red: ["heart", "M20 33C6 23 6 11 14 10c3 0 5 2 6 4 1-2 3-4 6-4 8 1 8 13-6 23z"],
-  green: ["triangle", "M20 7l13 23H7z"],
-  blue: ["drop", "M20 6c5 8 10 12 10 18a10 10 0 0 1-20 0c0-6 5-10 10-18z"],
-  yellow: ["square", "M10 10h20v20H10z"],
-  all: ["star", "M20 6l4 10 10 1-8 7 3 10-9-6-9 6 3-10-8-7 10-1z"],
+  red: "M20 33C6 23 6 11 14 10c3 0 5 2 6 4 1-2 3-4 6-4 8 1 8 13-6 23z", // a heart
+  green: "M20 7l13 23H7z", // a triangle
+  blue: "M20 6c5 8 10 12 10 18a10 10 0 0 1-20 0c0-6 5-10 10-18z", // a drop
+  yellow: "M10 10h20v20H10z", // a square
+  all: "M20 6l4 10 10 1-8 7 3 10-9-6-9 6 3-10-8-7 10-1z", // a star
 };
+const PURPOSES = { organ: "Add it to your body", virus: "Infect a rival's organ", medicine: "Cure or protect yours" };
 const TREATMENTS = {
   transplant: ["Swap two players' organs", "M8 14h22l-6-6M32 26H10l6 6"],
   organ_thief: ["Take a rival's organ", "M30 8L12 26M12 14v12h12M6 34h28"],
@@ -23,7 +24,7 @@ function art({ card_type: type, color, treatment_type: treatment }) {
     type === "virus" && svg("circle", { class: "spikes", cx: 20, cy: 20, r: 16.5 }),
     type === "virus" && svg("circle", { class: "line", cx: 20, cy: 20, r: 13.5 }),
     type === "medicine" && svg("path", { class: "line", d: "M11 2h18v7l4 3v26H7V12l4-3zM11 7h18" }),
-    svg("path", { d: SHAPES[color][1], transform: small && (type === "medicine" ? "translate(8 11) scale(.6)" : small) }));
+    svg("path", { d: SHAPES[color], transform: small && (type === "medicine" ? "translate(8 11) scale(.6)" : small) }));
 }
 
 const title = (card) => words(card.treatment_type ?? `${card.color === "all" ? "wild" : card.color} ${card.card_type}`);
@@ -76,7 +77,7 @@ export default function mount(root, table) {
         h("div", { class: "piles" }, piles.map((content, index) => pile(name, content, index))));
     }
 
-    const held = (card, index) => button([art(card), h("b", {}, title(card)), h("small", {}, TREATMENTS[card.treatment_type]?.[0] ?? SHAPES[card.color][0])],
+    const held = (card, index) => button([art(card), h("b", {}, title(card)), h("small", {}, TREATMENTS[card.treatment_type]?.[0] ?? PURPOSES[card.card_type])],
       () => choose(index), { class: ["piece card", index === slot && "chosen"], disabled: !actions.length, "data-key": `card ${index}`, "aria-pressed": String(index === slot) });
     const [untargeted, pass] = [plays.find((play) => !aims(play).length), actions.find(({ event }) => event === "play_pass")];
     const hint = slot === null ? (pass ? "Discard more, or end your turn." : "Choose a card.")

@@ -94,7 +94,7 @@ export function drawMap(canvas, table, pilot) {
       pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
       pen.strokeStyle = "#fff";
       if (id === pilot.carpet || carpet.shield_ms > 0) pen.strokeRect(x - radius - 4, y - radius - 4, 2 * radius + 8, 2 * radius + 8);
-      if (camera.zoom > 2 || others.length < 120) pen.fillText(entities[`t${carpet.owner}`]?.name ?? "", x + radius + 6, y - radius);
+      if (camera.zoom > 2 || (others.length < 120 && width > 500)) pen.fillText(entities[`t${carpet.owner}`]?.name ?? "", x + radius + 6, y - radius);
     }
     if (followed && pilot.target) {
       disc(pilot.target, 6);

@@ -5,8 +5,10 @@ const MARKS = {
   O: () => svg("circle", { class: "o", cx: 6, cy: 6, r: 3.3 }),
 };
 
+const sides = ({ view }) => view.players && h("p", { class: "dim" }, view.players.map(({ name }, seat) => `${name} plays ${"XO"[seat]}. `));
+
 export default (root, table) => () =>
-  redraw(root, h("div", { class: "tictactoe" }, table.view.board.map((mark, cell) => {
+  redraw(root, sides(table), h("div", { class: "tictactoe" }, table.view.board.map((mark, cell) => {
     const action = table.actions.find((legal) => legal.cell === cell);
     const label = `Row ${Math.floor(cell / 3) + 1}, column ${(cell % 3) + 1}: ${mark ?? "empty"}`;
     const attributes = { class: "piece", disabled: !action, "data-key": cell, "aria-label": label };

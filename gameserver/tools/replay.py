@@ -35,6 +35,8 @@ def replay(
     game_files: list[Path],
 ) -> None:
     """List the latest finished matches, or step through MATCH: an id from that list, or an exported file."""
+    if match is None and (export, seat, step) != (None, None, None):
+        raise click.UsageError("--export, --seat and --step need a MATCH")
     try:
         if match is None:
             with reading(database) as connection:
@@ -60,7 +62,10 @@ def _load(match: str, database: str, game_files: list[Path]) -> Replay:
             raise click.ClickException(f"{path} is not a replay: {error}") from None
     with reading(database) as connection:
         recording = replays.read(connection, match.strip())
-    made = replay_of(recording, discover(game_files, "en").plugins, range(len(recording.accounts)))
+    plugins = discover(game_files, "en").plugins
+    if recording.summary.game not in plugins:
+        raise click.ClickException(f"The game {recording.summary.game} is not installed. Give its path with --game")
+    made = replay_of(recording, plugins, range(len(recording.accounts)))
     return msgspec.json.decode(msgspec.json.encode(made), type=Replay)
 
 

@@ -1,6 +1,7 @@
 import asyncio
 import os
 from random import Random
+from typing import Literal
 
 import msgspec
 import pytest
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 
 from gameserver import Action, Rejected, TurnGame
 from gameserver.bots.levels import Question, answer
+from gameserver.bots.secrets import has_secrets
 from gameserver.game.plugin import Plugin
 from gameserver.testing import Table
 from gameserver.tools.cli import main
@@ -81,6 +83,21 @@ def guesses(members, ball):
 )
 def test_its_choice_owes_nothing_to_a_secret(members):
     assert guesses(members, 0) == guesses(members, 2) and len(set(guesses(members, 0))) == 3
+
+
+@pytest.mark.parametrize(
+    ("view", "secret"),
+    [
+        (lambda state: state, False),
+        (lambda state: {"deck": len(state.deck), "sign": state.sign}, True),
+        (lambda state: {"suits": [card % 4 for card in state.deck], "sign": state.sign}, True),
+        (lambda state: {"deck": state.deck}, True),
+    ],
+)
+def test_any_value_that_no_view_shows_is_a_secret(view, secret):
+    kind = msgspec.defstruct("Hidden", [("deck", list[int]), ("sign", Literal["rock", "paper"])])
+    game = type("Variant", (Shell,), {"view": lambda self, state, seat: view(state)})()
+    assert has_secrets(game, kind([5, 9], "rock"), 0, 2) is secret
 
 
 def test_it_uses_what_is_in_plain_view():

@@ -4,6 +4,8 @@ import datetime
 import math
 import os
 import random
+import secrets
+import sys
 import time
 
 import msgspec
@@ -22,6 +24,7 @@ class State(msgspec.Struct):
     turn: int = 0
     notes: list[float] = []
     more: list[float] = []
+    by_seat: dict[int, float] = {}
 
 
 class Sound(TurnGame[State, Take]):
@@ -79,6 +82,10 @@ class Chat(Action, tag="chat"):
     pass
 
 
+class Quit(Action, tag="quit"):
+    count: int = 0
+
+
 def dawdle(self, state, inputs, ctx):
     end = time.thread_time() + 0.06
     while time.thread_time() < end:
@@ -105,6 +112,13 @@ TURNS = {
     "set_order": noting(lambda: float(next(iter({str(n) for n in range(50)})))),
     "leaky_view": {"view": lambda self, state, seat: {"total": sum(state.secrets)}},
     "leaky_actions": {"legal_actions": lambda self, state, seat: [Take(min(state.stones, 1 + sum(state.secrets) % 2))]},
+    "int_keys": {"then": lambda self, state, action: state.by_seat.update({state.turn: 0})},
+    "exits": {"then": lambda *_: sys.exit(0)},
+    "settle_raises": {"settle": lambda *_: 1 / 0},
+    "bad_leave": {"on_leave": lambda self, state, seat, ctx: setattr(state, "turn", 7)},
+    "anytime_raises": {"anytime": (Quit,), "then": lambda self, state, action: 1 / isinstance(action, Take)},
+    "forgets_return": {"resample": lambda *_: None},
+    "timeout_chance": {"on_timeout": lambda self, state, seat, ctx: Take(secrets.choice([1, min(2, state.stones)]))},
     "core_key": {"view": lambda self, state, seat: {"players": 2}},
     "core_tag": {"__orig_bases__": (TurnGame[State, Take | Chat],)},
 }

@@ -43,6 +43,13 @@ def test_our_games_pass(game):
         ("set_order", "not deterministic: another process.*takes 1 actions"),
         ("leaky_view", "leak: .*'total' changes in its view"),
         ("leaky_actions", "leak: .*its legal actions change"),
+        ("int_keys", "no fault"),
+        ("exits", "exception: SystemExit"),
+        ("settle_raises", "exception: ZeroDivisionError"),
+        ("bad_leave", r"after seat . leaves .* to_act gave \[7\]"),
+        ("anytime_raises", "exception: ZeroDivisionError"),
+        ("forgets_return", "resample gave None"),
+        ("timeout_chance", "not deterministic: on_timeout"),
         ("core_key", "the view key 'players' belongs to the core"),
         ("core_tag", "the action tag 'chat' is an event of the core"),
         ("slow", "slower than its tick: step took"),
@@ -52,8 +59,13 @@ def test_our_games_pass(game):
     ],
 )
 def test_each_fault_is_found(faulty, report):
-    result = check(ROOT / "tests/tools/faulty.py", "--seconds", 0.2, faulty=faulty)
-    assert result.exit_code == (faulty != "sound") and re.search(report, result.output, re.DOTALL), result.output
+    result = check(
+        ROOT / "tests/tools/faulty.py",
+        "--seconds",
+        0.2 if "no fault" in report or "another process" in report else 10,
+        faulty=faulty,
+    )
+    assert result.exit_code == ("no fault" not in report) and re.search(report, result.output, re.DOTALL), result.output
 
 
 def test_the_printed_seed_meets_the_fault_again():

@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
+from gameserver.game.base import Outcome
 from gameserver.game.finite import has_non_finite
-from gameserver.game.plugin import PluginError
+from gameserver.game.plugin import Plugin, PluginError
 from gameserver.runtime.plugins import explain
 
-HANG_SECONDS = 5  # of CPU, for one action or tick
+HANG_SECONDS = 5  # for one action or tick
 
 Moves = list[tuple[int, Any]]
 """Each seat with its action or input."""
@@ -43,7 +44,7 @@ class Trial(msgspec.Struct):
             yield
         except Fault as fault:
             self.fault = fault
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.fault = Fault("broken contract" if isinstance(error, PluginError) else "exception", explain(error))
         finally:
             wind_watchdog(0)
@@ -54,8 +55,8 @@ def wind_watchdog(seconds: float = HANG_SECONDS) -> None:
         raise Fault("never ends", f"a method has not returned in {HANG_SECONDS} s")
 
     if sys.platform != "win32":
-        signal.signal(signal.SIGPROF, bark)
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.signal(signal.SIGALRM, bark)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
 def check_finite(value: object, what: str) -> None:
@@ -67,3 +68,15 @@ def check_result(result: Any, players: int) -> None:
     sound = isinstance(result, Sequence) and len(result) == players and all(type(p) is int and p >= 1 for p in result)
     if not sound:
         raise Fault("malformed result", f"result gave {result!r}, not a place from 1 up for each of {players} seats")
+
+
+def check_profiles(plugin: Plugin) -> None:
+    for own, is_ai in (True, False), (False, False), (False, True):
+        msgspec.json.encode(dict(plugin.game.player_info(plugin.profile(None), own=own, is_ai=is_ai)))
+
+
+def check_ending(plugin: Plugin, state: Any, places: Sequence[int], options: bytes) -> None:
+    for seat, place in enumerate(places):
+        rewards = msgspec.convert(dict(plugin.game.rewards(state, seat)), dict[str, int | None])
+        plugin.game.settle(profile := plugin.profile(None), Outcome(place, rewards, 60, plugin.options(options)))
+        plugin.profile(msgspec.json.encode(profile))

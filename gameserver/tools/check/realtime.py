@@ -13,7 +13,16 @@ from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import History, Stream
-from gameserver.tools.check.faults import Fault, Trial, check_finite, check_result, wind_watchdog
+from gameserver.tools.check.faults import (
+    Fault,
+    Trial,
+    check_ending,
+    check_finite,
+    check_profiles,
+    check_result,
+    wind_watchdog,
+)
+from gameserver.tools.check.values import invent
 
 FEWEST_TICKS, MOST_TICKS = 12, 5000
 SLOW_STEPS = 3  # one or two may be the machine's fault
@@ -33,6 +42,7 @@ def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seco
     end, slow, away = time.monotonic() + seconds, 0, set[int]()
     with trial.catching():
         wind_watchdog()
+        check_profiles(plugin)
         state = game.setup(ctx)
         for seat in range(players):
             game.on_join(state, seat, ctx)
@@ -48,9 +58,7 @@ def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seco
             for seat in set(range(players)) - away:
                 with suppress(Rejected, msgspec.ValidationError):
                     sent = game.bot(state, seat, random) if seat < MOST_BOTS and random.random() < 0.6 else None
-                    game.validate(
-                        state, seat, sent := sent or msgspec.convert(_invent(shape, random), plugin.move_type)
-                    )
+                    game.validate(state, seat, sent := sent or msgspec.convert(invent(shape, random), plugin.move_type))
                     inputs[seat] = sent
             if _dump(game, state) != before:
                 raise Fault("changes the state", "entities, visible, validate and bot must only read it")
@@ -72,6 +80,7 @@ def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seco
                 elif game.late_join:
                     game.on_join(state, seat, ctx)
                     away.remove(seat)
+        check_ending(plugin, state, game.result(state) or [1] * players, options)
     if trial.fault is not None:
         trial.fault.cause += f", at tick {ctx.tick}"
     return trial
@@ -92,32 +101,3 @@ def _reload(plugin: Plugin, stored: bytes) -> Any:
         return plugin.load(stored)
     except (msgspec.ValidationError, PluginError) as error:
         raise Fault("does not survive storing", str(error)) from None
-
-
-def _invent(kind: inspect.Type, random: Random, depth: int = 0) -> object:
-    """A value that a client could send for that type, often at its bounds."""
-    match kind:
-        case inspect.StructType() if depth < 6:
-            return {field.encode_name: _invent(field.type, random, depth + 1) for field in kind.fields}
-        case inspect.UnionType():
-            return _invent(random.choice(kind.types), random, depth)
-        case inspect.IntType() | inspect.FloatType():
-            low = next((bound for bound in (kind.ge, kind.gt) if bound is not None), -1000)
-            high = next((bound for bound in (kind.le, kind.lt) if bound is not None), 1000)
-            value = random.choice([low, high, 0, random.uniform(low, high)])
-            return round(value) if isinstance(kind, inspect.IntType) else value
-        case inspect.BoolType():
-            return random.random() < 0.5
-        case inspect.StrType():
-            return random.choice(["", "a", "é😀"])
-        case inspect.LiteralType():
-            return random.choice(kind.values)
-        case inspect.EnumType():
-            return random.choice(list(kind.cls)).value
-        case inspect.TupleType():
-            return [_invent(item, random, depth + 1) for item in kind.item_types]
-        case inspect.CollectionType():
-            return [_invent(kind.item_type, random, depth + 1) for _ in range(random.randrange(3))]
-        case inspect.DictType():
-            return {}
-    return None

@@ -7,20 +7,42 @@ from random import Random
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.inspect import type_info
 
 from gameserver.game.context import Context, take_lines
 from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
 from gameserver.rooms.views import Views
-from gameserver.tools.check.faults import Fault, Moves, Trial, check_finite, check_result, wind_watchdog
+from gameserver.tools.check.faults import (
+    Fault,
+    Moves,
+    Trial,
+    check_ending,
+    check_finite,
+    check_profiles,
+    check_result,
+    wind_watchdog,
+)
+from gameserver.tools.check.values import invent
 
 MOST_ACTIONS = 10_000
 MOST_VALIDATED = 50  # of the legal actions at one time
 
 T = TypeVar("T")
 
-_pack = msgspec.msgpack.Encoder(order="deterministic").encode
+
+def _pack(value: object) -> bytes:
+    """With sets in order. Keys become text, because only those can be sorted."""
+    return msgspec.msgpack.encode(msgspec.to_builtins(value, str_keys=True, order="deterministic"))
+
+
+def _difference(one: bytes, other: bytes) -> str | None:
+    """The first field in which two packed states differ. 0 and 0.0 do not."""
+    left, right = msgspec.msgpack.decode(one), msgspec.msgpack.decode(other)
+    if isinstance(left, dict) and isinstance(right, dict):
+        return next((repr(key) for key in left | right if left.get(key) != right.get(key)), None)
+    return None if left == right else "the state"
 
 
 def digest(game: TurnGame[Any, Any], state: Any) -> bytes:
@@ -59,13 +81,16 @@ class TurnTrial:
                     raise Fault("not deterministic", "it draws from the random module, not from ctx.random")
         return trial
 
-    def _context(self) -> Context:
-        return Context(self._trial.names, self._plugin.options(self._options), self._trial.seed)
+    def _context(self, seed: int | None = None) -> Context:
+        return Context(
+            self._trial.names, self._plugin.options(self._options), self._trial.seed if seed is None else seed
+        )
 
     def _play(self, script: Moves | None) -> None:
         game, trial, pending = self._game, self._trial, iter(script or ())
         ctx, twin_ctx = self._context(), self._context()
         wind_watchdog()
+        check_profiles(self._plugin)
         self._state, twin = game.setup(ctx), game.setup(twin_ctx)
         while True:
             wind_watchdog()
@@ -95,14 +120,16 @@ class TurnTrial:
             raise Fault("does not survive storing", str(error)) from None
         check_finite(self._state, "the state")
         self._packed = _pack(self._state)
-        if _pack(twin) != self._packed:
+        if (packed := _pack(twin)) != self._packed and (field := _difference(packed, self._packed)):
             again = self._game.setup(ctx := self._context())
             for move in self._trial.moves:
                 self._game.apply(again, *move, ctx)
             if _pack(again) != self._packed:
-                raise Fault("not deterministic", "the same seed and actions gave two states. Does it read the clock?")
+                raise Fault(
+                    "not deterministic", f"the same seed and actions gave two values of {field}. Is it the clock?"
+                )
             raise Fault(
-                "does not survive storing", "a stored copy plays on differently. Do two fields share one object?"
+                "does not survive storing", f"a stored copy differs in {field}. Do two fields share one object?"
             )
         return stored
 
@@ -125,10 +152,10 @@ class TurnTrial:
                 raise Fault("no legal action", f"there is no result, and to_act gave {acting}")
             legal = {seat: self._asking(game.legal_actions, seat) for seat in acting}
             self._asking(game.turn_number)
+            msgspec.convert(self._asking(game.places), list[int | None] | None)
         else:
             check_result(result, len(seats))
-            for seat in seats:
-                msgspec.convert(dict(self._asking(game.rewards, seat)), dict[str, int | None])
+            check_ending(self._plugin, self._state, result, self._options)
         for seat, actions in legal.items():
             if not actions:
                 raise Fault("no legal action", f"seat {seat} is to act, and legal_actions gave nothing")
@@ -143,7 +170,7 @@ class TurnTrial:
     def _validate(self, seat: int, actions: Sequence[Any], source: str) -> None:
         for action in actions:
             try:
-                self._game.validate(self._state, seat, self._plugin.actions.decode(_pack(action)))
+                self._game.validate(self._state, seat, self._plugin.actions.decode(msgspec.msgpack.encode(action)))
             except (Rejected, msgspec.ValidationError) as refusal:
                 raise Fault(
                     "legal action refused", f"{source} gave {action!r} for seat {seat}, which is refused: {refusal}"
@@ -157,11 +184,10 @@ class TurnTrial:
 
     def _check_secrets(self, seat: int, views: dict[int | None, bytes], legal: Sequence[Any] | None) -> None:
         game = self._game
-        if (
-            type(game).resample is TurnGame.resample
-            or (other := self._asking(game.resample, seat, self._random)) is None
-        ):
+        if type(game).resample is TurnGame.resample:
             return
+        if (other := self._asking(game.resample, seat, self._random)) is None:
+            raise Fault("broken contract", "resample gave None, not a state")
         for viewer in seat, None:
             before, after = (
                 msgspec.json.decode(views[viewer]),
@@ -175,17 +201,41 @@ class TurnTrial:
         if legal is not None and _pack(game.legal_actions(other, seat)) != _pack(legal):
             raise Fault("leak", f"when what seat {seat} cannot see is dealt anew, its legal actions change")
 
+    def _try_exits(self, seat: int, ctx: Context) -> None:
+        """Leaving, and the actions that need no turn, each on a copy: most would end the game at once."""
+        game = self._game
+        for kind in game.anytime:
+            state = self._plugin.copy(self._state)
+            try:
+                game.validate(state, seat, action := msgspec.convert(invent(type_info(kind), self._random), kind))
+            except (Rejected, msgspec.ValidationError):
+                continue
+            game.apply(state, seat, action, ctx)
+            self._check_aftermath(state, f"{action!r} from seat {seat}", set())
+        if type(game).on_leave is not TurnGame.on_leave:
+            game.on_leave(state := self._plugin.copy(self._state), seat, ctx)
+            goes_on = self._trial.players > game.min_players  # else the room is cancelled unless there is a result
+            if goes_on or game.result(state) is not None:
+                self._check_aftermath(state, f"seat {seat} leaves", {seat})
+
+    def _check_aftermath(self, state: Any, cause: str, gone: set[int]) -> None:
+        game, players = self._game, self._trial.players
+        if (result := game.result(state)) is not None:
+            check_result(result, players)
+        elif not (acting := list(game.to_act(state))) or not set(acting) <= set(range(players)) - gone:
+            raise Fault("no legal action", f"after {cause} there is no result, and to_act gave {acting}")
+        game.view(state, None)
+
     def _choose(self, legal: dict[int, Sequence[Any]]) -> tuple[int, Any]:
         """Mostly at random; in every other game the game's bot helps, to reach what random play would not."""
         game, random = self._game, self._random
         seat, roll = random.choice(list(legal)), random.random()
         if roll < 0.05:
-            ctx = Context(self._trial.names, self._plugin.options(self._options), random.getrandbits(32))
-            action, source = self._asking(game.on_timeout, seat, ctx), "on_timeout"
-            if type(game).on_leave is not TurnGame.on_leave:
-                game.on_leave(left := self._plugin.copy(self._state), seat, ctx)
-                game.result(left)
-                game.view(left, None)
+            seed = random.getrandbits(32)
+            action, source = self._asking(game.on_timeout, seat, self._context(seed)), "on_timeout"
+            if action != game.on_timeout(self._state, seat, self._context(seed)):
+                raise Fault("not deterministic", "on_timeout gave two actions for one state and one ctx.random")
+            self._try_exits(random.randrange(self._trial.players), self._context(seed))
         elif roll < 0.6 and (self._trial.seed % 2 or len(self._trial.moves) > 200):
             action, source = game.bot(self._plugin.copy(self._state), seat, random), "bot"
         else:

@@ -4,7 +4,7 @@ import { Netcode } from "./netcode.js";
 
 const ANSWER_MS = 30_000;
 const RETRY_MS = 1000;
-const PASSING = ["unavailable", "rate_limited"];
+const PASSING = ["unavailable", "rate_limited", "room_set_aside"]; // its game may be mended and reloaded
 const EVENTS = [
   ...["create_game", "found_game", "stop_searching", "users_waiting", "game_owner", "chat", "start_game"],
   ...["game_update", "game_ended", "game_cancelled", "replaced", "restarting"],

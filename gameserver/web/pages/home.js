@@ -42,7 +42,7 @@ export async function home(page) {
   };
   redraw(root,
     current && h("section", { class: "panel" }, h("a", { href: `/${session.watching ? "w" : "r"}/${current}` }, `Return to room ${current}`)),
-    h("div", { class: "grid" },
+    h("div", { class: "grid pair" },
       h("section", { class: "panel" }, h("label", {}, "Your name", name), account(name, () => go("/", true))),
       h("form", { class: "panel", onsubmit: attempt(visit("r")) }, h("label", {}, "Room code", code),
         h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit("w"))))),
@@ -76,8 +76,8 @@ function tile(game, connect, search, go) {
   const seats = game.min_players === game.max_players ? game.min_players : `${game.min_players} to ${game.max_players}`;
   return h("section", { class: "panel", "aria-label": game.title },
     h("div", { class: "row spread" }, h("h2", {}, game.title), h("span", { class: "tag" }, `${seats} players · ${game.kind}`)),
-    game.about && h("p", { class: "dim" }, game.about),
-    h("div", { class: "row" },
+    h("p", { class: "dim about" }, game.about),
+    h("div", { class: "ways" },
       button("Play a bot", open(true), { class: "primary" }),
       button("Create a room", open(false)),
       game.standing
