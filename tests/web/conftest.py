@@ -18,6 +18,14 @@ class Browsers:
     def __init__(self, browser):
         self._browser, self.errors, self.expected = browser, [], ()
 
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        """Close the pages before their server stops, or they would try to reconnect."""
+        for context in self._browser.contexts:
+            await context.close()
+
     async def visit(self, url, name=None):
         page = await (await self._browser.new_context(viewport=WIDTHS["wide"])).new_page()
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))

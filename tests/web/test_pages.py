@@ -60,7 +60,7 @@ async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(brow
         await expect(ana.get_by_text("Your turn")).to_be_visible()
         site.process.kill()
         await expect(ana.get_by_text("The connection is lost")).to_be_visible()
-    async with spawned(tmp_path, *flags):
+    async with spawned(tmp_path, *flags), browsers:
         for page in ana, ben:
             await expect(page.locator("#connection")).to_be_hidden()
         await mark(ana, 1)
@@ -77,7 +77,7 @@ async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(brow
         await browsers.look(ana, "replay")
 
 
-async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(browsers, site):
+async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(site, browsers):
     ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
     await ana.get_by_text("Sign in, to keep").click()
     await ana.get_by_label("Email").fill("ana@example.com")
@@ -102,7 +102,7 @@ def organ(color, *modifiers):
     return Pile(Card("organ", color), tuple(Card(kind, color) for kind in modifiers))
 
 
-async def test_gatovid_by_clicking_with_every_treatment(browsers, site):
+async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
     *pages, room = await meet(browsers, site, "Gatovid")
     state = room.state
     plays = {
@@ -141,7 +141,7 @@ async def test_gatovid_by_clicking_with_every_treatment(browsers, site):
     await expect(page.locator(".place-1")).to_contain_text("10 coins")
 
 
-async def test_kards_by_clicking(browsers, site):
+async def test_kards_by_clicking(site, browsers):
     *pages, room = await meet(browsers, site, "KARDS")
     await pages[0].locator(".held").first.click()
     await button(pages[0], "Replace 1").click()
@@ -183,7 +183,7 @@ async def test_kards_by_clicking(browsers, site):
     await expect(pages[state.active].get_by_text("Your turn", exact=True)).to_be_visible()
 
 
-async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(browsers, site):
+async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(site, browsers):
     ana, _, room = await meet(browsers, site, "Skirmish")
     me, rival = (soldier.fighter for soldier in room.state.soldiers.values())
     (me.x, me.y), (rival.x, rival.y) = (100, 300), (400, 300)
@@ -212,7 +212,7 @@ CARPET_PIXELS = """(canvas) => {
 }"""
 
 
-async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_steers(browsers, site):
+async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_steers(site, browsers):
     arena = site.server.runner.hub.standing.tables["magcarp"].room
     bot = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "games.magcarp.starter", site.url, cwd=ROOT, stdout=-3, stderr=-3
@@ -246,7 +246,10 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
 
 
 async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_path):
-    async with serving(tmp_path, game_files=[ROOT / f"tests/support/{name}.py" for name in ("nim", "race")]) as site:
+    async with (
+        serving(tmp_path, game_files=[ROOT / f"tests/support/{name}.py" for name in ("nim", "race")]) as site,
+        browsers,
+    ):
         page = await browsers.visit(site.url)
         await start(page, "Nim")
         await expect(page.locator(".tree")).to_contain_text(re.compile(r"Stones\d+"))
@@ -264,7 +267,7 @@ async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_p
 
 
 async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp_path):
-    async with serving(tmp_path, operator_token=OPERATOR) as site:
+    async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
         ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
         code = await start(ana, "Gatovid", "Create a room")
         page = await browsers.visit(f"{site.url}/operator")
