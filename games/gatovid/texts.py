@@ -93,6 +93,7 @@ _SPANISH = {
     "rate_limited": "Demasiadas peticiones. Espera un momento y vuelve a intentarlo",
     "too_many_sockets": "Hay demasiadas conexiones abiertas",
     "unavailable": "El servidor no puede atenderte ahora. Inténtalo dentro de poco",
+    "interrupted": "La sala cambió de servidor mientras lo enviabas. Comprueba si se ha hecho",
     "server_error": "El servidor no ha podido procesar la petición",
     "unauthorized": "El token falta, ha caducado o se ha revocado",
     "bad_name": "Un nombre lleva de 1 a {limit} caracteres imprimibles y no va entre corchetes",

@@ -33,6 +33,8 @@ class Plugin:
         _check_declarations(kind)
         self.realtime = issubclass(kind, RealtimeGame)
         self.stands = issubclass(kind, RealtimeGame) and kind.standing_options is not RealtimeGame.standing_options
+        # Its routes or its standing room look rooms up in memory, so one node of a cluster holds them all.
+        self.pinned = self.realtime and (self.stands or kind.routes is not Game.routes)
         self._state_type, self.move_type = _type_arguments(kind, RealtimeGame if self.realtime else TurnGame)
         self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name

@@ -19,6 +19,7 @@ ENGLISH = {
     "rate_limited": "Too many requests. Wait a moment and try again",
     "too_many_sockets": "Too many connections are open",
     "unavailable": "The server cannot take this right now. Try again shortly",
+    "interrupted": "The room moved to another server as you sent that. Check whether it happened",
     "server_error": "The server failed to handle this",
     # Accounts
     "unauthorized": "The token is missing, expired or revoked",

@@ -27,4 +27,4 @@ class SetAside:
 
     def advance(self, now: float, batch: Batch) -> None:
         while (code := self.agenda.pop(now)) is not None:
-            batch.closed.append(Closing(self._ids.pop(code), now, keep=True))
+            batch.closed.append(Closing(self._ids.pop(code), code, now, keep=True))

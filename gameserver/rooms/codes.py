@@ -16,3 +16,7 @@ def draw_code(random: Random, taken: Container[str]) -> str:
 
 def read_code(typed: str) -> str:
     return typed.strip().upper()
+
+
+def is_code(text: str) -> bool:
+    return len(text) == LENGTH and all(letter in ALPHABET for letter in text)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
@@ -19,7 +19,7 @@ from gameserver.rooms.effects import Effect, Release, Send
 from gameserver.rooms.journal import Batch, JournaledRoom, StoredRoom
 from gameserver.rooms.match import MatchRoom
 from gameserver.rooms.realtime_room import RealtimeRoom
-from gameserver.rooms.records import Cancel, Command, Expire, Join, Resume, RoomRecord, Timer
+from gameserver.rooms.records import Act, Cancel, Command, Expire, Join, Resume, RoomRecord, Timer
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
@@ -52,6 +52,7 @@ class Client:
     found: str | None = None  # the code of a public match that it has not joined yet
     loadout: bytes | None = None  # what it searched with
     dismissed: bool = False  # the room let go of it, so one `leave` is still in order
+    node: int | None = None  # the other node that has its socket
 
 
 @dataclass(eq=False, slots=True)
@@ -76,7 +77,9 @@ class Directory:
         self.batch = Batch()
         self.outbox: defaultdict[Client, list[Message]] = defaultdict(list)
         self.questions: list[tuple[Table, Question]] = []  # for search bots; each is owed a call of `answer`
-        self.ticks = self.late_ticks = 0
+        self.ticks = self.late_ticks = self.actions = 0
+        self.note_lateness: Callable[[float], None] = lambda seconds: None
+        self.spare_codes: list[str] | None = None  # on a node, those that no other node will use
         self._streamed: list[Client] = []
         self._scarce: defaultdict[str, dict[Table, None]] = defaultdict(dict)  # of each game with `max_rooms`
         self._random = random
@@ -85,6 +88,10 @@ class Directory:
 
     def __contains__(self, code: object) -> bool:
         return code in self.tables or code in self.aside
+
+    @property
+    def has_code(self) -> bool:
+        return self.spare_codes is None or bool(self.spare_codes)
 
     def drain(self) -> tuple[Batch, dict[Client, list[Message]]]:
         """The writes so far, and the messages that may leave once those are committed."""
@@ -131,6 +138,10 @@ class Directory:
         if room.plugin.game.max_rooms is not None and room.record.run is None:
             self._scarce[room.plugin.name][table] = None
 
+    def _remove(self, table: Table) -> None:
+        del self.tables[table.room.record.code]
+        self._scarce[table.room.plugin.name].pop(table, None)
+
     def open(
         self,
         plugin: Plugin,
@@ -145,14 +156,22 @@ class Directory:
         timers: dict[Timer, float] = {"idle": now + self.timing.abandon} if run is None else {}
         if accounts:
             timers["join"] = now + self.timing.join
-        identity = random.getrandbits(63), code or draw_code(random, self), random.randbytes(32)
+        room = random.getrandbits(63)
+        code = code or (draw_code(random, self) if self.spare_codes is None else self.spare_codes.pop())
+        identity = room, code, random.randbytes(32)
         record = RoomRecord(*identity, options, now, bool(accounts or run), accounts, run, timers=timers)
         table = Table(JournaledRoom.open(plugin, self.timing, record, self.batch))
         self._enter(table)
         self._schedule(table)
         return table
 
-    def restore(self, stored: StoredRoom, plugin: Plugin | None, now: float) -> None:
+    def give(self, table: Table, node: int) -> None:
+        """Store a room that nobody has joined yet as another node's."""
+        self.batch.given[table.room.record.code] = node
+        self.agenda.set(table, None)
+        self._remove(table)
+
+    def restore(self, stored: StoredRoom, plugin: Plugin | None, now: float, restarted: bool) -> None:
         """Bring a room back. One that cannot be replayed stays stored as it is, for the game that can."""
         if plugin is None:
             cause = f"the game {stored.game} is not loaded"
@@ -167,13 +186,14 @@ class Directory:
                 self._enter(table)
                 if stored.aside_since is not None:
                     self.batch.aside[stored.id] = None
-                self.run(table, Resume(restarted=True), now)
+                self.run(table, Resume(restarted), now)
                 return
         self.aside.add(stored, cause, now, self.batch)
 
     def run(self, table: Table, command: Command, now: float, joining: Client | None = None) -> bool:
         """Run a command and queue its effects. False if the game failed on it, and it was undone."""
         effects, done = table.journal.run(command, now, self.batch)
+        self.actions += done and type(command) is Act
         if done and joining is not None:
             if (replaced := table.seated.get(joining.account)) is not None:
                 self.send(replaced, "replaced")
@@ -246,6 +266,13 @@ class Directory:
         for table in list(self.tables.values()):
             self.run(table, Resume(restarted=False), now)
 
+    def cut_off(self, table: Table, clients: list[Client], now: float) -> None:
+        """Hold the seats of connections that were lost with their node."""
+        seats = [table.room.seat_of(client.account) for client in clients]
+        for client in clients:
+            self._unbind(table.seated.pop(client.account))
+        self.run(table, Resume(restarted=False, cut_off=[seat for seat in seats if seat is not None]), now)
+
     def save(self) -> None:
         for table in self.tables.values():
             try:
@@ -281,6 +308,7 @@ class Directory:
         room = table.room
         assert isinstance(room, RealtimeRoom)
         self.ticks += 1
+        self.note_lateness(lateness)
         self.late_ticks += lateness > LATE_TICK * room.game.tick_seconds
         clients: dict[Client, int | None] = {client: room.seat_of(account) for account, client in table.seated.items()}
         clients |= table.spectators
@@ -313,8 +341,7 @@ class Directory:
         timer = room.next_timer()
         self.agenda.set(table, timer and timer[1])
         if room.record.phase == "closed":
-            del self.tables[room.record.code]
-            self._scarce[room.plugin.name].pop(table, None)
+            self._remove(table)
             for client in table.seated.values():  # left over only if the game broke the room beyond rebuilding
                 self._unbind(client)
 

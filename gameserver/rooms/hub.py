@@ -1,7 +1,8 @@
 """Turns each client's events into room commands and searches."""
 
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from random import Random
 from typing import cast
 
@@ -25,6 +26,7 @@ from gameserver.rooms.standing import StandingRooms
 from gameserver.rooms.timing import Timing
 
 MAX_STRANDED = 50_000
+CODE_SECONDS = 0.1  # before a match is tried again on a node that has run out of codes
 
 
 class Hub:
@@ -49,6 +51,12 @@ class Hub:
     def texts_for(self, client: Client) -> Texts:
         return client.table.room.plugin.texts if client.table else self.default_texts
 
+    def game_of(self, choice: events.GameChoice) -> Plugin:
+        name = self._default_game if choice.game is None else choice.game.strip().lower()
+        if name not in self.plugins:
+            raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
+        return self.plugins[name]
+
     def next_deadline(self) -> float | None:
         deadlines = (
             self.rooms.agenda.next(),
@@ -72,8 +80,42 @@ class Hub:
                 self._strand(client.account, client.table)
             self._exit(client, client.table, Drop, now)
 
-    def restore(self, stored: StoredRoom, now: float) -> None:
-        self.rooms.restore(stored, self.plugins.get(stored.game), now)
+    def cut_off(self, clients: Iterable[Client], now: float) -> None:
+        """These connections were lost with their node, through no fault of the players."""
+        seated: defaultdict[Table, list[Client]] = defaultdict(list)
+        for client in clients:
+            if client.table is None or client in client.table.spectators:
+                self.disconnect(client, now)
+            else:
+                self._strand(client.account, client.table)
+                seated[client.table].append(client)
+        for table, lost in seated.items():
+            self.rooms.cut_off(table, lost, now)
+
+    def come_back(self, client: Client, code: str, watching: bool, now: float) -> bool:
+        """Put a connection back in a room that has changed nodes. False if it has no place there any more."""
+        if (table := self.rooms.tables.get(code)) is None:
+            return False
+        with suppress(Rejected):
+            if watching:
+                self._watch(client, code, now)
+            elif client.account in table.seated:
+                self.rooms.send(client, "replaced")
+                return True
+            elif table.room.seat_of(client.account) is not None:
+                self._join(client, table, None, now)
+        return client.table is table
+
+    def release(self, client: Client, now: float) -> None:
+        """Let a connection go to another node's room or queue. Raises `Rejected` if it is busy here."""
+        self._check_free(client)
+        self._move_on(client, now)
+
+    def strands(self, account: int) -> bool:
+        return account in self._stranded
+
+    def restore(self, stored: StoredRoom, now: float, restarted: bool = True) -> None:
+        self.rooms.restore(stored, self.plugins.get(stored.game), now, restarted)
         if (table := self.rooms.tables.get(stored.code)) is not None:
             for seat in table.room.players:
                 assert seat.account is not None
@@ -223,13 +265,10 @@ class Hub:
 
     def _choose(self, client: Client, choice: events.GameChoice, now: float) -> tuple[Plugin, bytes, bytes | None]:
         self._check_free(client)
-        name = self._default_game if choice.game is None else choice.game.strip().lower()
-        if name not in self.plugins:
-            raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
-        plugin = self.plugins[name]
+        plugin = self.game_of(choice)
         stands = isinstance(choice, events.SearchGame) and plugin.stands
         if stands and choice.options:
-            raise Rejected("bad_options", cause=f"the standing room of {name} chooses its own")
+            raise Rejected("bad_options", cause=f"the standing room of {plugin.name} chooses its own")
         chosen = plugin, plugin.read_options(choice.options), plugin.read_loadout(choice.loadout)
         if not stands:
             self.rooms.make_space(plugin, now)
@@ -237,6 +276,8 @@ class Hub:
 
     def _create(self, client: Client, choice: events.GameChoice, now: float) -> None:
         plugin, options, loadout = self._choose(client, choice, now)
+        if not self.rooms.has_code:
+            raise Rejected("unavailable")
         table = self.rooms.open(plugin, options, now)
         try:
             self._join(client, table, loadout, now)
@@ -292,8 +333,14 @@ class Hub:
 
     def _match(self, queue: Queue[Client], now: float) -> None:
         while accounts := queue.table(now):
-            code = self.rooms.open(queue.plugin, queue.options, now, matched=accounts).room.record.code
-            for client in [queue.searchers[account].client for account in accounts]:
+            if not self.rooms.has_code:
+                self._searches.set(queue, now + CODE_SECONDS)
+                return
+            table = self.rooms.open(queue.plugin, queue.options, now, matched=accounts)
+            code, clients = table.room.record.code, [queue.searchers[account].client for account in accounts]
+            if clients[0].node is not None and not queue.plugin.pinned:  # or one node would run every public match
+                self.rooms.give(table, clients[0].node)
+            for client in clients:
                 self._stop_searching(client)
                 client.found = code
                 self.rooms.send(client, "found_game", encode({"code": code}))

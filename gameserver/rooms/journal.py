@@ -40,6 +40,7 @@ class StoredRoom(msgspec.Struct):
 
 class Closing(msgspec.Struct):
     room: int
+    code: str
     at: float
     keep: bool  # only the journal of a turn match that started can be replayed
 
@@ -54,8 +55,14 @@ class Batch(msgspec.Struct):
     results: list[tuple[int, str, float, Result]] = []  # room, game, time, result
     closed: list[Closing] = []
     aside: dict[int, float | None] = {}  # room to when it was set aside, or None as it returns
+    given: dict[str, int] = {}  # a room's code to the node that it goes to
 
     faults: list[BaseException | None] = []  # not stored: for counting, and for a test to raise
+
+    @property
+    def finishers(self) -> set[int]:
+        lines = (line for *_, result in self.results for line in result.standings)
+        return {line.account for line in lines if line.account is not None}
 
     def __bool__(self) -> bool:
         return bool(self.entries or self.opened or self.snapshots or self.closed or self.aside)
@@ -149,7 +156,8 @@ class JournaledRoom:
         if record.phase != "playing":
             batch.results += [(record.id, plugin.name, record.now, e) for e in effects if isinstance(e, Result)]
         if record.phase == "closed":
-            batch.closed.append(Closing(record.id, record.now, record.started_at is not None and not plugin.realtime))
+            keep = record.started_at is not None and not plugin.realtime
+            batch.closed.append(Closing(record.id, record.code, record.now, keep))
 
     def _take_snapshot(self) -> bytes:
         record = self.room.record

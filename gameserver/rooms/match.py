@@ -10,7 +10,7 @@ from gameserver.game.host import Standing
 from gameserver.game.plugin import PluginError
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.effects import Result
-from gameserver.rooms.records import Command, Pause, Timer
+from gameserver.rooms.records import Command, Pause, Resume, Timer
 from gameserver.rooms.room import Room
 
 
@@ -51,8 +51,8 @@ class MatchRoom(Room):
         else:
             super()._expire(timer)
 
-    def _resume(self, restarted: bool) -> None:
-        super()._resume(restarted)
+    def _resume(self, command: Resume) -> None:
+        super()._resume(command)
         if "pause" in self.record.timers:
             self.record.timers["pause"] = self._now + self.timing.pause
 

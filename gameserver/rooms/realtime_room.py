@@ -18,7 +18,7 @@ from gameserver.netcode.history import History, Stream
 from gameserver.netcode.inputs import InputQueue
 from gameserver.rooms.effects import Effect, Send
 from gameserver.rooms.match import MatchRoom
-from gameserver.rooms.records import Join, RoomRecord, Seat
+from gameserver.rooms.records import Join, Resume, RoomRecord, Seat
 from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 
@@ -247,10 +247,10 @@ class RealtimeRoom(MatchRoom):
 
     # Time
 
-    def _resume(self, restarted: bool) -> None:
-        super()._resume(restarted)
+    def _resume(self, command: Resume) -> None:
+        super()._resume(command)
         self.record.timers.pop("tick", None)
-        self.clock.ids += IDS_SKIPPED * restarted
+        self.clock.ids += IDS_SKIPPED * command.restarted
 
     def _set_timers(self) -> None:
         record, clock, period = self.record, self.clock, self.game.tick_seconds

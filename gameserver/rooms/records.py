@@ -94,6 +94,7 @@ class Resume(_Command, tag="resume"):
     """The server could not run the room for a while, so deadlines start again."""
 
     restarted: bool  # every connection was lost, through no fault of the players
+    cut_off: list[int] = []  # the seats whose connections were lost with another node
 
 
 class Cancel(_Command, tag="cancel"):

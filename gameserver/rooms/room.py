@@ -225,8 +225,8 @@ class Room(ABC):
             case Expire(timer):
                 record.timers.pop(timer, None)
                 self._expire(timer)
-            case Resume(restarted):
-                self._resume(restarted)
+            case Resume():
+                self._resume(command)
             case Cancel():
                 self._close()
 
@@ -327,15 +327,14 @@ class Room(ABC):
             del self.record.timers["grace"]
             self._expire("grace")
 
-    def _resume(self, restarted: bool) -> None:
-        record = self.record
-        if restarted:
-            for seat in record.seats:
-                seat.present = False
-        if record.run is None and (restarted or "grace" in record.timers):
+    def _resume(self, command: Resume) -> None:
+        record, lost = self.record, command.restarted or bool(command.cut_off)
+        for index in range(len(record.seats)) if command.restarted else command.cut_off:
+            record.seats[index].present = False
+        if record.run is None and (lost or "grace" in record.timers):
             record.timers["grace"] = self._now + self.timing.grace
         if "join" in record.timers:
-            record.timers["join"] = self._now + (self.timing.grace if restarted else self.timing.join)
+            record.timers["join"] = self._now + (self.timing.grace if lost else self.timing.join)
         if record.started_at is not None:
             record.started_at += self._now - record.now  # the outage is not play time
         self._stay_open()

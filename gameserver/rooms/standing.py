@@ -28,9 +28,13 @@ class StandingRooms:
         self._retry_at: dict[str, float] = {}
 
     def begin(self, finished: Mapping[str, int], now: float) -> None:
-        """Adopt the runs that were restored, and open the rest. `finished` has each game's last stored run."""
-        self._runs = dict(finished)
-        restored = [table for table in self._rooms.tables.values() if table.room.record.run is not None]
+        """Adopt restored runs and open the rest. `finished` has the last run of each game that this server holds."""
+        self._runs |= {name: max(run, self._runs.get(name, 0)) for name, run in finished.items()}
+        restored = [
+            table
+            for table in self._rooms.tables.values()
+            if table.room.record.run is not None and table not in self.tables.values()
+        ]
         for table in sorted(restored, key=lambda table: table.room.record.run or 0):
             name, run = table.room.plugin.name, table.room.record.run or 0
             if run <= self._runs.get(name, 0) or not table.room.plugin.stands:  # it was set aside, and overtaken
@@ -39,9 +43,8 @@ class StandingRooms:
                 if name in self.tables:
                     self._rooms.run(self.tables[name], Cancel(), now)
                 self.tables[name], self._runs[name] = table, run
-        self._retry_at = {
-            name: now for name, plugin in self._plugins.items() if plugin.stands and name not in self.tables
-        }
+        wanting = [name for name in finished if self._plugins[name].stands and name not in self.tables]
+        self._retry_at = {name: self._retry_at.get(name, now) for name in wanting}
         self.advance(now)
 
     def next_deadline(self) -> float | None:
@@ -55,8 +58,9 @@ class StandingRooms:
                 del self.tables[name]
                 self._retry_at[name] = now + RETRY_SECONDS
         for name in [name for name, when in self._retry_at.items() if when <= now]:
-            del self._retry_at[name]
-            self._open(self._plugins[name], None, None, now)
+            self._retry_at[name] = now + RETRY_SECONDS
+            if self._rooms.has_code and self._open(self._plugins[name], None, None, now):
+                del self._retry_at[name]
 
     def _rotate(self, old: Table, now: float) -> None:
         rooms, room = self._rooms, old.room

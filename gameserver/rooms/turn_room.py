@@ -14,7 +14,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
 from gameserver.rooms.effects import Release, Send
 from gameserver.rooms.match import MatchRoom
-from gameserver.rooms.records import Act, Command, RoomRecord, Seat, Timer
+from gameserver.rooms.records import Act, Command, Resume, RoomRecord, Seat, Timer
 from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.views import Views
@@ -246,8 +246,8 @@ class TurnRoom(MatchRoom):
                 raise PluginError(f"on_timeout did not end the turn in {MAX_TIMEOUT_ACTIONS} actions")
             self._publish()
 
-    def _resume(self, restarted: bool) -> None:
-        super()._resume(restarted)
+    def _resume(self, command: Resume) -> None:
+        super()._resume(command)
         if self.record.phase == "playing":
             self._wind_clock()
             self._news |= {"current_turn", "remaining_turn_secs"}

@@ -5,8 +5,8 @@ import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -17,7 +17,7 @@ from gameserver.runtime.known import Known, KnownAccounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.sessions import Peer, Roster, Session
-from gameserver.storage import accounts, profiles, ratings
+from gameserver.storage import accounts, notices, profiles, ratings, results
 from gameserver.storage.database import Database
 
 MAX_NAME = 48
@@ -26,10 +26,13 @@ MAX_EMAIL = 254
 MOST_BANS_LISTED = 200
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 
+T = TypeVar("T")
+
 
 class Accounts:
     def __init__(self, database: Database, roster: Roster, limits: Limits, token_seconds: float) -> None:
         self.passwords = Passwords()
+        self.announce: Callable[[], Awaitable[None]] | None = None  # on a node: has the others `catch_up`
         self._database = database
         self._roster = roster
         self._known = KnownAccounts()
@@ -76,16 +79,17 @@ class Accounts:
             raise Rejected("bad_login")
         self._limits.failed_logins.refund(attempt)
         token = _new_token()
-        await self._database.run(accounts.add_token, email, found, _digest(token), time.time() + self._token_seconds)
-        self._known.forget(found[0])  # its oldest token may have been retired
+        digest, expires_at = _digest(token), time.time() + self._token_seconds
+        await self._change(found[0], accounts.add_token, email, found, digest, expires_at)  # it may retire the oldest
+        await self._announce()
         return token
 
     async def log_out(self, token: str) -> None:
-        account = await self._database.run(accounts.revoke, _digest(token), time.time())
-        self._known.forget(account.id)
+        account = await self._change_own(token, accounts.revoke, _digest(token), time.time())
         for session in self._roster.of(account.id):
             if session.digest == _digest(token):
                 session.peer.dismiss()
+        await self._announce()
 
     async def holder(self, token: str) -> Known:
         digest, now = _digest(token), time.time()
@@ -114,18 +118,44 @@ class Accounts:
         known = self._known.by_id.get(account.id)
         return await self._database.run(profiles.read_all, account.id) if known is None else known.profiles
 
-    def note_profile(self, account: int, game: str, profile: bytes) -> None:
-        """A result has changed it."""
-        for session in self._roster.of(account):
-            session.profiles = {**session.profiles, game: profile}
-        if (known := self._known.by_id.get(account)) is not None:
-            known.profiles = {**known.profiles, game: profile}
+    def note_results(self, paid: results.Paid, rated: ratings.Rated) -> None:
+        for account, game, profile in paid:
+            for copy in self._copies(account):
+                copy.profiles = {**copy.profiles, game: profile}
+        for account, game, skill in rated:
+            for copy in self._copies(account):
+                copy.skills = {**copy.skills, game: skill}
 
-    def note_skill(self, account: int, game: str, skill: float) -> None:
-        for session in self._roster.of(account):
-            session.skills = {**session.skills, game: skill}
-        if (known := self._known.by_id.get(account)) is not None:
-            known.skills = {**known.skills, game: skill}
+    def _copies(self, account: int) -> list[Session | Known]:
+        known = self._known.by_id.get(account)
+        return [*self._roster.of(account), *([] if known is None else [known])]
+
+    def forget(self, account: int) -> None:
+        self._known.forget(account)
+
+    async def refresh(self, changed: Collection[int]) -> None:
+        """Read accounts again that have changed behind this server's back."""
+
+        def read(connection: Connection, wanted: list[int]) -> dict[int, notices.Present]:
+            return {account: notices.present(connection, account) for account in wanted}
+
+        # Transactions end in order, so after this one no read from before the change is still on its way.
+        await self._database.run(lambda connection: None)
+        for account in changed:
+            self._known.forget(account)
+        connected = [account for account in changed if self._roster.of(account)]
+        for account, present in (await self._database.run(read, connected)).items():
+            for session in self._roster.of(account):
+                if session.digest in present.digests:
+                    session.name, session.profiles, session.skills = present.name, present.profiles, present.skills
+                else:
+                    session.peer.dismiss()
+
+    async def catch_up(self) -> None:
+        """With what other nodes have done to accounts."""
+        while news := await self._database.run(notices.read, self._database.node):
+            await self.refresh(set(news.values()))
+            await self._database.run(notices.strike, list(news))
 
     async def edit(
         self,
@@ -151,23 +181,22 @@ class Accounts:
                 profiles.change(connection, account.id, *profile)
             return account, profiles.read_all(connection, account.id)
 
-        account, stored = await self._database.run(write)
-        self._known.forget(account.id)
+        account, stored = await self._change_own(token, write)
         for session in self._roster.of(account.id):
             session.name, session.profiles = name or account.name, stored
             if hashed is not None and session.digest != digest:
                 session.peer.dismiss()
+        await self._announce()
 
     async def remove(self, token: str) -> None:
-        account = await self._database.run(accounts.remove, _digest(token), time.time())
-        self._known.forget(account.id)
+        account = await self._change_own(token, accounts.remove, _digest(token), time.time())
         for session in self._roster.of(account.id):
             session.peer.dismiss()
+        await self._announce()
 
     async def set_ban(self, account: int, banned: bool, then: Callable[[], object] = lambda: None) -> None:
         """`then` is called once it is stored, before the account's connections are closed."""
-        await self._database.run(accounts.set_ban, account, time.time() if banned else None)
-        self._known.forget(account)
+        await self._change(account, accounts.set_ban, account, time.time() if banned else None)
         try:
             then()
         finally:
@@ -179,6 +208,24 @@ class Accounts:
 
     async def purge(self) -> None:
         await self._database.run(accounts.purge, time.time())
+
+    async def _change_own(self, token: str, work: Callable[..., T], *arguments: object) -> T:
+        return await self._change((await self.holder(token)).account.id, work, *arguments)
+
+    async def _change(self, account: int, work: Callable[..., T], *arguments: object) -> T:
+        def write(connection: Connection) -> T:
+            if self._database.shared:
+                notices.post(connection, self._database.node, [account])
+            return work(connection, *arguments)
+
+        try:
+            return await self._database.run(write)
+        finally:  # a commit that seems to have failed may be stored
+            self._known.forget(account)
+
+    async def _announce(self) -> None:
+        if self.announce is not None:
+            await self.announce()
 
 
 def _new_token() -> str:

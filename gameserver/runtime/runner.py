@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import math
 import time
-from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -19,14 +19,16 @@ from gameserver.rooms.journal import Batch
 from gameserver.rooms.records import Command
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
+from gameserver.runtime.metrics import Metrics
 from gameserver.runtime.sessions import Roster, Session
 from gameserver.runtime.thinkers import Thinkers
-from gameserver.storage import journal, results
-from gameserver.storage.database import Database
+from gameserver.runtime.writer import Writer
+from gameserver.storage import journal, leases, results
+from gameserver.storage.database import Database, cause_of
 
 MAX_PENDING = 50_000  # events that wait for the next commit
-TIMES_KEPT = 256
 RETRY_SECONDS = 0.5
+LEASE_POLL_SECONDS = 0.05
 FREEZE_SECONDS = 0.4  # no timer fires during a commit that has taken this long
 OUTAGE_SECONDS = 5  # a commit this slow has kept players from moving, so their deadlines start again
 
@@ -40,11 +42,14 @@ class Runner:
         self.hub = hub
         self._thinkers = thinkers
         self._thoughts: set[asyncio.Task[None]] = set()
-        self.stalled = False  # the database refuses writes
-        self.tick_seconds: deque[float] = deque(maxlen=TIMES_KEPT)  # of the ticks that were due together
-        self.commit_seconds: deque[float] = deque(maxlen=TIMES_KEPT)
+        self.metrics = Metrics(hub, roster)
+        self.on_drain: Callable[[dict[Client, list[Message]]], None] = lambda outbox: None
+        self._halts: set[str] = set()  # the services that play waits for
+        self._lease_until = math.inf
+        self._evicted = False
+        self._flushes: list[asyncio.Future[None]] = []
         self._database = database
-        self._accounts = accounts
+        self._writer = Writer(database, accounts, hub.plugins)
         self._roster = roster
         self._limits = limits
         self._epoch = time.time() - time.monotonic()
@@ -56,21 +61,35 @@ class Runner:
 
     @property
     def sockets(self) -> int:
-        return sum(1 for _ in self._roster)
+        return len(self._roster)
+
+    @property
+    def stalled(self) -> bool:
+        return bool(self._halts) or self.now() > self._lease_until
+
+    @property
+    def status(self) -> str:
+        if self._stopping:
+            return "stopping"
+        return f"waiting for the {min(self._halts, default='database')}" if self.stalled else "ok"
 
     def now(self) -> float:
         """Unix time that never jumps, so that setting the machine's clock expires no turn."""
         return self._epoch + time.monotonic()
 
     async def recover(self) -> None:
-        plugins = self.hub.plugins
-        await self._database.run(results.settle, plugins)
-        for stored in await self._database.run(journal.read_open):
-            self.hub.restore(stored, self.now())
-        self.hub.standing.begin(await self._database.run(results.last_runs), self.now())
+        """A node gets its rooms later, as it takes their leases."""
+        database, plugins = self._database, self.hub.plugins
+        if database.remote and not database.shared:
+            await database.run(leases.enrol, database.node, None, ())
+        await database.run(results.settle, plugins)
+        if not database.shared:
+            for stored in await database.run(journal.read_open):
+                self.hub.restore(stored, self.now())
+            self.hub.standing.begin(await database.run(results.last_runs, plugins), self.now())
 
     async def run(self) -> None:
-        """Commit and deliver, until `stop`. What arrives during one commit shares the next."""
+        """Commit and deliver, until `stop`. What arrives during one commit shares the next. Raises `Evicted`."""
         hub = self.hub
         while True:
             self._wake.clear()
@@ -80,13 +99,21 @@ class Runner:
                 for session in self._roster:
                     hub.rooms.send(session, "restarting")
             batch, outbox = hub.rooms.drain()
-            self._pending = 0
+            self.on_drain(outbox)
+            self._pending, flushes, self._flushes = 0, self._flushes, []
             if batch:
                 self._set_alarm()
                 self._committing = self.now(), outbox
                 await self._commit(batch)
                 self._committing = None
+            while self.now() > self._lease_until:  # the rooms may be another node's by now
+                if self._evicted:
+                    raise leases.Evicted
+                await asyncio.sleep(LEASE_POLL_SECONDS)
             _deliver(outbox)
+            for flush in flushes:
+                if not flush.done():
+                    flush.set_result(None)
             self._set_alarm()
             if last:
                 return
@@ -99,6 +126,43 @@ class Runner:
             thought.cancel()
         self._wake.set()
 
+    def wake(self) -> None:
+        """The hub has been changed from outside."""
+        self._wake.set()
+
+    async def flush(self) -> None:
+        """Until all that the hub has done so far is stored and sent."""
+        self._flushes.append(flush := asyncio.get_running_loop().create_future())
+        self._wake.set()
+        await flush
+
+    def halt(self, service: str, cause: str) -> None:
+        """Refuse events and stop the timers, until `go_on`."""
+        if service not in self._halts:
+            log.error("Play is halted until the %s is back: %s", service, cause)
+            self._halts.add(service)
+
+    def go_on(self, service: str) -> None:
+        if service in self._halts:
+            log.warning("The %s is back", service)
+            self._halts.remove(service)
+            self._restart_deadlines()
+
+    def hold_lease(self, until: float) -> None:
+        """Past that time nothing is sent and no timer fires, unless this is called again."""
+        lapsed, self._lease_until = self.now() > self._lease_until, until
+        if lapsed:
+            self._restart_deadlines()
+
+    def evict(self) -> None:
+        self._evicted, self._lease_until = True, -math.inf
+        self._wake.set()
+
+    def _restart_deadlines(self) -> None:
+        if not self.stalled and not self._stopping:
+            self.hub.rooms.resume(self.now())
+            self._wake.set()
+
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         """Carry out a client's event. Whatever happens, an `ack` is answered."""
         try:
@@ -110,10 +174,10 @@ class Runner:
         try:
             answer = self._carry_out(session, event, arguments)
         except Rejected as refusal:
-            answer = self.hub.texts_for(session).refusal(refusal)
+            answer = self.word(session, refusal)
         except Exception:
             log.exception("The event %r failed", event[:40])
-            answer = self.hub.texts_for(session).refusal(Rejected("server_error"))
+            answer = self.word(session, Rejected("server_error"))
         if ack is not None:
             self.hub.rooms.send(session, ack, answer)
         if event == "ping":
@@ -143,11 +207,20 @@ class Runner:
 
     def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
         """Answer at once an event that never reached the hub."""
+        answer = self.word(session, refusal)
         if ack is not None:
-            session.peer.deliver([(ack, self.hub.texts_for(session).refusal(refusal))])
+            session.peer.deliver([(ack, answer)])
+
+    def word(self, session: Session, refusal: Rejected) -> bytes:
+        self.metrics.note_refusal(refusal.code)
+        return self.hub.texts_for(session).refusal(refusal)
 
     def close_session(self, session: Session) -> None:
         self._roster.remove(session)
+        self.let_go(session)
+
+    def let_go(self, session: Session) -> None:
+        """Its socket has closed, here or on another node."""
         if session.returns and session.table is not None and session not in session.table.spectators:
             asyncio.get_running_loop().call_later(self.hub.rooms.timing.hold, self._disconnect, session)
         else:
@@ -168,7 +241,7 @@ class Runner:
             limits.rooms.spend(address)
         elif event in ("join", "watch"):
             code = cast(JoinRoom | WatchRoom, READERS[event].read(arguments)).code
-            if read_code(code) != session.found:
+            if read_code(code) not in (session.found, session.charged):
                 self.count_guess(address, session.account, code)
         return self.hub.request(session, event, arguments, self.now())
 
@@ -177,23 +250,15 @@ class Runner:
         began = self.now()
         while True:
             try:
-                paid, rated = await self._database.run(journal.write, batch, self.hub.plugins)
+                await self._writer.write(batch)
                 break
-            except SQLAlchemyError as error:
-                if not self.stalled:
-                    log.error("Play is halted until the database takes writes: %s", getattr(error, "orig", error))
-                self.stalled = True
+            except (SQLAlchemyError, Rejected) as error:
+                self.halt("database", cause_of(error))
                 await asyncio.sleep(RETRY_SECONDS)
-        self.commit_seconds.append(self.now() - began)
-        for account, game, profile in paid:
-            self._accounts.note_profile(account, game, profile)
-        for account, game, skill in rated:
-            self._accounts.note_skill(account, game, skill)
-        if self.stalled or self.now() - began > OUTAGE_SECONDS:
-            log.warning("Play goes on after %.1f s without the database", self.now() - began)
-            self.stalled = False
-            self.hub.rooms.resume(self.now())
-            self._wake.set()
+        self.metrics.note_commit(seconds := self.now() - began)
+        if seconds > OUTAGE_SECONDS:
+            self.halt("database", f"a commit took {seconds:.1f} s")
+        self.go_on("database")
 
     def _set_alarm(self) -> None:
         when = None if self._stopping else self.hub.next_deadline()
@@ -217,7 +282,7 @@ class Runner:
         except Exception:
             log.exception("A timer failed")
         if self.hub.rooms.ticks != ticks:
-            self.tick_seconds.append(self.now() - began)
+            self.metrics.tick_seconds.append(self.now() - began)
         _deliver(self.hub.rooms.drain_fleeting(waiting))
         while self.hub.rooms.questions:
             self._thoughts.add(task := asyncio.create_task(self._think(*self.hub.rooms.questions.pop(0))))

@@ -28,6 +28,15 @@ class Session(Client):
     peer: Peer
     digest: bytes  # of the token that it signed in with
     returns: bool = False  # it said that it reconnects and joins again by itself
+    charged: str | None = None  # a code whose guess is counted already
+
+
+class Front(Protocol):
+    """Where a transport hands events: the runner, or on a node what finds the room's owner."""
+
+    def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None: ...
+
+    def close_session(self, session: Session) -> None: ...
 
 
 class Roster:
@@ -37,6 +46,9 @@ class Roster:
 
     def __iter__(self) -> Iterator[Session]:
         return (session for sessions in self._sessions.values() for session in sessions)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._sessions.values()))
 
     def of(self, account: int) -> list[Session]:
         return list(self._sessions.get(account, ()))

@@ -14,7 +14,9 @@ class Settings:
     host: str = "127.0.0.1"
     port: int = 8080
     udp_port: int | None = None
-    database: str = "sqlite:///gameserver.db"
+    database: str = field(default="sqlite:///gameserver.db", repr=False)
+    nats: Sequence[str] = field(default=(), repr=False)
+    replay_days: float = 30
     game_files: Sequence[Path] = ()
     default_game: str = "gatovid"
     language: str = "en"
@@ -29,3 +31,7 @@ class Settings:
     ping_seconds: int = 5
     sign_in_seconds: float = 10
     timing: Timing = field(default_factory=Timing)
+
+
+class StartError(Exception):
+    """The server cannot start with these settings. The message is for the operator."""

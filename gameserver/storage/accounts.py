@@ -1,6 +1,7 @@
 """Accounts and their tokens. A token is stored only as its digest."""
 
 import unicodedata
+from collections.abc import Collection
 
 from sqlalchemy import Connection, bindparam, case, delete, exists, insert, select, update
 
@@ -21,6 +22,13 @@ _HOLDER = (
 def key_of(text: str) -> str:
     """What two spellings of one name or address have in common."""
     return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def lock(connection: Connection, ids: Collection[int]) -> None:
+    """Keep other nodes from these accounts until the transaction ends. SQLite has one writer anyway."""
+    if connection.dialect.name != "sqlite":
+        chosen = select(accounts.c.id).where(accounts.c.id.in_(ids)).order_by(accounts.c.id)
+        connection.execute(chosen.with_for_update(key_share=True))
 
 
 def add_keyed(connection: Connection, name: str, now: float, digest: bytes, expires_at: float, unique: bool) -> Account:
@@ -73,6 +81,7 @@ def remove(connection: Connection, digest: bytes, now: float) -> Account:
 
 
 def add_token(connection: Connection, email: str, checked: tuple[int, str], digest: bytes, expires_at: float) -> None:
+    lock(connection, [checked[0]])
     if credentials(connection, email) != checked:  # the account changed while its password was being verified
         raise Rejected("bad_login")
     own = select(tokens.c.digest).where(tokens.c.account == checked[0])
@@ -102,7 +111,9 @@ def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Accou
 
 
 def holder(connection: Connection, digest: bytes, now: float) -> Account:
-    return read_token(connection, digest, now)[0]
+    """For a transaction that changes the account."""
+    lock(connection, [read_token(connection, digest, now)[0].id])
+    return read_token(connection, digest, now)[0]  # again, in case the lock's last holder revoked the token
 
 
 def revoke(connection: Connection, digest: bytes, now: float) -> Account:

@@ -1,13 +1,15 @@
 """Writes what rooms have done, and reads the open ones back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.journal import Batch, StoredRoom
-from gameserver.storage import ratings, results
+from gameserver.storage import accounts, ratings, results
 from gameserver.storage.schema import journal, rooms
+
+PRUNED_AT_ONCE = 100
 
 _ADD_ROOM = insert(rooms)
 _ADD_ENTRY = insert(journal)
@@ -44,6 +46,8 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
             connection.execute(statement, rows)
     paid: results.Paid = []
     rated: ratings.Rated = []
+    if batch.results:
+        accounts.lock(connection, batch.finishers)
     for room, game, at, result in batch.results:
         paid += results.record(connection, room, plugins[game], at, result)
         if result.public and result.run is None:
@@ -51,8 +55,16 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
     return paid, rated
 
 
-def read_open(connection: Connection) -> list[StoredRoom]:
-    is_open = rooms.c.closed_at.is_(None)
+def prune(connection: Connection, closed_before: float) -> int:
+    """Delete a page of closed rooms with their journals, and give how many. Their results stay."""
+    old = list(connection.scalars(select(rooms.c.id).where(rooms.c.closed_at < closed_before).limit(PRUNED_AT_ONCE)))
+    connection.execute(delete(journal).where(journal.c.room.in_(old)))
+    connection.execute(delete(rooms).where(rooms.c.id.in_(old)))
+    return len(old)
+
+
+def read_open(connection: Connection, codes: Collection[str] | None = None) -> list[StoredRoom]:
+    is_open = rooms.c.closed_at.is_(None) & (true() if codes is None else rooms.c.code.in_(codes))
     heads = select(*rooms.c["id", "code", "game", "version", "saved_at", "snapshot", "aside_since"]).where(is_open)
     stored = {row.id: StoredRoom(*row) for row in connection.execute(heads)}
     after_snapshot = (journal.c.room == rooms.c.id) & (journal.c.seq > rooms.c.snapshot_seq)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
+from gameserver.storage.accounts import lock
 from gameserver.storage.schema import accounts, profiles
 
 _OWN = select(profiles.c.game, profiles.c.data).where(profiles.c.account == bindparam("of"))
@@ -28,6 +29,7 @@ def read_members(connection: Connection, game: str, after: int, limit: int) -> l
 
 def change(connection: Connection, account: int, plugin: Plugin, how: Callable[[Any], None]) -> bytes:
     """Apply `how` to the profile, and give its new JSON. Nothing is written if `how` raises."""
+    lock(connection, [account])
     stored = read_all(connection, account).get(plugin.name)
     profile = plugin.profile(stored)
     how(profile)

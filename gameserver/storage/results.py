@@ -1,7 +1,7 @@
 """How matches ended, and paying out what each result owes exactly once."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import msgspec
@@ -26,6 +26,7 @@ _OWED = (
     .join(accounts, accounts.c.id == results.c.account)
     .where(results.c.settled == false())
     .order_by(matches.c.ended_at)
+    .with_for_update(of=results)  # nodes that start together would each pay it
 )
 _SETTLE = (
     update(results).where(results.c.room == bindparam("of"), results.c.seat == bindparam("at")).values(settled=True)
@@ -76,10 +77,11 @@ def _pay(plugin: Plugin, outcome: Outcome, profile: object) -> None:
     plugin.game.settle(profile, outcome)
 
 
-def last_runs(connection: Connection) -> dict[str, int]:
+def last_runs(connection: Connection, games: Collection[str]) -> dict[str, int]:
     """By game, the number of the last finished run of its standing room."""
-    last = select(matches.c.game, func.max(matches.c.run)).where(matches.c.run.is_not(None)).group_by(matches.c.game)
-    return {game: run for game, run in connection.execute(last)}  # noqa: C416
+    return {
+        game: connection.scalar(select(func.max(matches.c.run)).where(matches.c.game == game)) or 0 for game in games
+    }
 
 
 def read_runs(

@@ -66,6 +66,7 @@ rooms = Table(
     Column("aside_since", Double),
     Column("closed_at", Double),
     Index("rooms_by_closing", "closed_at"),
+    Index("rooms_by_code", "code"),
 )
 
 journal = Table(
@@ -117,4 +118,39 @@ ratings = Table(
     Column("games", Integer, nullable=False),
     Column("wins", Integer, nullable=False),
     Index("ratings_by_rank", "game", "rating"),
+)
+
+# The rest is used on PostgreSQL alone, where several processes can reach one database.
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),  # new at each start, so it is the lease's epoch
+    Column("beat", BigInteger, nullable=False),
+    Column("about", LargeBinary),  # null for a server that runs alone
+)
+
+commits = Table(  # apart from `nodes`, so that a commit that waits for a lock does not hold up its node's beat
+    "commits",
+    metadata,
+    Column("node", BigInteger, ForeignKey("nodes.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("batch", BigInteger, nullable=False),  # the number of the last one stored
+)
+
+claims = Table(
+    "claims",
+    metadata,
+    Column("name", Text, primary_key=True),  # a room's code, or `game:` and a game's name
+    Column("node", BigInteger, ForeignKey("nodes.id", ondelete="SET NULL")),
+    Column("taking", BigInteger),  # which of its node's takings got it; null while it is a gift not yet taken
+    Index("claims_by_node", "node", "taking"),
+)
+
+notices = Table(  # an account has changed, and that node may remember it as it was
+    "notices",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("node", BigInteger, nullable=False),
+    Column("account", BigInteger, nullable=False),
+    Index("notices_by_node", "node"),
 )

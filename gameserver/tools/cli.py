@@ -3,6 +3,7 @@
 import click
 
 from gameserver.tools.check.command import check
+from gameserver.tools.db import db
 from gameserver.tools.duel import duel
 from gameserver.tools.replay import replay
 from gameserver.tools.scaffold import games, new
@@ -15,5 +16,5 @@ def main() -> None:
     """An authoritative multiplayer game server."""
 
 
-for command in serve, games, new, check, duel, replay:
+for command in serve, games, new, check, duel, replay, db:
     main.add_command(command)

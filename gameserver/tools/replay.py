@@ -15,7 +15,8 @@ from gameserver.runtime.plugins import discover
 from gameserver.runtime.replays import replay_of
 from gameserver.runtime.settings import Settings
 from gameserver.storage import replays
-from gameserver.storage.database import DatabaseError, reading
+from gameserver.storage.database import reading
+from gameserver.storage.engines import DatabaseError
 from gameserver.tools.choice import refused, setting
 
 

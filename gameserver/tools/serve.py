@@ -6,11 +6,13 @@ import math
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import click
 from watchfiles import PythonFilter, awatch
@@ -18,9 +20,11 @@ from watchfiles import PythonFilter, awatch
 from gameserver.rooms.codes import MAX_ROOMS
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.plugins import Catalogue, discover
-from gameserver.runtime.settings import Settings
-from gameserver.storage.database import DatabaseError
+from gameserver.runtime.settings import Settings, StartError
+from gameserver.storage.engines import DatabaseError
+from gameserver.storage.leases import Evicted
 from gameserver.tools.choice import setting
+from gameserver.tools.logs import FORMATS, console, start_log
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
 
@@ -31,6 +35,7 @@ else:
 
     from uvloop import run
 
+STOP_SECONDS = 9  # after a signal, whatever still hangs
 _DEFAULT = Settings()
 
 log = logging.getLogger(__name__)
@@ -62,11 +67,24 @@ def _secret(typed: str) -> str:
     return typed
 
 
+def _broker(typed: str) -> str:
+    with suppress(ValueError):  # its message would quote a password
+        url = urlsplit(typed)
+        if url.scheme in ("nats", "tls") and url.hostname and url.port != 0:
+            return url.geturl()
+    raise click.BadParameter("it must be a URL, such as nats://127.0.0.1:4222")
+
+
 @click.command()
 @setting("--host", default=_DEFAULT.host, help="The address to listen on.")
 @setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
 @setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
 @setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
+@setting("--nats", default="", type=_listed(_broker), metavar="URL", help="Be a node of a cluster. Needs PostgreSQL.")
+@setting(
+    "--replay-days", default=_DEFAULT.replay_days, type=_amount, metavar="DAYS", help="How long journals are kept."
+)
+@setting("--log-format", default="text", type=click.Choice(FORMATS, case_sensitive=False))
 @setting(
     "--game",
     "game_files",
@@ -123,11 +141,17 @@ def _secret(typed: str) -> str:
     help="Before a room in which no human does anything is closed.",
 )
 def serve(
-    reload: bool, no_rate_limits: bool, bot_seconds: float, grace_seconds: float, abandon_seconds: float, **rest: Any
+    reload: bool,
+    log_format: str,
+    no_rate_limits: bool,
+    bot_seconds: float,
+    grace_seconds: float,
+    abandon_seconds: float,
+    **rest: Any,
 ) -> None:
     """Host every installed game, and those given with --game."""
     sys.dont_write_bytecode |= reload  # cached code is told from its source by whole seconds, so it could be stale
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    start_log(log_format)
     timing = Timing(bot=bot_seconds, grace=grace_seconds, abandon=abandon_seconds)
     settings = Settings(rate_limits=not no_rate_limits, timing=timing, **rest)
     if reload and not settings.game_files:
@@ -138,7 +162,7 @@ def serve(
         with suppress(KeyboardInterrupt):
             if run(_serve(settings, catalogue, reload)):
                 os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
-    except DatabaseError as error:
+    except (DatabaseError, StartError) as error:
         raise click.ClickException(str(error)) from None
     except OSError as error:
         ports = f"{settings.port}" if settings.udp_port is None else f"{settings.port} and UDP port {settings.udp_port}"
@@ -149,28 +173,41 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
     """Whether to start again."""
     server = Server(settings, catalogue)
     _report(settings, catalogue)
-    stop = asyncio.Event()
+    stop, signalled = asyncio.Event(), threading.Timer(STOP_SECONDS, os._exit, [1])
+    signalled.daemon = True
+
+    def on_signal() -> None:
+        stop.set()
+        if not signalled.is_alive():
+            signalled.start()
+
     if sys.platform != "win32":
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with server.running() as work:
-        work.add_done_callback(lambda _: stop.set())
-        click.echo(f"Games: {', '.join(catalogue.plugins) or 'none'}")
-        if rooms := sum(table.room.record.run is None for table in server.runner.hub.rooms.tables.values()):
-            click.echo(f"Rooms restored: {rooms}")
-        if server.sockets.udp is not None:
-            click.echo(f"Datagrams on port {server.sockets.udp.port}")
-        click.echo(f"Listening on {server.url}")
-        if not reload:
-            await stop.wait()
-            return False
-        folders = {path if path.is_dir() else path.parent for path in settings.game_files}
-        saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
-        deep = any(path.is_dir() for path in settings.game_files)
-        async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
-            click.echo("A file has changed")
-            return True
-        return False
+            asyncio.get_running_loop().add_signal_handler(number, on_signal)
+    try:
+        async with server.running() as work:
+            work.add_done_callback(lambda _: stop.set())
+            console.info("Games: %s", ", ".join(catalogue.plugins) or "none")
+            if rooms := sum(table.room.record.run is None for table in server.runner.hub.rooms.tables.values()):
+                console.info("Rooms restored: %d", rooms)
+            if server.sockets.udp is not None:
+                console.info("Datagrams on port %d", server.sockets.udp.port)
+            console.info("Listening on %s", server.url)
+            return await _saved(settings, stop) if reload else not await stop.wait()
+    except Evicted:
+        log.error("This server has lost its lease, and others have its rooms. It starts again")
+        return not signalled.is_alive()
+
+
+async def _saved(settings: Settings, stop: asyncio.Event) -> bool:
+    """Until a game's file is saved. False if `stop` comes first."""
+    folders = {path if path.is_dir() else path.parent for path in settings.game_files}
+    saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
+    deep = any(path.is_dir() for path in settings.game_files)
+    async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
+        console.info("A file has changed")
+        return True
+    return False
 
 
 def _report(settings: Settings, catalogue: Catalogue) -> None:

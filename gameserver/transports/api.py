@@ -1,9 +1,11 @@
-"""The core's HTTP routes: health, the list of games, guests and accounts."""
+"""The core's HTTP routes: health, metrics, the list of games, guests and accounts."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import msgspec
 from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from gameserver.game.schemas import describe
 from gameserver.runtime.accounts import Accounts
@@ -27,13 +29,16 @@ class SignUp(Login):
 
 
 class Api:
-    def __init__(self, accounts: Accounts, runner: Runner) -> None:
+    def __init__(self, accounts: Accounts, runner: Runner, standing_elsewhere: Callable[[], dict[str, str]]) -> None:
+        self._standing_elsewhere = standing_elsewhere
         self._accounts = accounts
         self._runner = runner
 
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/healthz", self._health),
+            web.get("/readyz", self._ready),
+            web.get("/metrics", self._metrics),
             web.get("/api/games", self._games),
             web.post("/api/guests", self._add_guest),
             web.post("/api/accounts", self._sign_up),
@@ -43,11 +48,19 @@ class Api:
         ]
 
     async def _health(self, request: web.Request) -> web.Response:
-        stalled, late = self._runner.stalled, self._runner.hub.rooms.late_ticks
-        return answer({"status": "stalled" if stalled else "ok", "late_ticks": late}, 503 if stalled else 200)
+        """Always 200: restarting a server that waits for its database would only drop its players."""
+        return answer({"status": self._runner.status, "late_ticks": self._runner.hub.rooms.late_ticks})
+
+    async def _ready(self, request: web.Request) -> web.Response:
+        status = self._runner.status
+        return answer({"status": status}, 200 if status == "ok" else 503)
+
+    async def _metrics(self, request: web.Request) -> web.Response:
+        return web.Response(body=self._runner.metrics.text(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _games(self, request: web.Request) -> web.Response:
-        rooms = {name: table.room.record.code for name, table in self._runner.hub.standing.tables.items()}
+        rooms = self._standing_elsewhere()
+        rooms |= {name: table.room.record.code for name, table in self._runner.hub.standing.tables.items()}
         return answer({"games": [about | {"standing": rooms.get(name)} for name, about in self._catalogue.items()]})
 
     @cached_property

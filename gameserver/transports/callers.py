@@ -9,10 +9,14 @@ from aiohttp import web
 
 PROXIES = web.AppKey("proxies", Sequence[IPv4Network | IPv6Network])
 OPERATOR = web.AppKey("operator", str)  # the token, or nothing
+RELAY_SECRET = web.AppKey("relay", str)  # on a node
+RELAY_HEADER = "X-Gameserver-Relay"
 
 
 def address_of(request: web.Request) -> str:
     """The nearest hop that is not a trusted proxy. Anything further back in `X-Forwarded-For` is only a claim."""
+    if (relayed := relayed_for(request)) is not None:
+        return relayed
     if (address := _read(request.remote or "")) is None:
         return "unknown"
     if proxies := request.app[PROXIES]:
@@ -22,6 +26,14 @@ def address_of(request: web.Request) -> str:
     if isinstance(address, IPv6Address):
         return str(IPv6Network((int(address), 64), strict=False))  # one subscriber has a whole /64
     return str(address)
+
+
+def relayed_for(request: web.Request) -> str | None:
+    """The address of the caller, if this node is playing a request that another has passed on."""
+    if (header := request.headers.get(RELAY_HEADER)) is None or RELAY_SECRET not in request.app:
+        return None
+    secret, _, address = header.partition(" ")
+    return address if secret.isascii() and secrets.compare_digest(secret, request.app[RELAY_SECRET]) else None
 
 
 def bearer_of(request: web.Request) -> str:

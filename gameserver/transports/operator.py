@@ -1,8 +1,9 @@
 """The operator's routes: what the server is doing, and closing a room or removing a player."""
 
 from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from aiohttp import web
@@ -15,6 +16,7 @@ from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.runner import Runner
 from gameserver.transports.bodies import answer, read_body, read_query
 from gameserver.transports.callers import OPERATOR, is_operator
+from gameserver.transports.relay import Relay
 
 MOST_LISTED = 100
 
@@ -32,25 +34,50 @@ class Player(msgspec.Struct):
 
 
 class Operator:
-    def __init__(self, runner: Runner, accounts: Accounts) -> None:
-        self._runner, self._accounts = runner, accounts
+    def __init__(self, runner: Runner, accounts: Accounts, relay: Relay | None) -> None:
+        self._runner, self._accounts, self._relay = runner, accounts, relay
 
     def routes(self) -> list[web.RouteDef]:
         changes = {"close": self._close, "remove": self._remove, "ban": self._ban, "unban": self._unban}
-        posts = [web.post(f"/api/operator/{name}", _guarded(change)) for name, change in changes.items()]
+        posts = [
+            web.post(f"/api/operator/{name}", _guarded(partial(self._everywhere, change)))
+            for name, change in changes.items()
+        ]
         return [web.get("/api/operator/status", _guarded(self._status)), *posts]
 
+    async def _everywhere(self, change: Callable[[web.Request], Awaitable[None]], request: web.Request) -> None:
+        """A room or a seat is on one node, so the change is done if any of them does it."""
+        others = [] if self._relay is None else await self._relay.to_others(request)
+        try:
+            await change(request)
+        except Rejected:
+            if not any(other is not None and other.status == 200 for other in others):
+                if None in others:
+                    raise Rejected("unavailable") from None
+                raise
+
     async def _status(self, request: web.Request) -> object:
+        """The counts and rooms of all nodes, and the times of this one."""
+        status = await self._own_status(request)
+        for other in [] if self._relay is None else await self._relay.to_others(request):
+            if other is not None and other.status == 200:
+                theirs = msgspec.json.decode(other.body)
+                for key in ("nodes", "room_count", "sockets", "searching", "late_ticks", "rooms"):
+                    status[key] += theirs[key]
+        return status
+
+    async def _own_status(self, request: web.Request) -> dict[str, Any]:
         runner, wanted = self._runner, read_query(request, Search).find.strip().casefold()
         banned, rooms = await self._accounts.banned(), runner.hub.rooms
         found = (table for table in reversed(rooms.tables.values()) if not wanted or wanted in _words(table))
         return {
+            "nodes": 1,
             "room_count": len(rooms.tables),
             "sockets": runner.sockets,
             "searching": len(runner.hub.searching),
             "late_ticks": rooms.late_ticks,
-            "tick_ms": _spread(runner.tick_seconds),
-            "commit_ms": _spread(runner.commit_seconds),
+            "tick_ms": _spread(runner.metrics.tick_seconds),
+            "commit_ms": _spread(runner.metrics.commit_seconds),
             "rooms": [_describe(table) for table in islice(found, MOST_LISTED)],
             "banned": [{"account": account.id, "name": account.name} for account in banned],
         }

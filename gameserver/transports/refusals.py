@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.limits import Limits
+from gameserver.storage.database import cause_of
 from gameserver.transports.callers import address_of
 
 MAX_BODY_BYTES = 256 * 1024
@@ -30,6 +31,7 @@ _STATUS = {
     "too_many_sockets": 429,
     "server_error": 500,
     "unavailable": 503,
+    "interrupted": 503,
 }
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ def as_refusal(error: Exception) -> Rejected:
     if isinstance(error, Rejected):
         return error
     if isinstance(error, OperationalError):
-        log.error("The database failed: %s", error.orig)
+        log.warning("The database failed: %s", cause_of(error))
         return Rejected("unavailable")
     log.error("A request failed", exc_info=error)
     return Rejected("server_error")

@@ -11,7 +11,7 @@ from gameserver.rooms.directory import Fleeting, Message
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.runner import Runner
-from gameserver.runtime.sessions import Session
+from gameserver.runtime.sessions import Front, Session
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.packets import read_event, split_event, write_messages
@@ -23,6 +23,7 @@ from gameserver.transports.wire import Socket, Wire
 class Sockets:
     def __init__(self, runner: Runner, accounts: Accounts, limits: Limits, settings: Settings) -> None:
         self.runner = runner
+        self.front: Front = runner
         self.accounts = accounts
         self.settings = settings
         self.udp: Datagrams | None = None
@@ -50,7 +51,7 @@ class Connection:
         self.id = socket.sid
         self.address = address
         self._sockets = sockets
-        self._runner = sockets.runner
+        self._runner, self._front = sockets.runner, sockets.front
         self._socket = socket
         self._bearer = bearer  # from the first request: a browser cannot put it on the upgrade
         self._session: Session | None = None
@@ -62,11 +63,12 @@ class Connection:
             session = await self._sockets.accounts.open_session(token if isinstance(token, str) else self._bearer, self)
         except Exception as error:
             refusal = as_refusal(error)
+            self._runner.metrics.note_refusal(refusal.code)
             return self._runner.hub.default_texts.render(refusal.code, refusal.fields), refusal.code
         self._deadline.cancel()
         session.returns = isinstance(auth, dict) and auth.get("returns") is True
         if self._socket.closed:
-            self._runner.close_session(session)
+            self._front.close_session(session)
         else:
             self._session = session
         return None
@@ -82,7 +84,7 @@ class Connection:
         except Rejected as refusal:
             self._runner.refuse(session, ack, refusal)
         else:
-            self._runner.request(session, ack, event, arguments)
+            self._front.request(session, ack, event, arguments)
 
     def closed(self) -> None:
         self._deadline.cancel()
@@ -91,7 +93,7 @@ class Connection:
         if session is not None:
             if self._sockets.udp is not None:
                 self._sockets.udp.forget(session)
-            self._runner.close_session(session)
+            self._front.close_session(session)
 
     def udp_ticket(self) -> bytes:
         if self._sockets.udp is None or self._session is None:

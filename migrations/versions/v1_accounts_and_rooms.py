@@ -1,4 +1,4 @@
-"""Format 1: accounts, tokens, profiles, rooms, their journals, matches, results and ratings."""
+"""Format 1: accounts, tokens, profiles, rooms, their journals, matches, results, ratings, and the leases of nodes."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("aside_since", sa.Double),
         sa.Column("closed_at", sa.Double),
         sa.Index("rooms_by_closing", "closed_at"),
+        sa.Index("rooms_by_code", "code"),
     )
     op.create_table(
         "journal",
@@ -94,4 +95,31 @@ def upgrade() -> None:
         sa.Column("games", sa.Integer, nullable=False),
         sa.Column("wins", sa.Integer, nullable=False),
         sa.Index("ratings_by_rank", "game", "rating"),
+    )
+    op.create_table(
+        "nodes",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("beat", sa.BigInteger, nullable=False),
+        sa.Column("about", sa.LargeBinary),
+    )
+    op.create_table(
+        "commits",
+        sa.Column(
+            "node", sa.BigInteger, sa.ForeignKey("nodes.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+        ),
+        sa.Column("batch", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "claims",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("node", sa.BigInteger, sa.ForeignKey("nodes.id", ondelete="SET NULL")),
+        sa.Column("taking", sa.BigInteger),
+        sa.Index("claims_by_node", "node", "taking"),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("node", sa.BigInteger, nullable=False),
+        sa.Column("account", sa.BigInteger, nullable=False),
+        sa.Index("notices_by_node", "node"),
     )

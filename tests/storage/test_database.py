@@ -8,7 +8,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import insert, select
 
 from gameserver.storage import schema
-from gameserver.storage.database import Database, DatabaseError
+from gameserver.storage.database import Database
+from gameserver.storage.engines import DatabaseError
 
 
 @pytest.fixture
@@ -20,10 +21,12 @@ async def database(tmp_path):
 
 
 async def refusal(url):
-    database = Database(url)
     with pytest.raises(DatabaseError) as error:
-        await database.open()
-    await database.close()
+        database = Database(url)
+        try:
+            await database.open()
+        finally:
+            await database.close()
     return str(error.value)
 
 

@@ -43,7 +43,7 @@ class World:
         self.now += after
         for stored in journal.read_open(self.connection):
             self.hub.restore(stored, self.now)
-        self.hub.standing.begin(results.last_runs(self.connection), self.now)
+        self.hub.standing.begin(results.last_runs(self.connection, self.plugins), self.now)
         self.flush()
 
     def flush(self):

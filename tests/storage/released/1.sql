@@ -191,6 +191,34 @@ CREATE INDEX matches_by_run ON matches (game, run);
 CREATE INDEX results_by_account ON results (account);
 CREATE INDEX results_by_settling ON results (settled);
 CREATE INDEX ratings_by_rank ON ratings (game, rating);
+CREATE TABLE nodes (
+	id BIGINT NOT NULL, 
+	beat BIGINT NOT NULL, 
+	about BLOB, 
+	PRIMARY KEY (id)
+);
+CREATE TABLE commits (
+	node BIGINT NOT NULL, 
+	batch BIGINT NOT NULL, 
+	PRIMARY KEY (node), 
+	FOREIGN KEY(node) REFERENCES nodes (id) ON DELETE CASCADE
+);
+CREATE TABLE claims (
+	name TEXT NOT NULL, 
+	node BIGINT, 
+	taking BIGINT, 
+	PRIMARY KEY (name), 
+	FOREIGN KEY(node) REFERENCES nodes (id) ON DELETE SET NULL
+);
+CREATE INDEX claims_by_node ON claims (node, taking);
+CREATE TABLE notices (
+	id INTEGER NOT NULL, 
+	node BIGINT NOT NULL, 
+	account BIGINT NOT NULL, 
+	PRIMARY KEY (id)
+);
+CREATE INDEX notices_by_node ON notices (node);
+CREATE INDEX rooms_by_code ON rooms (code);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('accounts',6);
 COMMIT;

@@ -1,0 +1,1 @@
+"""Makes a server one node of many, on PostgreSQL and NATS."""

@@ -1,0 +1,39 @@
+"""Writes each batch exactly once, and on PostgreSQL only while this server holds its lease."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection
+
+from gameserver.game.plugin import Plugin
+from gameserver.rooms.journal import Batch
+from gameserver.runtime.accounts import Accounts
+from gameserver.storage import journal, leases, notices, ratings, results
+from gameserver.storage.database import Database
+
+
+class Writer:
+    def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin]) -> None:
+        self._database = database
+        self._accounts = accounts
+        self._plugins = plugins
+        self._written = 0
+
+    async def write(self, batch: Batch) -> None:
+        """After a failure, call it again with the same batch. Raises `Evicted` if others own the rooms now."""
+        changes = await self._database.run(self._transact, batch)
+        if changes is None:
+            await self._accounts.refresh(batch.finishers)
+        else:
+            self._accounts.note_results(*changes)
+        self._written += 1
+
+    def _transact(self, connection: Connection, batch: Batch) -> tuple[results.Paid, ratings.Rated] | None:
+        """None if the batch is there already: a connection can break between a commit and its answer."""
+        database = self._database
+        if database.remote and not leases.fence(connection, database.node, self._written + 1):
+            return None
+        changes = journal.write(connection, batch, self._plugins)
+        if database.shared:
+            leases.follow(connection, batch)
+            notices.post(connection, database.node, batch.finishers)
+        return changes
