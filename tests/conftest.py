@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.live import serving
+from tests.support.services import postgresql
 from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -27,3 +28,14 @@ def world():
 async def site(tmp_path):
     async with serving(tmp_path) as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgresql() as service:
+        yield service
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    return f"sqlite:///{tmp_path}/test.db" if request.param == "sqlite" else request.getfixturevalue("postgres").fresh()

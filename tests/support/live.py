@@ -78,6 +78,12 @@ class Site:
     async def post(self, path, token=None, **fields):
         return await self.call("POST", path, token, json=fields)
 
+    async def metrics(self):
+        """Each sample, by its name and labels."""
+        async with self.http.get(f"{self.url}/metrics") as reply:
+            lines = [line.rpartition(" ") for line in (await reply.text()).splitlines() if not line.startswith("#")]
+        return {name: float(value) for name, _, value in lines}
+
     async def guest(self, name="guest"):
         status, answer = await self.post("/api/guests", name=name)
         assert status == 200, answer
@@ -185,8 +191,8 @@ class Raw(Inbox):
 @asynccontextmanager
 async def serving(folder, **settings):
     """A server in this process."""
-    settings = {"game_files": [NIM], "timing": Timing(bot=0), **settings}
-    chosen = Settings(port=0, database=f"sqlite:///{folder}/test.db", **settings)
+    usual = {"game_files": [NIM], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
+    chosen = Settings(port=0, **usual | settings)
     server = Server(chosen, discover(chosen.game_files, chosen.language))
     async with AsyncExitStack() as stack, server.running():
         site = Site(server.url, stack)

@@ -103,6 +103,7 @@ async def test_results_add_up_to_leaderboards_that_outlast_a_restart(small_world
         assert await board("scope=run&run_id=2", lambda team: team["gold"]) == [("Ben", 300), ("Ana", 10)]
         await hub.desert(ana)
         assert await board("scope=run", lambda team: team["rank"]) == [("Ana", 1)]
+        await hub.wait(0)
         hub.clock.now += 7200
         assert (await board("period=hour"), len(await board("period=day"))) == ([], 2)
 

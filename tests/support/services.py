@@ -1,0 +1,110 @@
+"""A real PostgreSQL and a real NATS on loopback, which a test can stop and start."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+
+from tests.support.live import PATIENCE, free_port, need
+
+
+class Service:
+    """`stop` and `start` block, so call them in a thread beside an event loop."""
+
+    def __init__(self):
+        self.port, self.process = free_port(), None
+
+    def start(self):
+        self.process = self.launch()
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            with suppress(OSError, psycopg.OperationalError):
+                return self.probe()
+            assert self.process.poll() is None and time.monotonic() < deadline, f"{self} did not start"
+            time.sleep(0.05)
+
+    def stop(self):
+        """As a crash would."""
+        if self.process is not None:
+            self.process.send_signal(self.crash)
+            self.process.wait()
+            self.process = None
+
+
+class Postgres(Service):
+    crash = signal.SIGQUIT  # its children go too, and it recovers from its log
+
+    def __init__(self, folder):
+        super().__init__()
+        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+        need(found, "install postgresql")
+        self.programs, self.numbers = Path(found).resolve().parent, itertools.count()
+        self.how = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # it refuses to run as root
+            shutil.chown(folder, "nobody")
+            self.how["user"] = "nobody"
+        options = ["-U", "test", "-A", "trust", "-E", "UTF8", "--locale", "C", "--no-sync"]
+        subprocess.run([self.programs / "initdb", *options, "data"], check=True, **self.how)
+
+    def launch(self):
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return subprocess.Popen([self.programs / "postgres", *options], **self.how)
+
+    def probe(self):
+        query(self.url("postgres"), "SELECT 1")
+
+    def url(self, name):
+        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+
+    def fresh(self):
+        """The URL of a new, empty database."""
+        if self.process is None:
+            self.start()
+        query(self.url("postgres"), f"CREATE DATABASE {(name := f'test{next(self.numbers)}')}")
+        return self.url(name)
+
+
+class Nats(Service):
+    crash = signal.SIGKILL
+
+    def __init__(self, *options):
+        super().__init__()
+        self.program = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin")
+        need(self.program, "install nats-server")
+        self.options, self.url = options, f"nats://127.0.0.1:{self.port}"
+
+    def launch(self):
+        options = ["-a", "127.0.0.1", "-p", str(self.port), *self.options]
+        return subprocess.Popen([self.program, *options], stderr=subprocess.DEVNULL)
+
+    def probe(self):
+        socket.create_connection(("127.0.0.1", self.port)).close()
+
+
+def query(url, statement, *values):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else None
+
+
+@contextmanager
+def running(service):
+    try:
+        service.start()
+        yield service
+    finally:
+        service.stop()
+
+
+@contextmanager
+def postgresql():
+    with tempfile.TemporaryDirectory() as folder, running(Postgres(folder)) as service:
+        yield service
