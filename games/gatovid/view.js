@@ -1,4 +1,5 @@
-import { button, h, redraw, svg, words } from "/static/dom.js";
+import { button, h, redraw, svg } from "/static/dom.js";
+import { health, retell, title } from "./view-story.js";
 
 // Each colour has a shape of its own.
 const SHAPES = {
@@ -27,13 +28,6 @@ function art({ card_type: type, color, treatment_type: treatment }) {
     svg("path", { d: SHAPES[color], transform: small && (type === "medicine" ? "translate(8 11) scale(.6)" : small) }));
 }
 
-const title = (card) => words(card.treatment_type ?? `${card.color === "all" ? "wild" : card.color} ${card.card_type}`);
-
-function health({ organ, modifiers }) {
-  if (!organ) return "empty";
-  return modifiers.length === 2 ? "immune" : { virus: "infected", medicine: "vaccinated" }[modifiers[0]?.card_type] ?? "healthy";
-}
-
 /** The places that a play is aimed at, each as a name and a pile. A whole body has no pile. */
 const aims = (play) => ["", "1", "2"].filter((n) => play[`target${n}`]).map((n) => JSON.stringify([play[`target${n}`], play[`organ_pile${n}`] ?? null]));
 
@@ -43,6 +37,7 @@ export default function mount(root, table) {
   function update() {
     const { view, actions, you } = table;
     if (shown !== view) [slot, picked, shown] = [null, null, view];
+    const story = table.steps && retell(table.steps, you);
     const plays = actions.filter((play) => play.event === "play_card" && play.slot === slot && (!picked || aims(play).includes(picked)));
     const choose = (index) => {
       [slot, picked] = [slot === index ? null : index, null];
@@ -71,10 +66,13 @@ export default function mount(root, table) {
 
     function body([name, piles]) {
       const { play, click } = aimAt(name, null);
-      return h("section", { class: ["body", name === view.current_turn && !view.finished && "acting"] },
+      const position = view.leaderboard?.[name]?.position ?? story?.places[name];
+      return h("section", { class: ["body", name === you ? "own" : "rival", name === view.current_turn && !view.finished && "acting"] },
         h("div", { class: "row spread" }, h("b", {}, name === you ? `${name} (you)` : name),
           play && button("Swap bodies", click, { class: "slim legal", "data-key": `swap ${name}` })),
-        h("div", { class: "piles" }, piles.map((content, index) => pile(name, content, index))));
+        position && piles.every(({ organ }) => !organ)
+          ? h("p", { class: "done dim" }, `Finished in place ${position}`)
+          : h("div", { class: "piles" }, piles.map((content, index) => pile(name, content, index))));
     }
 
     const held = (card, index) => button([art(card), h("b", {}, title(card)), h("small", {}, TREATMENTS[card.treatment_type]?.[0] ?? PURPOSES[card.card_type])],
@@ -85,12 +83,14 @@ export default function mount(root, table) {
     const bodies = Object.entries(view.bodies);
     redraw(root, h("div", { class: "gatovid stack" },
       h("div", { class: "bodies" }, bodies.filter(([name]) => name !== you).map(body), bodies.filter(([name]) => name === you).map(body)),
-      view.hand && h("div", { class: "hand" }, view.hand.map(held)),
+      view.hand?.length > 0 && h("div", { class: "hand" }, view.hand.map(held)),
       actions.length > 0 && h("div", { class: "row" },
         untargeted && button("Play", () => table.act(untargeted), { class: "primary" }),
         button("Discard", () => table.act({ event: "play_discard", slot }), { disabled: slot === null }),
         pass && button("End turn", () => table.act(pass), { class: "primary" }),
-        h("span", { class: "dim", role: "status" }, hint))));
+        h("span", { class: "dim", role: "status" }, hint)),
+      story?.lines.length > 0 && [h("h3", {}, "Moves, newest first"),
+        h("ul", { class: "plain log", tabindex: 0, "data-key": "log" }, story.lines.toReversed().map((line) => h("li", {}, line)))]));
   }
   return update;
 }

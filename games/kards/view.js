@@ -30,11 +30,13 @@ const LOG = {
   ordered: "{player} plays {name}{on}", countered: "{player} springs {name}{on}", moved: "{name} moves to the front",
   attacked: "{name} attacks {target}", damaged: "{player}'s {name} takes {amount}", healed: "{player}'s {name} gains {amount}",
   retreated: "{name} retreats", returned: "{name} returns to the hand", gained: "{player} gains kredits", surrendered: "{player} surrenders",
+  changed: "{player}'s {name} gets new numbers or keywords",
 };
+const DECKS = { britain: "British", germany: "German", japan: "Japanese", soviet: "Soviet", usa: "US" };
 
 export async function loadouts() {
   const { decks } = await (await fetch("/api/kards/cards")).json();
-  return [{ label: "A random deck", value: null }, ...Object.keys(decks).map((deck) => ({ label: `The ${deck} deck`, value: { deck } }))];
+  return [{ label: "A random deck", value: null }, ...Object.keys(decks).map((deck) => ({ label: `The ${DECKS[deck] ?? words(deck)} deck`, value: { deck } }))];
 }
 
 function traits(card) {
@@ -42,8 +44,8 @@ function traits(card) {
   return [...names].filter(Boolean).map((name) => [name === "heavy_armor" ? `Armor ${card.heavy_armor}` : words(name), KEYWORDS[name]]);
 }
 
-const explain = (card) => [
-  `${card.name ?? "HQ"}${card.attack === undefined ? "" : `, ${card.attack}/${card.defense} ${card.kind}, ${card.operation_cost} K to move or attack`}.`,
+const explain = (card) => card.kind === "hq" ? `HQ, ${card.defense} defense. At 0, its owner loses the match.` : [
+  `${card.name}${card.attack === undefined ? "" : `, ${card.attack}/${card.defense} ${card.kind}, ${card.operation_cost} K to move or attack`}.`,
   ...traits(card).map(([name, text]) => `${name}: ${text}`), card.text].filter(Boolean).join(" ");
 
 const face = (card) => [
@@ -125,7 +127,7 @@ export default function mount(root, table) {
       view.hand && h("div", { class: "hand", role: "group", "aria-label": "Your hand" }, view.hand.map(held)),
       detail,
       h("h3", {}, "Combat log, newest first"),
-      h("ul", { class: "plain log", tabindex: 0 }, view.log.events.filter(({ kind }) => kind !== "drew").reverse().map((event) => logLine(event, view.sides)))));
+      h("ul", { class: "plain log", tabindex: 0, "data-key": "log" }, view.log.events.filter(({ kind }) => kind !== "drew").reverse().map((event) => logLine(event, view.sides)))));
   }
   return update;
 }

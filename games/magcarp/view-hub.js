@@ -1,6 +1,7 @@
 // The arena's panels: a team's registration, the vote for the next world, and the standings of all time.
 
-import { attempt, button, every, grid, h, redraw, say } from "/static/dom.js";
+import { PASSING } from "/static/client/client.js";
+import { attempt, button, every, grid, h, oneAtATime, redraw, say } from "/static/dom.js";
 import { call } from "/static/session.js";
 
 export const team = {
@@ -12,27 +13,29 @@ export const team = {
 
 export function registration(onChange) {
   const root = h("section", { class: "stack" });
-  const adopt = async (token, ...shownOnce) => {
-    const { name } = await call("/api/teams/me", { headers: { "X-Auth-Token": token } });
+  const alone = oneAtATime();
+  function show(name, token, ...shownOnce) {
     sessionStorage.setItem("magcarp", token);
-    redraw(root, h("h3", {}, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", forget, { class: "slim" })), shownOnce);
+    const ask = () => confirm("Forget this team here? Only its token can bring it back, and that is not shown again.") && forget();
+    redraw(root, h("h3", {}, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", ask, { class: "slim" })), shownOnce);
     onChange();
-  };
+  }
+  const adopt = async (token) => show((await call("/api/teams/me", { headers: { "X-Auth-Token": token } })).name, token);
   function forget() {
     sessionStorage.removeItem("magcarp");
     const name = h("input", { class: "grow", required: true, maxlength: 48 });
     const known = h("input", { class: "grow", required: true, type: "password", autocomplete: "off" });
-    const register = attempt(async () => {
+    const register = attempt(alone(async () => {
       const { token } = await call("/api/teams", { body: { name: name.value, pace: true } });
       const curl = `curl --compressed -X POST ${location.origin}/play/magcarp/player/move -H 'X-Auth-Token: ${token}'`;
-      await adopt(token, h("p", { class: "small" }, "Copy the token now: it is shown only once."), h("pre", { id: "token" }, token), h("pre", { id: "curl" }, curl));
-    });
+      show(name.value.trim(), token, h("p", { class: "small" }, "Copy the token now: it is shown only once."), h("pre", { id: "token" }, token), h("pre", { id: "curl" }, curl));
+    }));
     redraw(root, h("h3", {}, "Your team"),
       h("form", { class: "row", onsubmit: register }, h("label", { class: "grow" }, "Name", name), h("button", { class: "primary" }, "Register")),
-      h("form", { class: "row", onsubmit: attempt(() => adopt(known.value.trim())) }, h("label", { class: "grow" }, "Or its token", known), h("button", {}, "Use")));
+      h("form", { class: "row", onsubmit: attempt(alone(() => adopt(known.value.trim()))) }, h("label", { class: "grow" }, "Or its token", known), h("button", {}, "Use")));
     onChange();
   }
-  if (team.token) adopt(team.token).catch(forget);
+  if (team.token) adopt(team.token).catch(({ code }) => ([...PASSING, "offline", "server_error"].includes(code) ? show("Its name is not known yet", team.token) : forget()));
   else forget();
   return root;
 }

@@ -10,7 +10,7 @@ export default function mount(root, table) {
   const [heading, helm, standings] = [h("div", { class: "row spread" }), h("div", { class: "row" }), h("section", { class: "stack", id: "standings" })];
   const pilot = { carpet: null, target: null, follows: true, keys: steering(canvas) };
   const map = drawMap(canvas, table, pilot);
-  let [fleet, sending, coasting] = [[], false, true];
+  let [fleet, sending, coasting, replica] = [[], false, true, net.replica];
   net.interpolationTicks = 1.3;
   signal.addEventListener("abort", () => (net.interpolationTicks = 2));
 
@@ -44,10 +44,21 @@ export default function mount(root, table) {
     sending = false;
   });
 
+  const carpetsOf = (seat) => Object.entries(net.replica.confirmed).filter(([, { kind, owner }]) => kind === "carpet" && owner === seat).map(([id]) => id).sort();
+
+  /** Another world may have another number of carpets, and a team that watches has none there until it steers again. */
+  function recount() {
+    replica = net.replica;
+    if (!pilot.carpet) return;
+    fleet = carpetsOf(net.seat ?? replica.confirmed[fleet[0]]?.owner);
+    if (!fleet.includes(pilot.carpet)) Object.assign(pilot, { carpet: fleet[0] ?? null, target: null });
+    if (!pilot.carpet) map.reset();
+    showHelm();
+  }
+
   async function takeHelm() {
-    const entities = net.replica.confirmed;
     if (table.you === null) await command([]);
-    else fleet = Object.keys(entities).filter((id) => entities[id].kind === "carpet" && entities[id].owner === net.seat).sort();
+    else fleet = carpetsOf(net.seat);
     await steer(fleet[0]);
     map.reset();
     map.zoom(6);
@@ -79,6 +90,7 @@ export default function mount(root, table) {
   every(0.5, signal, () => {
     const entities = net.replica.confirmed;
     if (!entities.world) return;
+    if (replica !== net.replica) recount();
     const left = Math.max(0, Math.round((entities.world.ticks - net.replica.tick) * net.tickSeconds));
     redraw(heading, h("b", {}, entities.world.name), h("span", { class: "tag" }, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
     const teams = Object.values(entities).filter(({ kind }) => kind === "team").sort((one, other) => other.gold - one.gold);

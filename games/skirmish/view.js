@@ -15,7 +15,7 @@ export default function mount(root, table) {
   const { net, signal } = table;
   const canvas = h("canvas", { class: "skirmish", tabindex: 0, "aria-label": "The field" });
   const [figures, scores] = [h("p", { class: "dim small", id: "figures" }), h("div", { class: "row" })];
-  const [direction, link] = [steering(canvas), net.simulate()];
+  const [direction, link] = [steering(root), net.simulate()];
   const nameOf = (seat) => table.view.players?.find((player) => player.seat === seat)?.name ?? "";
   let [pointer, fire, walkTo, holding] = [null, null, null, false];
 
@@ -58,9 +58,10 @@ export default function mount(root, table) {
     const oninput = ({ target }) => (value.textContent = `${(link[key] = target.valueAsNumber)} ${unit}`);
     return h("label", {}, label, h("input", { type: "range", min: 0, max, value: 0, oninput }), value);
   };
+  const backToField = () => setTimeout(() => canvas.focus({ preventScroll: true })); // once the click has moved the focus
   root.append(scores, canvas,
     h("p", { class: "dim small" }, "Move with the arrows or WASD, or drag a finger. Click or tap to shoot; Space shoots ahead."),
-    h("div", { class: "row small" },
+    h("div", { class: "row small", onpointerup: backToField },
       toggle("Prediction", (on) => (on ? net.predict(step) : (net.prediction = null))),
       toggle("Interpolation", (on) => (net.interpolationTicks = on ? 2 : 0)),
       slider("Delay", "delay", 300, "ms"), slider("Loss", "loss", 50, "%")),

@@ -10,7 +10,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 
 WEB = Path(__file__).parents[1] / "web"
-PAGES = "/", "/r/{code}", "/w/{code}", "/replays", "/replays/{id}", "/leaderboards", "/operator"
+PAGES = "/r/{code}", "/w/{code}", "/replays", "/replays/{id}", "/leaderboards", "/operator"
 
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -41,7 +41,8 @@ class Pages:
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            *(web.get(path, self._page) for path in PAGES),
+            web.get("/", self._page),
+            *(web.get(path + end, self._page) for path in PAGES for end in ("", "/")),
             web.get("/static/{file:.+}", self._asset),
             web.get("/games/{game}/{file}", self._view),
         ]

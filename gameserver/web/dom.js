@@ -17,14 +17,21 @@ export const h = (tag, attributes, ...children) => fill(document.createElement(t
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Replaces the children. The keyboard's focus goes to the element with the same `data-key`, or else the first choice. */
+/**
+ * Replaces the children. The keyboard's focus stays on its element, or one with the same `data-key`, or else goes to
+ * `root`: never to another button, which a second Enter would press.
+ */
 export function redraw(root, ...children) {
   const focused = root.contains(document.activeElement) && document.activeElement;
   root.replaceChildren(...present(children));
   if (!focused) return;
-  const same = root.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]:enabled`);
-  root.tabIndex = -1;
-  (same ?? root.querySelector("button:enabled") ?? root).focus({ preventScroll: true });
+  const same = root.contains(focused) ? focused : root.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+  focus(same && !same.disabled ? same : root);
+}
+
+export function focus(element) {
+  if (element.tabIndex < 0) element.tabIndex = -1; // what takes no focus of itself needs the attribute
+  element.focus({ preventScroll: true });
 }
 
 let fading;
@@ -32,7 +39,23 @@ let fading;
 export function say(text) {
   const notice = Object.assign(document.getElementById("notice"), { textContent: text, hidden: false });
   clearTimeout(fading);
-  fading = setTimeout(() => (notice.hidden = true), 6000);
+  fading = setTimeout(hush, 6000);
+}
+
+export const hush = () => (document.getElementById("notice").hidden = true);
+
+/** Gives a wrapper for handlers. While one of them is at work, calls of any of them are dropped. */
+export function oneAtATime() {
+  let busy = false;
+  return (work) => async (event) => {
+    if (busy) return;
+    busy = true;
+    try {
+      await work(event);
+    } finally {
+      busy = false;
+    }
+  };
 }
 
 /** A handler whose failure is shown in words. */
@@ -80,15 +103,16 @@ export function every(seconds, signal, work) {
 const DIRECTIONS = { KeyW: [0, -1], KeyA: [-1, 0], KeyS: [0, 1], KeyD: [1, 0] };
 Object.assign(DIRECTIONS, { ArrowUp: [0, -1], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowRight: [1, 0] });
 
-/** Gives a function for the screen direction of the arrow or WASD keys that are held on an element. */
+/** Gives a function for the screen direction of the arrow or WASD keys that are held in an element. A slider keeps its arrows. */
 export function steering(element) {
   const held = new Set();
   element.addEventListener("keydown", (event) => {
     if (!(event.code in DIRECTIONS) || event.ctrlKey || event.metaKey) return;
+    if (event.target.type === "range" && event.code.startsWith("Arrow")) return;
     held.add(event.code);
     event.preventDefault();
   });
   element.addEventListener("keyup", (event) => held.delete(event.code));
-  element.addEventListener("blur", () => held.clear());
+  element.addEventListener("focusout", (event) => element.contains(event.relatedTarget) || held.clear());
   return () => [0, 1].map((axis) => Math.sign([...held].reduce((sum, key) => sum + DIRECTIONS[key][axis], 0)));
 }

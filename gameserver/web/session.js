@@ -5,6 +5,7 @@ import { say } from "./dom.js";
 import { io } from "./socket.js";
 
 const NAMES = ["Otter", "Heron", "Lynx", "Gecko", "Wren", "Ibex", "Koala", "Newt"];
+const anyName = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
 const stored = () => JSON.parse(sessionStorage.getItem("guest") ?? localStorage.getItem("account"));
 
 export async function call(path, { token, body, headers } = {}) {
@@ -19,9 +20,10 @@ export async function call(path, { token, body, headers } = {}) {
 
 export const catalogue = async () => new Map((await call("/api/games")).games.map((game) => [game.name, game]));
 
+let connecting;
+
 export const session = {
   client: null,
-  chat: [],
   get token() {
     return stored()?.token;
   },
@@ -29,39 +31,21 @@ export const session = {
     return Boolean(stored()?.account);
   },
   get name() {
-    const chance = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
-    return stored()?.name ?? localStorage.getItem("name") ?? chance();
+    return stored()?.name ?? localStorage.getItem("name") ?? anyName();
   },
 
-  /** The connection. A guest who gives another name becomes another guest. */
-  async connect(name = this.name) {
-    if (!this.signedIn && stored()?.name !== name.trim()) {
-      const guest = await call("/api/guests", { body: { name } });
-      this.forget();
-      sessionStorage.setItem("guest", JSON.stringify(guest));
-      localStorage.setItem("name", guest.name);
-    }
-    try {
-      return (this.client ??= attend(await Client.connect(io, location.origin, this.token)));
-    } catch (error) {
-      if (error.code !== "unauthorized") throw error;
-      const wasAccount = this.signedIn;
-      this.forget();
-      if (wasAccount) throw new Rejected(error.code, "Your sign-in has expired. Sign in again, or play as a guest");
-      return this.connect(name);
-    }
+  /** The connection, as a new guest if the tab is nobody yet. */
+  async connect() {
+    return this.client ?? (connecting ??= open(this.name).finally(() => (connecting = null)));
   },
 
-  async signIn(email, password) {
-    const account = await call("/api/login", { body: { email, password } });
+  become(player) {
     this.forget();
-    localStorage.setItem("account", JSON.stringify({ ...account, account: true }));
-  },
-
-  async signOut() {
-    const { token } = this;
-    this.forget();
-    await call("/api/logout", { token, body: {} });
+    if (player.account) localStorage.setItem("account", JSON.stringify(player));
+    else {
+      sessionStorage.setItem("guest", JSON.stringify(player));
+      localStorage.setItem("name", player.name);
+    }
   },
 
   forget() {
@@ -71,6 +55,25 @@ export const session = {
     localStorage.removeItem("account");
   },
 };
+
+async function open(name) {
+  if (!session.token) {
+    const guest = await call("/api/guests", { body: { name } }).catch((refusal) => {
+      if (refusal.code !== "name_taken") throw refusal;
+      return call("/api/guests", { body: { name: anyName() } });
+    });
+    session.become(guest);
+  }
+  try {
+    return (session.client = attend(await Client.connect(io, location.origin, session.token)));
+  } catch (error) {
+    if (error.code !== "unauthorized") throw error;
+    const wasAccount = session.signedIn;
+    session.forget();
+    if (wasAccount) throw new Rejected(error.code, "Your sign-in has expired. Sign in again, or play as a guest");
+    return open(name);
+  }
+}
 
 function attend(client) {
   const banner = document.getElementById("connection");
@@ -83,7 +86,6 @@ function attend(client) {
     } else if (reason !== "io client disconnect") show("The connection is lost. Trying to reconnect…");
   });
   client.on("restarting", () => say("The server is restarting. Your match will go on."));
-  client.on("chat", (line) => (session.chat = [...session.chat.slice(-199), line]));
   show("");
   return client;
 }

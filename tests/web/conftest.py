@@ -17,6 +17,7 @@ class Browsers:
 
     def __init__(self, browser):
         self._browser, self.errors, self.expected = browser, [], ()
+        self.questions, self.agree = [], True
 
     async def __aenter__(self):
         return self
@@ -30,11 +31,15 @@ class Browsers:
         page = await (await self._browser.new_context(viewport=WIDTHS["wide"])).new_page()
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(error.stack))
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("dialog", self._answer)
         await page.goto(url)
         if name:
             await page.get_by_label("Your name").fill(name)
         return page
+
+    async def _answer(self, dialog):
+        self.questions.append(dialog.message)
+        await (dialog.accept() if self.agree else dialog.dismiss())
 
     async def look(self, page, name):
         """The page must fit both widths."""

@@ -7,35 +7,12 @@ import sys
 import pytest
 from playwright.async_api import expect
 
-from games.gatovid.cards import EMPTY, Card, Pile
+from games.gatovid.cards import EMPTY, Card
 from games.kards.battle import Held
 from tests.support.live import ROOT, eventually, free_port, output_of, serving, spawned
+from tests.web.steps import OPERATOR, button, mark, meet, organ, start
 
-OPERATOR = "operator-token-for-tests"
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=isinstance(name, str))
-
-
-async def start(page, game, how="Play a bot"):
-    await button(page.get_by_role("region", name=game), how).click()
-    return None if how == "Find a match" else await page.locator("#code").inner_text()
-
-
-async def meet(browsers, site, game):
-    ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
-    code = await start(ana, game, "Create a room")
-    await ben.get_by_label("Room code").fill(code.lower())
-    await ben.keyboard.press("Enter")
-    await button(ana, "Start").click()
-    await expect(ben.locator("#table")).to_be_visible()
-    return ana, ben, site.server.runner.hub.rooms.tables[code].room
-
-
-async def mark(page, cell):
-    await page.locator(".tictactoe button").nth(cell).click()
 
 
 async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(browsers, tmp_path):
@@ -98,10 +75,6 @@ async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(
     await expect(ben.get_by_text("No room has that code")).to_be_visible()
 
 
-def organ(color, *modifiers):
-    return Pile(Card("organ", color), tuple(Card(kind, color) for kind in modifiers))
-
-
 async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
     *pages, room = await meet(browsers, site, "Gatovid")
     state = room.state
@@ -132,6 +105,7 @@ async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
         await eventually(lambda turns=turns: state.turns > turns)
     await button(page, "Pause").click()
     await expect(pages[1 - seat].get_by_text("Paused by")).to_be_visible()
+    await expect(button(pages[1 - seat], re.compile("Pause|Resume"))).to_have_count(0)
     await button(page, "Resume").click()
     state.hands[state.turn][0] = Card("organ", "all")
     state.bodies[state.turn] = [organ("red"), organ("green"), organ("blue"), EMPTY]
@@ -143,6 +117,7 @@ async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
 
 async def test_kards_by_clicking(site, browsers):
     *pages, room = await meet(browsers, site, "KARDS")
+    assert room.state.sides[1].nation == "usa"  # the deck that the joiner chose
     await pages[0].locator(".held").first.click()
     await button(pages[0], "Replace 1").click()
     await button(pages[1], "Keep this hand").click()
@@ -200,7 +175,8 @@ async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(site, browsers):
     await browsers.look(ana, "skirmish")
     for switch in "Prediction", "Interpolation":
         await ana.get_by_label(switch).uncheck()
-    await ana.locator("canvas").focus()
+    await expect(ana.locator("canvas")).to_be_focused()
+    await ana.get_by_label("Prediction").press("Space")
     await ana.keyboard.down("ArrowUp")
     await expect(ana.locator("#figures")).to_contain_text(re.compile(r"at \d+, 16$"))
 
@@ -221,12 +197,19 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
         page = await browsers.visit(site.url)
         await start(page, "magcarp", "Open the arena")
         await expect(page.locator("#standings")).to_contain_text("starter-")
+        await expect(page.locator("aside .panel:visible")).to_contain_text(["starter-"])
+        await expect(page.get_by_role("heading", name="Chat")).to_be_hidden()
         places = set()
         async with asyncio.timeout(30):
             while len(places - {""}) < 3:
                 places.add(await page.locator("canvas").evaluate(CARPET_PIXELS))
         await page.get_by_label("Name").fill("Kites")
-        await button(page, "Register").click()
+        await button(page, "Register").press("Enter")
+        await expect(page.locator("#token")).to_be_visible()
+        await page.keyboard.press("Enter")
+        assert browsers.questions == []
+        browsers.agree = False
+        await button(page, "Forget it").click()
         assert (
             json.loads(await output_of(*shlex.split(await page.locator("#curl").inner_text()), "-s"))["name"] == "Kites"
         )
@@ -240,6 +223,13 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
         await page.keyboard.down("ArrowUp")
         await eventually(lambda: arena.state.carpets.thrust[5].tolist() == [0, 40])
         await browsers.look(page, "steering")
+        await page.keyboard.up("ArrowUp")
+        await eventually(lambda: not arena.state.carpets.thrust[5].any())  # a later command would join the next run
+        arena.state.ticks = arena.state.tick + 1  # the vote brings Bazaar, with ten carpets each
+        await expect(page.locator("#table b").first).to_have_text("Bazaar")
+        await expect(button(page, "Carpet 5")).to_have_count(0)
+        await button(page, "Steer a carpet").click()
+        await expect(button(page, "Carpet 10")).to_be_visible()
     finally:
         bot.kill()
         await bot.wait()
@@ -267,12 +257,17 @@ async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_p
 
 
 async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp_path):
+    browsers.expected = ["401"]
     async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
         ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
         code = await start(ana, "Gatovid", "Create a room")
         page = await browsers.visit(f"{site.url}/operator")
-        await page.get_by_label("Token").fill(OPERATOR)
-        await button(page, "Open").click()
+        for token, notices in ("a guess", 1), (OPERATOR, 0):
+            await page.get_by_label("Token").fill(token)
+            await button(page, "Open").click()
+            await expect(page.get_by_role("alert")).to_have_text(
+                ["That is not the operator's token"] * notices, timeout=5000
+            )
         for action, told in ("Remove", "you were removed"), ("Ban", "signed out or banned"):
             await ben.get_by_label("Room code").fill(code)
             await button(ben, "Join").click()
@@ -284,8 +279,11 @@ async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp
         await expect(page.get_by_text(re.compile(r"[\d.]+ / [\d.]+ ms"))).to_have_count(2)
         await browsers.look(page, "operator")
         await button(page, "Unban").click()
+        await expect(button(page, "Unban")).to_have_count(0)
         await button(page, f"Close room {code}").click()
         await expect(ana.get_by_text("it was closed")).to_be_visible()
+        await expect(button(page, f"Close room {code}")).to_have_count(0)
+        await expect(page.locator("button:focus")).to_have_count(0)
         await ben.reload()
         await expect(ben.get_by_text("No room has that code")).to_be_visible()
 
@@ -303,5 +301,7 @@ async def test_pages_have_a_strict_policy_and_no_other_file_is_served(site):
         assert reply.headers["Content-Security-Policy"].startswith(
             "default-src 'none'; script-src 'self'; style-src 'self';"
         )
+    async with site.http.get(site.url + "/leaderboards/") as reply:
+        assert (reply.status, reply.content_type) == (200, "text/html")
     for path in "/games/kards/view.py", "/games/kards/..%2Ftictactoe%2Fview.js", "/static/..%2Ftesting.py":
         assert (await site.call("GET", path))[0] == 404

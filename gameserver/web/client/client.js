@@ -4,7 +4,7 @@ import { Netcode } from "./netcode.js";
 
 const ANSWER_MS = 30_000;
 const RETRY_MS = 1000;
-const PASSING = ["unavailable", "rate_limited", "room_set_aside"]; // its game may be mended and reloaded
+export const PASSING = ["unavailable", "interrupted", "rate_limited", "room_set_aside"]; // its game may be mended and reloaded
 const EVENTS = [
   ...["create_game", "found_game", "stop_searching", "users_waiting", "game_owner", "chat", "start_game"],
   ...["game_update", "game_ended", "game_cancelled", "replaced", "restarting"],
@@ -152,9 +152,14 @@ export class Client {
   }
 
   async leave() {
-    const searching = this.#wayBack?.[0] === "search_game";
+    const [code, way] = [this.code, this.#wayBack];
     this.#part();
-    await this.act(searching ? "stop_searching" : "leave");
+    try {
+      await this.act(way?.[0] === "search_game" ? "stop_searching" : "leave");
+    } catch (refusal) {
+      if (PASSING.includes(refusal.code) && !this.#wayBack) [this.code, this.#wayBack] = [code, way];
+      throw refusal;
+    }
   }
 
   async chat(text) {

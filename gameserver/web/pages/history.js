@@ -43,7 +43,7 @@ export async function replay({ root, id, signal }) {
   const viewer = h("select", { onchange: () => show() }, viewers.map((key) => h("option", {}, match.players[key]?.name ?? "A spectator")));
   const slider = h("input", { type: "range", class: "grow", min: 0, value: 0, "aria-label": "Step", oninput: () => show() });
   const [board, step] = [h("section", { class: "panel", id: "table" }), h("span", { class: "tag" })];
-  const table = { game, signal, view: {}, actions: [], you: null, act() {} };
+  const table = { game, signal, view: {}, steps: [], actions: [], you: null, act() {} };
   const update = (await viewOf(game)).default(board, table);
   let playing = false;
   const play = button("Play", () => {
@@ -55,7 +55,9 @@ export async function replay({ root, id, signal }) {
   function show() {
     const key = viewers[viewer.selectedIndex];
     slider.max = match.views[key].length - 1;
-    table.view = Object.assign({}, ...match.views[key].slice(0, slider.valueAsNumber + 1).map((frame) => frame.update));
+    let view = {};
+    table.steps = match.views[key].slice(0, slider.valueAsNumber + 1).map(({ update, action }) => ({ view: (view = { ...view, ...update }), action }));
+    table.view = view;
     table.you = match.players[key]?.name ?? null;
     step.textContent = `Step ${slider.value} of ${slider.max}`;
     update();

@@ -1,78 +1,86 @@
 // The first page: a name, a game, and four ways to start.
 
-import { attempt, button, h, redraw, say } from "../dom.js";
+import { attempt, button, h, oneAtATime, redraw, say } from "../dom.js";
 import { form } from "../generic.js";
+import { enter, place, roomPath, signIn, signOut, startOver } from "../place.js";
 import { call, catalogue, session } from "../session.js";
-import { viewOf } from "../views.js";
+import { loadoutForm, takesLoadout } from "../views.js";
+import { goIn, inspect, nameField, wayBack } from "./door.js";
 
 export async function home(page) {
   const { root, go } = page;
   document.title = "Games";
   const games = await catalogue();
-  const name = h("input", { class: "grow", value: session.name, maxlength: 48, autocomplete: "nickname", disabled: session.signedIn });
+  const name = nameField();
   const code = h("input", { class: "grow", required: true, placeholder: "K7QF", autocapitalize: "characters", autocomplete: "off" });
-  const current = session.client?.code;
-  const searching = h("section", { class: "panel", role: "status", hidden: true });
+  const [whereabouts, searching] = [0, 1].map(() => h("section", { class: "panel", role: "status", hidden: true }));
+  const [alone, connect, again] = [oneAtATime(), () => startOver(name.value), () => go("/", { replace: true })];
 
-  async function connect() {
-    if (session.client?.code && !session.client.view.finished && !session.watching) {
-      if (!confirm(`Give up your seat in room ${session.client.code}?`)) throw new Error("You are still in that room");
-    }
-    if (session.client?.code) await session.client.leave().catch(() => {});
-    session.chat = [];
-    return session.connect(name.value);
+  function showWhereabouts() {
+    redraw(whereabouts, wayBack() ?? place.farewell);
+    [whereabouts.hidden, place.farewell] = [!whereabouts.hasChildNodes(), null];
   }
 
   async function search(game, ...choices) {
     const client = await connect();
     const stop = () => client.code === null && client.leave().catch(() => {});
     await client.search(game.name, ...choices);
+    if (page.signal.aborted) return stop();
     page.signal.addEventListener("abort", stop);
     for (const section of root.children) section.hidden = section !== searching;
     redraw(searching, h("h1", {}, `Looking for a match of ${game.title}…`),
-      h("p", { class: "dim" }, "It starts as soon as enough players are searching."), h("div", {}, button("Cancel", () => go("/", true))));
+      h("p", { class: "dim" }, "It starts as soon as enough players are searching."), h("div", {}, button("Cancel", again)));
     await client.until(() => client.code || page.signal.aborted);
-    if (!page.signal.aborted) go(`/r/${client.code}`);
+    go(roomPath());
   }
 
-  const visit = (kind) => async () => {
-    if (!code.value.trim()) throw new Error("Type the room's code first");
-    await connect();
-    go(`/${kind}/${encodeURIComponent(code.value.trim().toUpperCase())}`);
-  };
-  redraw(root,
-    current && h("section", { class: "panel" }, h("a", { href: `/${session.watching ? "w" : "r"}/${current}` }, `Return to room ${current}`)),
+  const visit = (watching) => alone(async () => {
+    const wanted = code.value.trim().toUpperCase();
+    if (!wanted) throw new Error("Type the room's code first");
+    if (wanted === place.code && (watching || !place.watching)) return go(roomPath());
+    if (!session.token) await connect();
+    const found = await inspect(wanted);
+    if (!watching && found.open && found.game && takesLoadout(found.game)) return go(`/r/${wanted}`, { state: { name: name.value } });
+    await goIn(found, name.value, { watching });
+    go(roomPath());
+  });
+  place.addEventListener("ended", showWhereabouts, { signal: page.signal });
+  showWhereabouts();
+  redraw(root, whereabouts,
     h("div", { class: "grid pair" },
-      h("section", { class: "panel" }, h("label", {}, "Your name", name), account(name, () => go("/", true))),
-      h("form", { class: "panel", onsubmit: attempt(visit("r")) }, h("label", {}, "Room code", code),
-        h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit("w"))))),
+      h("section", { class: "panel" }, h("label", {}, "Your name", name), account(name, alone, again)),
+      h("form", { class: "panel", onsubmit: attempt(visit(false)) }, h("label", {}, "Room code", code),
+        h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit(true))))),
     h("h1", {}, "Pick a game"),
-    h("div", { class: "grid" }, [...games.values()].map((game) => tile(game, connect, search, go))),
+    h("div", { class: "grid" }, [...games.values()].map((game) => tile(game, { alone, connect, search, go }))),
     searching);
 }
 
-function tile(game, connect, search, go) {
+function tile(game, { alone, connect, search, go }) {
   const options = form(game.options);
-  let loadout = form(game.loadout);
-  const [extras, brought] = [h("div", { class: "stack small" }, options.elements), h("div", { class: "stack" }, loadout.elements)];
-  extras.append(brought);
+  const brought = h("div", { class: "stack" });
+  let loadout = null;
   const offerLoadouts = attempt(async () => {
-    const offered = !loadout.own && (await (await viewOf(game)).loadouts?.());
-    if (!offered) return;
-    const select = h("select", {}, offered.map(({ label }) => h("option", {}, label)));
-    redraw(brought, h("label", {}, "Bring", select));
-    loadout = { own: true, read: () => offered[select.selectedIndex].value };
+    loadout ??= await loadoutForm(game);
+    redraw(brought, loadout.elements);
   });
 
-  const open = (withBots) => async () => {
+  const watchArena = alone(async () => {
+    if (place.code !== game.standing) await enter(await connect(), game.standing, { watching: true });
+    go(roomPath());
+  });
+  const open = (withBots) => alone(async () => {
     const client = await connect();
-    await client.create(game.name, options.read(), loadout.read());
+    await client.create(game.name, options.read(), loadout?.read());
     const bots = Math.min(Math.max(2, game.min_players), game.max_players) - 1;
     const level = game.own_bot || game.kind === "realtime" ? null : "medium";
-    for (let added = 0; withBots && added < bots; added++) await client.act("add_bot", { level });
-    if (withBots) await client.act("start_game");
-    go(`/r/${client.code}`);
-  };
+    try {
+      for (let added = 0; withBots && added < bots; added++) await client.act("add_bot", { level });
+      if (withBots) await client.act("start_game");
+    } finally {
+      if (place.code) go(roomPath());
+    }
+  });
   const seats = game.min_players === game.max_players ? game.min_players : `${game.min_players} to ${game.max_players}`;
   return h("section", { class: "panel", "aria-label": game.title },
     h("div", { class: "row spread" }, h("h2", {}, game.title), h("span", { class: "tag" }, `${seats} players · ${game.kind}`)),
@@ -81,22 +89,23 @@ function tile(game, connect, search, go) {
       button("Play a bot", open(true), { class: "primary" }),
       button("Create a room", open(false)),
       game.standing
-        ? button("Open the arena", async () => (await connect()) && go(`/w/${game.standing}`))
-        : button("Find a match", () => search(game, options.read(), loadout.read()))),
-    options.elements.length + loadout.elements.length > 0 && h("details", { ontoggle: offerLoadouts }, h("summary", {}, "Options"), extras));
+        ? button("Open the arena", watchArena)
+        : button("Find a match", alone(() => search(game, options.read(), loadout?.read())))),
+    (options.elements.length > 0 || takesLoadout(game)) && h("details", { ontoggle: offerLoadouts },
+      h("summary", {}, "Options"), h("div", { class: "stack small" }, options.elements, brought)));
 }
 
-function account(name, refresh) {
-  if (session.signedIn) return h("div", {}, button("Sign out", () => session.signOut().finally(refresh)));
+function account(name, alone, refresh) {
+  if (session.signedIn) return h("div", {}, button("Sign out", alone(() => signOut().finally(refresh))));
   const email = h("input", { class: "grow", type: "email", required: true, autocomplete: "username" });
   const password = h("input", { class: "grow", type: "password", required: true, autocomplete: "current-password" });
-  const signIn = () => session.signIn(email.value, password.value).then(refresh);
+  const logIn = () => signIn(email.value, password.value).then(refresh);
   const signUp = async () => {
     await call("/api/accounts", { body: { name: name.value, email: email.value, password: password.value } });
     say("Your account is ready");
-    await signIn();
+    await logIn();
   };
   return h("details", {}, h("summary", {}, "Sign in, to keep your name and rating"),
-    h("form", { class: "stack", onsubmit: attempt(signIn) }, h("label", {}, "Email", email), h("label", {}, "Password", password),
-      h("div", { class: "row" }, h("button", {}, "Sign in"), button("Create an account", signUp))));
+    h("form", { class: "stack", onsubmit: attempt(alone(logIn)) }, h("label", {}, "Email", email), h("label", {}, "Password", password),
+      h("div", { class: "row" }, h("button", {}, "Sign in"), button("Create an account", alone(signUp)))));
 }

@@ -1,6 +1,6 @@
 // The operator's page: what the server is doing, and closing a room or removing a player.
 
-import { attempt, button, every, grid, h, redraw } from "../dom.js";
+import { attempt, button, every, grid, h, hush, oneAtATime, redraw } from "../dom.js";
 import { call } from "../session.js";
 
 export async function operator({ root, signal }) {
@@ -9,15 +9,21 @@ export async function operator({ root, signal }) {
   const find = h("input", { type: "search", class: "grow", placeholder: "Code, game or name", oninput: attempt(refresh) });
   const [figures, rooms, bans] = [h("div", { class: "row" }), h("div"), h("div")];
   let token = sessionStorage.getItem("operator");
-  const door = h("form", { class: "panel", onsubmit: attempt(() => enter(secret.value.trim())) },
+  const door = h("form", { class: "panel", onsubmit: attempt(oneAtATime()(() => enter(secret.value.trim()))) },
     h("div", { class: "row" }, h("label", { class: "grow" }, "Token", secret), h("button", { class: "primary" }, "Open")));
   redraw(root, h("h1", {}, "Operator"), door);
 
   async function enter(typed) {
     token = typed;
-    await refresh();
+    await refresh().catch((refusal) => {
+      if (refusal.code !== "unauthorized") throw refusal;
+      sessionStorage.removeItem("operator");
+      throw new Error("That is not the operator's token");
+    });
+    hush();
     sessionStorage.setItem("operator", token);
     door.replaceWith(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), rooms), bans);
+    find.focus();
     every(2, signal, attempt(refresh));
   }
 
@@ -32,7 +38,7 @@ export async function operator({ root, signal }) {
       change("Remove", "remove", { account }, `Remove ${name}?`), change("Ban", "ban", { account }, `Ban ${name}?`)]);
 
   const room = ({ code, game, phase, spectators, players, ...rest }) => [
-    [h("a", { class: "code", href: `/w/${code}`, target: "_blank" }, code),
+    [h("a", { class: "code", href: `/w/${code}`, target: "_blank", "data-key": code }, code),
       h("div", { class: "dim small" }, `${game}, ${rest.public ? "public" : "private"}, ${phase}, ${spectators} watching`),
       change("Close", "close", { code }, `Close room ${code}?`)],
     h("ul", { class: "plain" }, players.map(player))];

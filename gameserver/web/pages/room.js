@@ -1,25 +1,34 @@
 // A room: its lobby, its match in the game's view, the seats and the chat.
 
-import { attempt, button, every, h, redraw, say, words } from "../dom.js";
-import { catalogue, session } from "../session.js";
+import { PASSING } from "../client/client.js";
+import { attempt, button, focus, h, redraw, say, words } from "../dom.js";
+import { connect, enter, holdsSeat, isSystem, leave, place, resume, roomPath } from "../place.js";
+import { catalogue } from "../session.js";
 import { viewOf } from "../views.js";
+import { door } from "./door.js";
+import { chat, podium, seats, turnClock, turnLine } from "./room-parts.js";
 
-const ENDINGS = { game_cancelled: "You are out of that room: it was closed, or you were removed", replaced: "Your seat is now in another tab" };
-const MOST_SEATS_SHOWN = 16;
+const RETRY_MS = 1000;
 
-export async function room({ root, kind, id, signal, go }) {
-  const [code, client] = [decodeURIComponent(id).trim().toUpperCase(), await session.connect()];
-  session.watching = kind === "w";
-  if (client.code !== code) {
-    if (client.code) await client.leave();
-    session.chat = [];
-    await (session.watching ? client.watch(code) : client.join(code)).catch((refusal) => {
-      if (!["already_started", "room_full", "not_matched", "seat_lost"].includes(refusal.code)) throw refusal;
-      say(`${refusal.message}. You are watching.`);
-      session.watching = true;
-      return client.watch(code);
-    });
+/** An address alone takes no seat and gives none up: the Back button leads to addresses too. */
+export async function room(page) {
+  const code = decodeURIComponent(page.id).trim().toUpperCase();
+  const client = place.code === code ? await resume() : await connect();
+  if (page.signal.aborted) return;
+  if (page.kind === "w" && place.code !== code && !holdsSeat()) {
+    await leave();
+    await enter(client, code, { watching: true });
   }
+  if (place.code !== code || (place.watching && page.kind === "r")) return door(page, code);
+  if (page.signal.aborted) return;
+  history.replaceState(null, "", roomPath());
+  await inside(page, client, code);
+}
+
+async function inside({ root, signal, go }, client, code) {
+  const goHome = () => go("/", { replace: true });
+  const quit = () => leave().then(goHome);
+  place.addEventListener("ended", goHome, { signal });
   let about = await client.act("get_room");
   const game = (await catalogue()).get(about.game);
   const mount = (await viewOf(game)).default;
@@ -35,23 +44,38 @@ export async function room({ root, kind, id, signal, go }) {
     game, code, signal, net: client.net, view: {}, actions: [], you: null, public: about.public,
     act: ({ event, ...fields }) => attempt(() => client.act(event, fields))().then(refresh),
   };
-  let [update, asked] = [null, 0];
+  let [update, asked, drawn] = [null, 0, null];
 
   async function refresh() {
+    if (signal.aborted) return;
     const mine = ++asked;
     const wantsActions = game.kind === "turns" && about.you !== null;
-    const answers = await Promise.all([client.act("get_room"), wantsActions && client.act("get_actions")]).catch(() => null);
+    const answers = await Promise.all([client.act("get_room"), wantsActions && client.act("get_actions")]).catch((refusal) => {
+      if (mine !== asked || signal.aborted || !PASSING.includes(refusal.code)) return;
+      say(refusal.message);
+      setTimeout(() => mine === asked && refresh(), RETRY_MS);
+    });
     if (!answers || mine !== asked || signal.aborted) return;
     about = answers[0];
+    if (about.phase !== "lobby" && !("players" in client.view)) return; // between a `start_game` and its full update
     Object.assign(table, { view: client.view, actions: answers[1]?.actions ?? [], you: about.you });
-    const started = about.phase !== "lobby" && "players" in table.view;
-    board.hidden = !started;
-    if (started) (update ??= mount(board, table) ?? (() => {}))();
-    redraw(parts.notice, about.phase === "lobby" ? lobby() : table.view.leaderboard && about.phase === "finished" && podium(table));
-    redraw(parts.turn, turnLine(table, about, clock.element));
+    draw();
+  }
+
+  function draw() {
+    const [waiting, focused] = [about.phase === "lobby", document.activeElement];
+    const inNotice = parts.notice.contains(focused);
+    board.hidden = waiting;
+    if (!waiting) (update ??= mount(board, table) ?? (() => {}))();
+    if (!waiting) redraw(parts.notice, table.view.leaderboard && about.phase === "finished" && podium(table, quit));
+    else if (drawn !== JSON.stringify(about)) redraw(parts.notice, lobby()); // a needless redraw would close an open list
+    drawn = JSON.stringify(about);
+    redraw(parts.turn, turnLine(table, about, clock()));
     redraw(parts.seats, seats(about, table.view));
     redraw(parts.tools, tools());
     for (const part of Object.values(parts)) part.hidden = !part.childElementCount;
+    if (waiting && focused === level) focus(level); // building the lobby moves it, which drops its focus
+    else if (inNotice && parts.notice.hidden && !board.contains(document.activeElement)) focus(board);
   }
 
   function lobby() {
@@ -70,95 +94,25 @@ export async function room({ root, kind, id, signal, go }) {
   function tools() {
     const playing = about.phase === "playing" && about.you !== null;
     const sure = (question, work) => () => (!playing || confirm(question)) && work();
+    const mayPause = !about.public && (!table.view.paused || table.view.paused_by === about.you);
     const bare = game.anytime.filter((event) => !game.actions[event].required.length);
     return h("div", { class: "row" },
-      playing && !about.public && button(table.view.paused ? "Resume" : "Pause", () => client.act("pause_game", !table.view.paused), { "data-key": "pause" }),
+      playing && mayPause && button(table.view.paused ? "Resume" : "Pause", () => client.act("pause_game", !table.view.paused), { "data-key": "pause" }),
       playing && bare.map((event) => button(words(event), sure(`${words(event)}?`, () => table.act({ event })))),
-      button("Leave", sure("Give up your seat?", () => client.leave().finally(() => go("/")))));
+      button("Leave", sure("Give up your seat?", quit)));
   }
 
   const stops = [
     ...["users_waiting", "game_owner", "game_update", "entered"].map((event) => client.on(event, refresh)),
-    ...Object.entries(ENDINGS).map(([event, text]) => client.on(event, () => part(text))),
-    client.on("lost", (refusal) => part(refusal.message)),
-    client.on("game_update", clock.notice),
-    client.on("chat", () => about.phase === "lobby" && refresh()),
+    client.on("chat", (line) => about.phase === "lobby" && isSystem(line) && refresh()),
   ];
-  const part = (text) => {
-    say(text);
-    go("/", true);
-  };
   signal.addEventListener("abort", () => stops.forEach((stop) => stop()));
-  clock.notice(client.view);
   redraw(root,
     h("div", { class: "row spread" },
       h("div", { class: "row" }, h("h1", {}, game.title), h("span", { class: "code", id: "code" }, code), about.you === null && h("span", { class: "tag" }, "watching")),
       parts.tools),
-    h("div", { class: "room" },
+    h("div", { class: ["room", code === game.standing && "standing"] },
       h("div", { class: "stack" }, parts.turn, parts.notice, board),
       h("aside", { class: "stack" }, parts.seats, chat(client, about.you !== null, signal))));
   await refresh();
-}
-
-function turnClock(game, signal) {
-  const element = h("span", { class: "tag", role: "timer" });
-  let [left, paused, last] = [0, false, performance.now()];
-  function run() {
-    const now = performance.now();
-    left = Math.max(0, left - (paused ? 0 : (now - last) / 1000));
-    last = now;
-    element.textContent = `${Math.ceil(left)} s`;
-  }
-  every(0.25, signal, run);
-  const notice = (update) => {
-    run();
-    if ("current_turn" in update) left = update.remaining_turn_secs ?? game.turn_seconds;
-    paused = update.paused ?? paused;
-    run();
-  };
-  return { element, notice };
-}
-
-function turnLine({ view, you }, about, clock) {
-  if (about.phase !== "playing" || !(view.paused || view.current_turn)) return null;
-  const mine = view.current_turn === you && !view.paused;
-  const text = view.paused ? `Paused by ${view.paused_by}` : mine ? "Your turn" : `${view.current_turn} is playing`;
-  return h("div", { class: "row" }, h("span", { class: ["turn", mine && "mine"], role: "status" }, text), view.current_turn && clock);
-}
-
-function seats({ players, leader, you, phase }, view) {
-  const tags = ({ name, is_ai: isBot }) => [name === you && "you", name === leader && "leader", isBot && "bot",
-    view.leaderboard?.[name]?.position && phase === "playing" && `place ${view.leaderboard[name].position}`];
-  return h("section", { class: "panel", "aria-label": "Players" }, h("h3", {}, `Players: ${players.length}`),
-    h("ul", { class: "plain" }, players.slice(0, MOST_SEATS_SHOWN).map((player) =>
-      h("li", { class: "row" }, player.name, tags(player).filter(Boolean).map((tag) => h("span", { class: "tag" }, tag))))));
-}
-
-function podium({ view, you, game }) {
-  const rows = Object.entries(view.leaderboard).sort(([, one], [, other]) => one.position - other.position);
-  const winners = rows.filter(([, row]) => row.position === 1).map(([name]) => name);
-  const drawn = winners.length > 1 && winners.length === rows.length;
-  const headline = drawn ? "A draw" : winners.includes(you) ? "You win" : winners.length ? `${winners.join(" and ")} won` : "The match is over";
-  return h("section", { class: "panel", id: "result" }, h("h2", { role: "status" }, headline),
-    h("ol", { class: "podium" }, rows.slice(0, 8).map(([name, { position, ...rewards }]) =>
-      h("li", { class: `place-${position}` }, name,
-        Object.entries(rewards).map(([what, amount]) => h("div", { class: "dim small" }, `${amount} ${what.replaceAll("_", " ")}`)),
-        h("b", {}, String(position))))),
-    h("div", { class: "row" }, h("a", { class: "button primary", href: "/" }, "Play again"),
-      game.kind === "turns" && h("a", { class: "button", href: "/replays" }, "Replays")));
-}
-
-function chat(client, seated, signal) {
-  const log = h("ul", { class: "plain log", role: "log", tabindex: 0, "aria-label": "Chat" });
-  const input = h("input", { class: "grow", maxlength: 240, required: true, "aria-label": "Message", autocomplete: "off" });
-  const add = ({ owner, msg }) => {
-    log.append(/^\[.*\]$/.test(owner) ? h("li", { class: "dim" }, msg) : h("li", {}, h("b", {}, h("bdi", {}, owner), ": "), msg));
-    if (log.childElementCount > 200) log.firstChild.remove();
-    log.scrollTop = log.scrollHeight;
-  };
-  session.chat.forEach(add);
-  signal.addEventListener("abort", client.on("chat", add));
-  const send = attempt(() => client.chat(input.value).then(() => (input.value = "")));
-  return h("section", { class: "panel" }, h("h3", {}, "Chat"), log,
-    seated && h("form", { class: "row", onsubmit: send }, input, h("button", {}, "Send")));
 }

@@ -1,0 +1,59 @@
+// What stands around every game's table: the turn, the seats, the podium and the chat.
+
+import { attempt, button, every, h, oneAtATime } from "../dom.js";
+import { isSystem, place } from "../place.js";
+
+const MOST_SEATS_SHOWN = 16;
+
+export function turnClock(game, signal) {
+  const element = h("span", { class: "tag", role: "timer" });
+  const run = () => Object.assign(element, { textContent: `${Math.ceil(place.secondsLeft(game.turn_seconds))} s` });
+  every(0.25, signal, run);
+  return run;
+}
+
+export function turnLine({ view, you }, about, clock) {
+  if (about.phase !== "playing" || !(view.paused || view.current_turn)) return null;
+  const mine = view.current_turn === you && !view.paused;
+  const text = view.paused ? `Paused by ${view.paused_by}` : mine ? "Your turn" : `${view.current_turn} is playing`;
+  return h("div", { class: "row" }, h("span", { class: ["turn", mine && "mine"], role: "status" }, text), view.current_turn && clock);
+}
+
+export function seats({ players, leader, you, phase }, view) {
+  const tags = ({ name, is_ai: isBot }) => [name === you && "you", name === leader && "leader", isBot && "bot",
+    view.leaderboard?.[name]?.position && phase === "playing" && `place ${view.leaderboard[name].position}`];
+  return players.length > 0 && h("section", { class: "panel", "aria-label": "Players" }, h("h3", {}, `Players: ${players.length}`),
+    h("ul", { class: "plain" }, players.slice(0, MOST_SEATS_SHOWN).map((player) =>
+      h("li", { class: "row" }, player.name, tags(player).filter(Boolean).map((tag) => h("span", { class: "tag" }, tag))))));
+}
+
+export function podium({ view, you, game }, quit) {
+  const rows = Object.entries(view.leaderboard).sort(([, one], [, other]) => one.position - other.position);
+  const winners = rows.filter(([, row]) => row.position === 1).map(([name]) => name);
+  const drawn = winners.length > 1 && winners.length === rows.length;
+  const headline = drawn ? "A draw" : winners.includes(you) ? "You win" : winners.length ? `${winners.join(" and ")} won` : "The match is over";
+  return h("section", { class: "panel", id: "result" }, h("h2", { role: "status" }, headline),
+    h("ol", { class: "podium" }, rows.slice(0, 8).map(([name, { position, ...rewards }]) =>
+      h("li", { class: `place-${position}` }, name,
+        Object.entries(rewards).map(([what, amount]) => h("div", { class: "dim small" }, `${amount} ${what.replaceAll("_", " ")}`)),
+        h("b", {}, String(position))))),
+    h("div", { class: "row" }, button("Play again", quit, { class: "primary" }),
+      game.kind === "turns" && h("a", { class: "button", href: "/replays" }, "Replays")));
+}
+
+export function chat(client, seated, signal) {
+  const log = h("ul", { class: "plain log", role: "log", tabindex: 0, "aria-label": "Chat" });
+  const input = h("input", { class: "grow", maxlength: 240, required: true, "aria-label": "Message", autocomplete: "off" });
+  const send = attempt(oneAtATime()(() => client.chat(input.value).then(() => (input.value = ""))));
+  const panel = h("section", { class: "panel", hidden: !seated }, h("h3", {}, "Chat"), log,
+    seated && h("form", { class: "row", onsubmit: send }, input, h("button", {}, "Send")));
+  const add = (line) => {
+    log.append(isSystem(line) ? h("li", { class: "dim" }, line.msg) : h("li", {}, h("b", {}, h("bdi", {}, line.owner), ": "), line.msg));
+    if (log.childElementCount > 200) log.firstChild.remove();
+    panel.hidden = false;
+    requestAnimationFrame(() => (log.scrollTop = log.scrollHeight));
+  };
+  place.chat.forEach(add);
+  signal.addEventListener("abort", client.on("chat", add));
+  return panel;
+}
