@@ -1,13 +1,16 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint
+.PHONY: run test lint chaos
 
 run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
 
 test: .venv/dev.stamp tests/js/node_modules
 	.venv/bin/pytest $(ARGS)
+
+chaos: .venv/dev.stamp
+	.venv/bin/python -m tests.cluster.chaos $(ARGS)
 
 lint: .venv/dev.stamp
 	.venv/bin/ruff check .
