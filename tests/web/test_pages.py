@@ -151,6 +151,8 @@ async def test_kards_by_clicking(site, browsers):
     await click(".held:has-text('Strafing')", ".piece.legal")
     assert state.field.hq(1 - state.active).defense == 15
     await expect(page.locator(".kards .log")).to_contain_text("Scout Car Troop attacks HQ")
+    await expect(page.locator(".kards .log")).to_contain_text("Scout Car Troop gets new numbers or keywords")
+    await expect(button(page, "HQ, 15 defense. At 0, its owner loses the match.")).to_be_visible()
     await page.locator(".held:has-text('Bunker')").click()
     await expect(page.locator(".detail")).to_contain_text("Guard: Its neighbours")
     await browsers.look(page, "kards")

@@ -105,6 +105,16 @@ async def test_a_double_click_makes_one_guest_and_one_room(site, browsers):
     rooms = [table.room for table in site.server.runner.hub.rooms.tables.values() if not table.room.record.public]
     assert (len(guests), [holders(room) for room in rooms]) == (1, [["player", "bot"]])
 
+    # A slow second click lands on the table that has taken the button's place.
+    await button(page, "Leave").click()
+    await start(page, "Tic-tac-toe")
+    await page.locator(".tictactoe button:enabled").first.hover()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+    await mark(page, 4)
+    await expect(page.get_by_label("Row 2, column 2: X")).to_be_visible()
+    await expect(page.locator(".tictactoe path")).to_have_count(1)
+
 
 async def test_a_second_enter_marks_nothing_and_a_rival_who_leaves_is_named(site, browsers):
     ana, ben, room = await meet(browsers, site, "Tic-tac-toe")

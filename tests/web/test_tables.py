@@ -58,6 +58,10 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
     await page.locator(".pile.legal").click()
     await button(page, "Play again").click()
     await eventually(lambda: len(runner.hub.rooms.tables[code].seated) == 1)
+    await expect(page.get_by_text("Pick a game")).to_be_visible()
+    await page.go_back()
+    assert page.url == f"{site.url}/"
+    await expect(page.get_by_text("Pick a game")).to_be_visible()
 
     browsers.agree = False
     await page.get_by_label("Your name").fill("Anna")
