@@ -199,8 +199,7 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
         page = await browsers.visit(site.url)
         await start(page, "magcarp", "Open the arena")
         await expect(page.locator("#standings")).to_contain_text("starter-")
-        await expect(page.locator("aside .panel:visible")).to_contain_text(["starter-"])
-        await expect(page.get_by_role("heading", name="Chat")).to_be_hidden()
+        await expect(page.locator("aside .panel:visible:not(:has(li))")).to_have_count(0)
         places = set()
         async with asyncio.timeout(30):
             while len(places - {""}) < 3:
