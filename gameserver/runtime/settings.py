@@ -16,6 +16,7 @@ class Settings:
     udp_port: int | None = None
     database: str = field(default="sqlite:///gameserver.db", repr=False)
     nats: Sequence[str] = field(default=(), repr=False)
+    node_name: str = ""
     replay_days: float = 30
     game_files: Sequence[Path] = ()
     default_game: str = "gatovid"

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import os
+import re
 import signal
 import sys
 import threading
@@ -67,6 +68,12 @@ def _secret(typed: str) -> str:
     return typed
 
 
+def _label(typed: str) -> str:
+    if not re.fullmatch(r"[a-z0-9-]{0,32}", typed := _word(typed)):
+        raise ValueError("it takes up to 32 ASCII letters, digits and hyphens")
+    return typed
+
+
 def _broker(typed: str) -> str:
     with suppress(ValueError):  # its message would quote a password
         url = urlsplit(typed)
@@ -81,6 +88,9 @@ def _broker(typed: str) -> str:
 @setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
 @setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
 @setting("--nats", default="", type=_listed(_broker), metavar="URL", help="Be a node of a cluster. Needs PostgreSQL.")
+@setting(
+    "--node-name", default="", type=_label, metavar="NAME", help="Starts each session id, for a proxy to route by."
+)
 @setting(
     "--replay-days", default=_DEFAULT.replay_days, type=_amount, metavar="DAYS", help="How long journals are kept."
 )

@@ -27,7 +27,7 @@ class Sockets:
         self.accounts = accounts
         self.settings = settings
         self.udp: Datagrams | None = None
-        self.wire = Wire(self._accept, settings.ping_seconds)
+        self.wire = Wire(self._accept, settings.ping_seconds, settings.node_name)
         self._per_address = limits.sockets_per_address
         self._open: Counter[str] = Counter()
 

@@ -46,7 +46,7 @@ class Socket:
     """One Engine.IO session, on long polling or on a WebSocket."""
 
     def __init__(self, engine: "_Engine", request: web.Request) -> None:
-        self.sid: str = engine.generate_id()
+        self.sid: str = engine.prefix + engine.generate_id()
         self.listener = engine.accept(request, self)
         self.connected, self.upgraded, self.closed = True, False, False  # the library reads these three
         self._engine = engine
@@ -214,6 +214,7 @@ class Socket:
 class _Engine(engineio.AsyncServer):
     sockets: dict[str, Socket]
     accept: Callable[[web.Request, Socket], Listener]
+    prefix: str  # of session ids, for a proxy to route by
 
     def __init__(self, **options: object) -> None:
         super().__init__(**options)
@@ -268,7 +269,7 @@ class _Server(socketio.AsyncServer):
 class Wire:
     """Serves Socket.IO. `accept` gives each new socket its listener, or raises to refuse the request."""
 
-    def __init__(self, accept: Callable[[web.Request, Socket], Listener], ping_seconds: int) -> None:
+    def __init__(self, accept: Callable[[web.Request, Socket], Listener], ping_seconds: int, name: str) -> None:
         self._server = _Server(
             client_manager=_Manager(),
             async_mode="aiohttp",
@@ -277,7 +278,7 @@ class Wire:
             ping_timeout=ping_seconds,
         )
         self._engine: _Engine = self._server.eio
-        self._engine.accept = accept
+        self._engine.accept, self._engine.prefix = accept, name and f"{name}."
         self._server.on("connect", self._sign_in)
 
     def __len__(self) -> int:

@@ -3,13 +3,11 @@
 import asyncio
 import os
 import signal
-import sys
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from pathlib import Path
 
 import aiohttp
 
-from tests.support.live import PATIENCE, ROOT, Site, free_port
+from tests.support.live import PATIENCE, PROGRAM, ROOT, Site, free_port
 from tests.support.services import Nats, query, running
 
 OPERATOR = "an-operator-token-for-tests"
@@ -25,6 +23,17 @@ async def until(condition):
             await asyncio.sleep(0.05)
 
 
+async def writes(player, mark):
+    """Send a move until it has taken place, as the protocol tells a client to."""
+
+    async def written():
+        answer = await player.send("write", mark)
+        assert answer is None or answer["code"] in ("unavailable", "interrupted"), answer
+        return mark in player.view["marks"]
+
+    await until(written)
+
+
 class Node(Site):
     """It keeps its port across restarts."""
 
@@ -32,6 +41,8 @@ class Node(Site):
         self.port = free_port()
         super().__init__(f"http://127.0.0.1:{self.port}", cluster.stack)
         self.cluster, self.flags, self.process = cluster, flags, None
+        self.name = f"node{len(cluster.nodes) + 1}"
+        cluster.nodes.append(self)
         self.log = cluster.folder / f"{self.port}.log"
         cluster.stack.push_async_callback(self.kill)
 
@@ -39,9 +50,10 @@ class Node(Site):
         cluster = self.cluster
         flags = ["--port", str(self.port), "--database", cluster.database, "--nats", cluster.nats.url]
         flags += ["--game", ROOT / "tests/support/ledger.py", "--operator-token", OPERATOR, *self.flags]
+        flags += ["--node-name", self.name]
         with self.log.open("a") as log:
             self.process = await asyncio.create_subprocess_exec(
-                *(Path(sys.executable).with_name("gameserver"), "serve", *flags),
+                *(PROGRAM, "serve", *flags),
                 cwd=cluster.folder,
                 env=os.environ | cluster.env,
                 stdout=log,
@@ -80,7 +92,7 @@ class Cluster:
 
     async def add(self, count, *flags):
         """They start together."""
-        self.nodes += (nodes := [Node(self, flags) for _ in range(count)])
+        nodes = [Node(self, flags) for _ in range(count)]
         await asyncio.gather(*(node.start() for node in nodes))
         await self.whole()
         return nodes

@@ -4,19 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.cluster.nodes import until
+from tests.cluster.nodes import writes
 from tests.support.live import eventually
-
-
-async def writes(player, mark):
-    """Send a move until it has taken place, as the protocol tells a client to."""
-
-    async def written():
-        answer = await player.send("write", mark)
-        assert answer is None or answer["code"] in ("unavailable", "interrupted"), answer
-        return mark in player.view["marks"]
-
-    await until(written)
 
 
 async def public_match(first, second):

@@ -1,10 +1,11 @@
 import asyncio
+import resource
 import sqlite3
 from contextlib import closing, suppress
 
 import aiohttp
 
-from tests.support.live import eventually, spawned
+from tests.support.live import NIM, eventually, spawned
 
 TABLES = 24
 
@@ -110,3 +111,21 @@ async def test_while_the_database_refuses_writes_nothing_is_shown_and_play_resum
     await ben.ok("take", 1)
     await eventually(lambda: ana.view["stones"] == stones - 3)
     assert "database is locked" in caplog.text
+
+
+async def test_on_a_full_disk_moves_are_refused_and_play_resumes_with_space(tmp_path):
+    """The limit on a file's size fails a write as a full disk does."""
+    async with spawned(tmp_path, "--game", NIM) as site:
+        ana, ben = await site.player("ana"), await site.player("ben")
+        await site.match("nim", ana, ben)
+        stones, size = ben.view["stones"], (tmp_path / "gameserver.db-wal").stat().st_size
+        resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        move = asyncio.create_task(ana.send("take", 2))
+        assert b"Play is halted" in await site.process.stdout.readline()
+        assert await site.call("GET", "/readyz") == (503, {"status": "waiting for the database"})
+        assert (await ben.refused("take", 1), (await site.post("/api/guests", name="eve"))[0]) == ("unavailable", 503)
+        assert (move.done(), ben.view["stones"]) == (False, stones)
+        resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert await move is None
+        await ben.ok("take", 1)
+        await eventually(lambda: ana.view["stones"] == stones - 3)

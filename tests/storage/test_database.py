@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sqlite3
 from contextlib import closing
@@ -10,11 +11,12 @@ from sqlalchemy import insert, select
 from gameserver.storage import schema
 from gameserver.storage.database import Database
 from gameserver.storage.engines import DatabaseError
+from tests.support.live import PROGRAM, free_port, output_of
 
 
 @pytest.fixture
-async def database(tmp_path):
-    database = Database(f"sqlite:///{tmp_path}/test.db")
+async def database(database_url):
+    database = Database(database_url)
     await database.open()
     yield database
     await database.close()
@@ -34,6 +36,7 @@ async def test_the_migrations_give_the_tables_of_the_schema(database):
     assert await database.run(lambda link: compare_metadata(MigrationContext.configure(link), schema.metadata)) == []
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_commits_are_synced_to_a_file_that_only_its_owner_reads(database, tmp_path):
     def pragmas(connection):
         return [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")]
@@ -52,8 +55,21 @@ async def test_work_that_raises_is_undone(database):
     assert await database.run(lambda connection: connection.execute(select(schema.accounts)).all()) == []
 
 
-async def test_a_second_server_on_one_file_is_refused(database, tmp_path):
-    assert "Another server is using" in await refusal(f"sqlite:///{tmp_path}/./test.db")
+async def test_a_second_server_is_refused(database, database_url):
+    assert "Another server is using" in await refusal(database_url.replace("/test.db", "/./test.db"))
+
+
+async def test_nodes_that_start_together_migrate_once(postgres):
+    url = postgres.fresh()
+    runs = await asyncio.gather(*(output_of(PROGRAM, "db", "upgrade", "--database", url) for _ in range(4)))
+    assert sorted(runs) == [b"Created the tables, in format 1\n"] + [b"The database has format 1 already\n"] * 3
+
+
+async def test_no_refusal_shows_a_password(postgres):
+    for url in (postgres.url("missing"), f"postgresql://test@127.0.0.1:{free_port()}/test"):
+        for given in (url.replace("test@", "test:hush@"), f"{url}?password=hush", url.replace("test@", "test:a@hush@")):
+            assert "hush" not in await refusal(given)
+    assert 'database "missing" does not exist' in await refusal(postgres.url("missing"))
 
 
 async def test_bad_databases_are_named_and_left_as_they_are(tmp_path):

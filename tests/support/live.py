@@ -22,6 +22,7 @@ from tests.support.inbox import Inbox
 
 ROOT = Path(__file__).parents[2]
 NIM = ROOT / "tests/support/nim.py"
+PROGRAM = Path(sys.executable).with_name("gameserver")
 PATIENCE = 30  # seconds; only a failing test waits this long
 
 
@@ -201,9 +202,8 @@ async def serving(folder, **settings):
 
 
 @asynccontextmanager
-async def spawned(folder, *flags, program=None, env=None):
+async def spawned(folder, *flags, program=PROGRAM, env=None):
     """`gameserver serve` as a process of its own. `site.output` is what it printed while starting."""
-    program = program or Path(sys.executable).with_name("gameserver")
     process = await asyncio.create_subprocess_exec(
         *(program, "serve", "--port", "0", *flags),
         cwd=folder,

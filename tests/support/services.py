@@ -31,6 +31,9 @@ class Service:
             assert self.process.poll() is None and time.monotonic() < deadline, f"{self} did not start"
             time.sleep(0.05)
 
+    def probe(self):
+        socket.create_connection(("127.0.0.1", self.port)).close()
+
     def stop(self):
         """As a crash would."""
         if self.process is not None:
@@ -75,18 +78,18 @@ class Postgres(Service):
 class Nats(Service):
     crash = signal.SIGKILL
 
-    def __init__(self, *options):
+    def __init__(self):
         super().__init__()
-        self.program = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin")
-        need(self.program, "install nats-server")
-        self.options, self.url = options, f"nats://127.0.0.1:{self.port}"
+        self.program, self.url = daemon("nats-server"), f"nats://test:nats-secret@127.0.0.1:{self.port}"
 
     def launch(self):
-        options = ["-a", "127.0.0.1", "-p", str(self.port), *self.options]
+        options = ["-a", "127.0.0.1", "-p", str(self.port), "--user", "test", "--pass", "nats-secret"]
         return subprocess.Popen([self.program, *options], stderr=subprocess.DEVNULL)
 
-    def probe(self):
-        socket.create_connection(("127.0.0.1", self.port)).close()
+
+def daemon(name):
+    need(found := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"), f"install {name}")
+    return found
 
 
 def query(url, statement, *values):

@@ -34,6 +34,9 @@ async def test_it_prints_its_games_names_the_broken_one_and_stops_cleanly(tmp_pa
         (["--bot-seconds", "nan"], "not a number from 0 up"),
         (["--language", "fr"], "Choose: en, es"),
         (["--database", "games.db"], "must be a URL"),
+        (["--nats", "localhost"], "such as nats://"),
+        (["--nats", "nats://127.0.0.1:1"], "needs a postgresql:// database"),
+        (["--node-name", "a&b"], "letters, digits and hyphens"),
     ],
 )
 def test_a_bad_setting_is_named(flags, cause):

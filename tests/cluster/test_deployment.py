@@ -1,0 +1,73 @@
+"""The files that deploy a cluster. No test builds an image or starts a container."""
+
+import asyncio
+import os
+import signal
+import subprocess
+
+import yaml
+
+from tests.cluster.nodes import writes
+from tests.support.live import ROOT, Site, eventually, need_program
+from tests.support.services import Service, daemon, running
+
+
+class Nginx(Service):
+    """deploy/nginx.conf, with the test's addresses and folders."""
+
+    crash = signal.SIGTERM
+
+    def __init__(self, folder, nodes):
+        super().__init__()
+        folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        changes = {f"{node.name}:8080": f"127.0.0.1:{node.port}" for node in nodes}
+        changes |= {"listen 8080": f"listen 127.0.0.1:{self.port}", "/dev/stdout": "access.log"}
+        text = (ROOT / "deploy/nginx.conf").read_text().replace("http {", "http {" + folders)
+        for old, new in changes.items():
+            assert old in text
+            text = text.replace(old, new)
+        (folder / "nginx.conf").write_text(text)
+        self.command = [daemon("nginx"), "-p", folder, "-c", "nginx.conf", "-g", "daemon off; pid nginx.pid;"]
+
+    def launch(self):
+        return subprocess.Popen(self.command)
+
+
+async def test_nginx_keeps_polling_sessions_on_their_node_also_as_another_leaves_and_returns(cluster, tmp_path):
+    one, _ = await cluster.add(2, "--trusted-proxies", "127.0.0.1")
+    with running(Nginx(tmp_path, cluster.nodes)) as nginx:
+        front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
+        kinds = [["polling"], ["polling", "websocket"], ["websocket"]] * 3
+        players = [await front.player("guest", transports=kind) for kind in kinds]
+        assert {player.sio.eio.sid.partition(".")[0] for player in players} == {"node1", "node2"}
+        assert [player.sio.transport() for player in players] == [kind[-1] for kind in kinds]
+        assert {await player.refused("leave") for player in players} == {"not_in_room"}
+        assert (await front.call("GET", "/api/me?password=hush", headers={"Origin": front.url}))[0] == 401
+        assert (await front.http.get(f"{front.url}/metrics")).status == 404
+
+        await one.stop()
+        ana, ben = [await front.player(name, transports=["polling"]) for name in ("ana", "ben")]
+        await front.match("ledger", ana, ben)
+        await one.start()
+        await asyncio.sleep(2)  # nginx's fail_timeout
+        await writes(ana, 1)
+        await eventually(lambda: ben.view["marks"] == [1])
+    assert "hush" not in (tmp_path / "access.log").read_text()
+
+
+def compose(empty, **secrets):
+    need_program("docker-compose")
+    command = ["docker-compose", "--env-file", empty, "config"]
+    return subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]} | secrets, capture_output=True, text=True)
+
+
+def test_the_compose_file_needs_its_secrets_and_publishes_nginx_alone(tmp_path):
+    (empty := tmp_path / ".env").touch()
+    assert "POSTGRES_PASSWORD" in compose(empty, NATS_PASSWORD="b").stderr
+    assert compose(empty, POSTGRES_PASSWORD="a").returncode != 0
+    services = yaml.safe_load(compose(empty, POSTGRES_PASSWORD="a", NATS_PASSWORD="b").stdout)["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["nginx"]
+    assert [name for name, service in services.items() if "healthcheck" not in service] == ["node1", "node2"]
+    settings = services["node2"]["environment"]
+    assert settings["GAMESERVER_TRUSTED_PROXIES"] == services["nginx"]["networks"]["default"]["ipv4_address"]
+    assert (settings["PGPASSWORD"], settings["GAMESERVER_NATS"]) == ("a", "nats://gameserver:b@nats:4222")
