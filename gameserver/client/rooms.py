@@ -17,7 +17,7 @@ from gameserver.netcode.session import Netcode
 
 ANSWER_SECONDS = 30
 RETRY_SECONDS = 1
-_PASSING = "unavailable", "rate_limited", "room_set_aside"  # its game may be mended and reloaded
+_PASSING = "unavailable", "interrupted", "rate_limited", "room_set_aside"  # a game may be mended and reloaded
 
 T = TypeVar("T")
 

@@ -141,7 +141,7 @@ class Membership:
         self._runner.wake()
         inherited = len(taken.rooms) - len(taken.gifts)
         if inherited > 0 or any(self.holders[game] != self.node for game in taken.games):
-            log.info("Took %d rooms. This node holds: %s", inherited, ", ".join(taken.games) or "no game")
+            log.info("Took over %d rooms. Queues on this node: %s", inherited, ", ".join(taken.games) or "none")
             self.holders |= dict.fromkeys(taken.games, self.node)
             self.poke()
             self._peers.poke(self.others)
