@@ -20,24 +20,33 @@ def setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
     return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
 
 
+def is_path(source: str) -> bool:
+    path = Path(source)
+    return path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
+
+
 def games_of(source: str) -> list[Plugin]:
     """The games in a file or a folder, or the installed one of that name."""
-    path = Path(source)
-    is_path = path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
-    catalogue, name = load_path(path) if is_path else discover([], "en"), source.strip().lower()
+    local, name = is_path(source), source.strip().lower()
+    catalogue = load_path(Path(source)) if local else discover([], "en")
     for where, cause in catalogue.broken:
-        if is_path or where.startswith(f"{name} ("):
+        if local or where.startswith(f"{name} ("):
             raise click.ClickException(f"{source} cannot be loaded: {cause}")
-    if not is_path and name not in catalogue.plugins:
+    if not local and name not in catalogue.plugins:
         raise click.ClickException(f"There is no file or game {source}. Installed: {', '.join(catalogue.plugins)}")
-    return list(catalogue.plugins.values()) if is_path else [catalogue.plugins[name]]
+    return list(catalogue.plugins.values()) if local else [catalogue.plugins[name]]
+
+
+def read_object(typed: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(typed, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise click.BadParameter(f"it must be a JSON object: {error}", param_hint="--options") from None
 
 
 def read_options(plugin: Plugin, typed: str) -> bytes:
     try:
-        return plugin.read_options(msgspec.json.decode(typed, type=dict[str, Any]))
-    except msgspec.DecodeError as error:
-        raise click.BadParameter(f"it must be a JSON object: {error}", param_hint="--options") from None
+        return plugin.read_options(read_object(typed))
     except Rejected as refusal:
         raise refused(refusal, plugin.texts) from None
 

@@ -5,6 +5,7 @@ import click
 from gameserver.tools.check.command import check
 from gameserver.tools.db import db
 from gameserver.tools.duel import duel
+from gameserver.tools.load import load
 from gameserver.tools.replay import replay
 from gameserver.tools.scaffold import games, new
 from gameserver.tools.serve import serve
@@ -16,5 +17,5 @@ def main() -> None:
     """An authoritative multiplayer game server."""
 
 
-for command in serve, games, new, check, duel, replay, db:
+for command in serve, games, new, check, duel, replay, load, db:
     main.add_command(command)

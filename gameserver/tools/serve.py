@@ -26,15 +26,9 @@ from gameserver.storage.engines import DatabaseError
 from gameserver.storage.leases import Evicted
 from gameserver.tools.choice import setting
 from gameserver.tools.logs import FORMATS, console, start_log
+from gameserver.tools.process import allow_files, run
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
-
-if sys.platform == "win32":
-    from asyncio import run
-else:
-    import resource
-
-    from uvloop import run
 
 STOP_SECONDS = 9  # after a signal, whatever still hangs
 _DEFAULT = Settings()
@@ -167,7 +161,7 @@ def serve(
     if reload and not settings.game_files:
         raise click.UsageError("--reload needs a --game to watch")
     catalogue = discover(settings.game_files, settings.language)
-    _allow_files(settings.max_sockets)
+    allow_files(settings.max_sockets)
     try:
         with suppress(KeyboardInterrupt):
             if run(_serve(settings, catalogue, reload)):
@@ -230,14 +224,3 @@ def _report(settings: Settings, catalogue: Catalogue) -> None:
         raise click.ClickException(
             f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}"
         )
-
-
-def _allow_files(sockets: int) -> None:
-    """The usual soft limit of 1,024 open files would cap the server long before `--max-sockets` does."""
-    if sys.platform != "win32":
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 2 * sockets + 1024  # a polling client holds two connections
-        if hard != resource.RLIM_INFINITY:
-            wanted = min(wanted, hard)
-        with suppress(ValueError, OSError):  # macOS has a further cap that it does not report
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -6,7 +6,6 @@ from random import Random
 from typing import Any
 
 import msgspec
-from msgspec import inspect
 
 from gameserver.game.context import Context, take_lines
 from gameserver.game.plugin import Plugin, PluginError
@@ -22,7 +21,7 @@ from gameserver.tools.check.faults import (
     check_result,
     wind_watchdog,
 )
-from gameserver.tools.check.values import invent
+from gameserver.tools.values import invent
 
 FEWEST_TICKS, MOST_TICKS = 12, 5000
 SLOW_STEPS = 3  # one or two may be the machine's fault
@@ -36,7 +35,7 @@ def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seco
     ctx, history, shape = (
         Context(trial.names, plugin.options(options), seed),
         History(2),
-        inspect.type_info(plugin.move_type),
+        msgspec.json.schema(plugin.move_type),
     )
     ctx.rewind = lambda seat, entity: history.entity_at(ctx.tick, str(entity))
     end, slow, away = time.monotonic() + seconds, 0, set[int]()

@@ -7,7 +7,6 @@ from random import Random
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.inspect import type_info
 
 from gameserver.game.context import Context, take_lines
 from gameserver.game.plugin import Plugin, PluginError
@@ -24,7 +23,7 @@ from gameserver.tools.check.faults import (
     check_result,
     wind_watchdog,
 )
-from gameserver.tools.check.values import invent
+from gameserver.tools.values import invent
 
 MOST_ACTIONS = 10_000
 MOST_VALIDATED = 50  # of the legal actions at one time
@@ -207,7 +206,9 @@ class TurnTrial:
         for kind in game.anytime:
             state = self._plugin.copy(self._state)
             try:
-                game.validate(state, seat, action := msgspec.convert(invent(type_info(kind), self._random), kind))
+                game.validate(
+                    state, seat, action := msgspec.convert(invent(msgspec.json.schema(kind), self._random), kind)
+                )
             except (Rejected, msgspec.ValidationError):
                 continue
             game.apply(state, seat, action, ctx)

@@ -1,0 +1,24 @@
+"""What a process with many sockets needs: the fastest event loop, and enough open files."""
+
+import sys
+from contextlib import suppress
+
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    import resource
+
+    from uvloop import run
+
+__all__ = ["allow_files", "run"]
+
+
+def allow_files(sockets: int) -> None:
+    """The usual soft limit of 1,024 open files would be met long before any limit of ours."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * sockets + 1024  # a polling client holds two connections
+        if hard != resource.RLIM_INFINITY:
+            wanted = min(wanted, hard)
+        with suppress(ValueError, OSError):  # macOS has a further cap that it does not report
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
