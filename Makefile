@@ -1,7 +1,7 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint chaos
+.PHONY: run test lint chaos bench
 
 run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
@@ -11,6 +11,14 @@ test: .venv/dev.stamp tests/js/node_modules
 
 chaos: .venv/dev.stamp
 	.venv/bin/python -m tests.cluster.chaos $(ARGS)
+
+bench: export PATH := $(CURDIR)/.venv/node/bin:$(PATH)
+bench: .venv/dev.stamp
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 22))' 2>/dev/null \
+	  || micromamba create --quiet --yes --prefix .venv/node --override-channels --channel conda-forge nodejs=22 \
+	  || { echo "Colyseus needs Node.js 22. Install it, or micromamba to fetch it" >&2; exit 1; }
+	@cd benchmarks/js && npm install --silent --no-package-lock --no-audit --no-fund
+	@.venv/bin/python -m benchmarks $(ARGS)
 
 lint: .venv/dev.stamp
 	.venv/bin/ruff check .

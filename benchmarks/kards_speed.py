@@ -1,17 +1,19 @@
-"""Random KARDS play, listing the legal actions before each: python -m benchmarks.kards_speed [GAMES]"""
+"""Random KARDS play, listing the legal actions before each."""
 
-import sys
 import time
 from random import Random
 
+from benchmarks.rows import Row
 from games.kards import Kards
 from gameserver import Context
 
+GAMES = 2000
 
-def main(games: str = "2000") -> None:
+
+def actions() -> list[Row]:
     game, random, played, listed = Kards(), Random(1), 0, 0
     start = time.process_time()
-    for seed in range(int(games)):
+    for seed in range(GAMES):
         ctx = Context(["Ana", "Ben"], seed=seed)
         state = game.setup(ctx)
         while game.result(state) is None:
@@ -21,9 +23,5 @@ def main(games: str = "2000") -> None:
             game.apply(state, seat, action, ctx)
             played, listed = played + 1, listed + len(legal)
     seconds = time.process_time() - start
-    print(f"{played / seconds:,.0f} actions a second, {int(games) / seconds:.0f} games a second")
-    print(f"A game has {played / int(games):.0f} actions, each chosen from {listed / played:.1f}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    figures = {"cpu": 1e6 * seconds / played, "rate": played / seconds, "choice": listed / played}
+    return [Row("A KARDS action", "The rules alone", figures, "{rate:,.0f} a second, each chosen from {choice:.0f}")]

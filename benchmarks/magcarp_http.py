@@ -1,4 +1,4 @@
-"""200 teams on the arena at 5 requests a second, beside a plain handler: python -m benchmarks.magcarp_http [SECONDS]"""
+"""200 teams on the arena at 5 requests a second, beside a plain handler."""
 
 import asyncio
 import gzip
@@ -15,9 +15,11 @@ from urllib.request import urlopen
 
 import uvloop
 
-from benchmarks.processes import Running, running
+from benchmarks.processes import Running, ours, running
+from benchmarks.rows import Row
 
-TEAMS = 200
+WORK = "A magcarp request, 200 teams"
+TEAMS, SECONDS = 200, 20
 PERIOD = 0.201  # a hair over a tick, as a bot must keep to if it wants no 429
 PLAIN_REQUESTS = 300
 
@@ -56,12 +58,12 @@ class Team:
 
 
 def call(server: Running, path: str, body: object = None) -> Any:
-    with urlopen(f"http://127.0.0.1:{server.port}{path}", None if body is None else json.dumps(body).encode()) as reply:
+    with urlopen(server.url + path, None if body is None else json.dumps(body).encode()) as reply:
         return json.load(reply)
 
 
-async def measure_ours(server: Running, seconds: float) -> tuple[float, bytes]:
-    """CPU seconds for each request, ticks and checkpoints included, and one snapshot."""
+async def measure_ours(server: Running) -> tuple[Row, bytes]:
+    """With ticks and checkpoints in the CPU. It also gives one snapshot."""
     tokens = [call(server, "/api/teams", {"name": f"team-{number}"})["token"] for number in range(TEAMS)]
     teams = [await Team.connect(server.port, token) for token in tokens]
     for team in teams:
@@ -70,38 +72,34 @@ async def measure_ours(server: Running, seconds: float) -> tuple[float, bytes]:
     statuses: Counter[int] = Counter()
     late, cpu, start = call(server, "/healthz")["late_ticks"], server.cpu_seconds(), time.monotonic() + 0.3
     await asyncio.gather(
-        *(team.play(start + PERIOD * random.random(), start + seconds, waits, statuses) for team in teams)
+        *(team.play(start + PERIOD * random.random(), start + SECONDS, waits, statuses) for team in teams)
     )
     cpu, late = server.cpu_seconds() - cpu, call(server, "/healthz")["late_ticks"] - late
     await asyncio.sleep(1)
     packed = (await teams[0].move())[1]
     snapshot = gzip.decompress(packed)
     waits.sort()
-    print(f"Requests: {len(waits) / seconds:.0f} a second, statuses {dict(statuses)}")
-    print(f"Snapshot: {len(snapshot) / 1000:.0f} KB, {len(packed) / 1000:.0f} KB as sent")
-    print(f"Answer time: p50 {1000 * waits[len(waits) // 2]:.1f} ms, p99 {1000 * waits[len(waits) * 99 // 100]:.1f} ms")
-    print(f"Late ticks: {late}. Peak memory: {server.peak_megabytes():.0f} MB")
-    return cpu / statuses[200], snapshot
+    figures = {"cpu": 1e6 * cpu / statuses[200], "mb": server.peak_megabytes(), "late": late}
+    figures |= {"p50": 1000 * waits[len(waits) // 2], "p99": 1000 * waits[len(waits) * 99 // 100]}
+    figures |= {"whole": len(snapshot) / 1000, "sent": len(packed) / 1000, "refused": statuses[429] / len(waits)}
+    note = "{whole:.0f} KB sent as {sent:.0f}, {late:.0f} late ticks, {refused:.1%} refused"
+    return Row(WORK, "Ours", figures, note), snapshot
 
 
-async def measure_plain(server: Running) -> float:
+async def measure_plain(server: Running, own: Row) -> Row:
     team = await Team.connect(server.port, "")
-    print(f"The plain handler sends {len((await team.move())[1]) / 1000:.0f} KB")
-    cpu = server.cpu_seconds()
+    sent, before = len((await team.move())[1]) / 1000, server.cpu_seconds()
     for _ in range(PLAIN_REQUESTS):
         await team.move()
-    return (server.cpu_seconds() - cpu) / PLAIN_REQUESTS
+    cpu = 1e6 * (server.cpu_seconds() - before) / PLAIN_REQUESTS
+    figures = {"cpu": cpu, "sent": sent, "times": cpu / own.figures["cpu"]}
+    return Row(WORK, "A plain handler", figures, "Sent as {sent:.0f} KB. Ours takes **1/{times:.0f}** of its CPU")
 
 
-def main(seconds: str = "30") -> None:
-    with running(Path(sys.executable).with_name("gameserver"), "serve", "--port", "0") as server:
-        ours, snapshot = uvloop.run(measure_ours(server, float(seconds)))
+def requests() -> list[Row]:
+    with ours() as server:
+        own, snapshot = uvloop.run(measure_ours(server))
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(snapshot)
         with running(sys.executable, Path(__file__).with_name("plain_handler.py"), file.name) as server:
-            plain = uvloop.run(measure_plain(server))
-    print(f"CPU for a request: ours {1e6 * ours:.0f} µs, plain {1e6 * plain:.0f} µs, ratio 1/{plain / ours:.0f}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+            return [own, uvloop.run(measure_plain(server, own))]

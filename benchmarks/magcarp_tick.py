@@ -1,4 +1,4 @@
-"""The cost of a tick at 1 and 10 times the carpets and coins: python -m benchmarks.magcarp_tick"""
+"""The cost of a tick at 1 and 10 times the carpets and coins."""
 
 import statistics
 import time
@@ -7,6 +7,7 @@ from itertools import islice
 
 from numpy.random import default_rng
 
+from benchmarks.rows import Row
 from games.magcarp import simulation
 from games.magcarp.orders import Order, Orders, Vector
 from games.magcarp.worlds import Config, World
@@ -30,17 +31,12 @@ def tick_seconds(teams: int, config: Config) -> Iterator[float]:
         yield time.process_time() - start
 
 
-def main() -> None:
-    sides = {"the same map": 9000, "10 times the area": 28_460}
-    larger = (Config(arena_width=side, arena_height=side, bounty_quota=50_000) for side in sides.values())
+def ticks() -> list[Row]:
+    larger = (Config(arena_width=side, arena_height=side, bounty_quota=50_000) for side in (9000, 28_460))
     arenas = [tick_seconds(200, Config()), *(tick_seconds(2000, config) for config in larger)]
     # In turns, so that a change in the machine's speed meets all three alike.
     rounds = [[statistics.median(islice(arena, TICKS)) for arena in arenas] for _ in range(WARM_UP + ROUNDS)]
     base, *costs = map(statistics.median, zip(*rounds[WARM_UP:], strict=True))
-    print(f"1,000 carpets and 5,000 coins: {1000 * base:.2f} ms")
-    for place, cost in zip(sides, costs, strict=True):
-        print(f"10,000 carpets and 50,000 coins on {place}: {1000 * cost:.2f} ms, {cost / base:.1f} times as much")
-
-
-if __name__ == "__main__":
-    main()
+    figures = {"cpu": 1e6 * base, "same": costs[0] / base, "wider": costs[1] / base}
+    note = "Ten times both: {same:.1f} times that on the same map, {wider:.1f} on ten times the area"
+    return [Row("A magcarp tick, 1,000 carpets and 5,000 coins", "The rules alone", figures, note)]

@@ -73,7 +73,8 @@ const ours = {
       const hear = player((dx, dy) => socket.send(`42["input",{"seq":${++seq},"seen":${tick},"dx":${dx},"dy":${dy}}]`));
       socket.hear = (text) => {
         if (!text.startsWith('42["snapshot"')) return;
-        socket.send(`42["confirm",${(tick = parseInt(text.slice(22)))}]`);
+        tick = parseInt(text.slice(22));
+        if (tick % 4 === 0) socket.send(`42["confirm",${tick}]`); // every 0.2 s, as our clients do
         hear(text.length);
       };
     }
