@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import indexOf
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ class Stream:
 
     def confirm(self, tick: int, now: float) -> None:
         if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
-            self.confirmed, self.unconfirmed = tick, sum(other > tick for other in self.sent)
+            self.confirmed, self.unconfirmed = tick, indexOf(reversed(self.sent), tick)
             sample = now - self.sent[tick][1]
             self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
 
@@ -102,7 +103,11 @@ class History:
         if base is None:
             return new if sees is None else {key: entity for key, entity in new.items() if key in sees}
         old = self._frames[base].entities
-        keys = set[str]().union(*(frame.changed for tick, frame in self._frames.items() if tick > base))
+        keys = set[str]()
+        for tick in reversed(self._frames):
+            if tick == base:
+                break
+            keys |= self._frames[tick].changed
         if saw != sees:
             keys |= set(old if saw is None else saw) ^ set(new if sees is None else sees)
         delta: dict[str, Entity | None] = {}

@@ -12,6 +12,7 @@ from gameserver.netcode.prediction import MOST_PENDING, Prediction, Step
 from gameserver.netcode.replica import Replica
 
 PING_SECONDS = 1
+CONFIRM_SECONDS = 0.2  # a frame for every snapshot would cost the server as much as the inputs do
 LOST_SECONDS = 0.4  # beyond the round trip and the queue, after which an input that was not applied never will be
 SMOOTHING = 0.125  # the weight of a new sample, as in TCP
 RESYNC_SECONDS = 0.5  # a snapshot this far from its due time resets the clock: the match stood still
@@ -85,20 +86,23 @@ class Netcode:
         if self.prediction is not None:
             self.prediction.apply(sent)
         self.stats.inputs += 1
-        self._send("input", sent if self._shown is None else {**sent, "seen": round(self._shown, 3)})
+        seen = self.replica.tick if self._shown is None else round(self._shown, 3)
+        self._send("input", sent if seen is None else {**sent, "seen": seen})
         return self._seq
 
     def update(self) -> None:
         """Take in what has arrived. Call it in every frame."""
-        now, before = self._clock(), self.replica.tick
+        now, before, whole = self._clock(), self.replica.tick, self.stats.full_snapshots
         for event, data in self.transport.poll():
             if event == "snapshot":
                 self._take(data, now)
             elif event == "pong":
                 sample = 1000 * (now - data)
                 self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
-        if self.replica.tick != before:
-            self._send("confirm", self.replica.tick)
+        if (tick := self.replica.tick) is not None and tick != before:
+            every = max(1, round(CONFIRM_SECONDS / self.tick_seconds))  # so all confirm the same ticks
+            if before is None or self.stats.full_snapshots != whole or tick // every != before // every:
+                self._send("confirm", tick)
             self._reconcile()
         if self._pinged_at is None or now >= self._pinged_at + PING_SECONDS:
             self._pinged_at = now

@@ -123,14 +123,14 @@ class Hub:
 
     def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
-        if event in events.STREAM_READERS and not (client.table and event in client.table.room.plugin.readers):
-            self._stream_event(client, event, arguments, now)
-            return None
-        if event in events.READERS:
-            return self._core_event(client, events.READERS[event].read(arguments), now)
-        plugins = [client.table.room.plugin] if client.table else self.plugins.values()
-        if not any(event in plugin.readers for plugin in plugins):
-            raise Rejected("unknown_event", event=event[:40])
+        if client.table is None or event not in client.table.room.plugin.readers:
+            if event in events.STREAM_READERS:
+                self._stream_event(client, event, arguments, now)
+                return None
+            if event in events.READERS:
+                return self._core_event(client, events.READERS[event].read(arguments), now)
+            if client.table or not any(event in plugin.readers for plugin in self.plugins.values()):
+                raise Rejected("unknown_event", event=event[:40])
         table, index = self._seat(client)
         action = table.room.plugin.readers[event].read(arguments)
         try:
@@ -150,16 +150,16 @@ class Hub:
             raise Rejected("not_in_room")
         if not isinstance(room := table.room, RealtimeRoom):
             raise Rejected("unknown_event", event=event)
-        match events.STREAM_READERS[event].read(arguments):
-            case events.Confirm(tick) if client.stream is not None:
-                client.stream.confirm(tick, now)
-            case events.Input(seq, seen):
-                index = self._seat(client)[1]
-                try:
-                    sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
-                except msgspec.ValidationError as error:
-                    raise Rejected("bad_argument", event=event, cause=error) from None
-                room.admit(index, sent, now).put(seq, room.believe(index, client.stream, seen), sent)
+        read = events.STREAM_READERS[event].read(arguments)
+        if type(read) is events.Input:
+            index = self._seat(client)[1]
+            try:
+                sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
+            except msgspec.ValidationError as error:
+                raise Rejected("bad_argument", event=event, cause=error) from None
+            room.admit(index, sent, now).put(read.seq, room.believe(index, client.stream, read.seen), sent)
+        elif type(read) is events.Confirm and client.stream is not None:
+            client.stream.confirm(read.tick, now)
 
     def _core_event(self, client: Client, event: Action, now: float) -> bytes | None:
         match event:

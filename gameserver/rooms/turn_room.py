@@ -21,6 +21,7 @@ from gameserver.rooms.views import Views
 
 MISSED_TURNS = 3  # in a row, before a bot takes a public seat
 MAX_TIMEOUT_ACTIONS = 1000
+_OF_THE_TURN = frozenset(["current_turn", "remaining_turn_secs"])
 
 log = logging.getLogger(__name__)
 
@@ -149,7 +150,7 @@ class TurnRoom(MatchRoom):
         game, progress, seats = self.game, self.progress, self.record.seats
         if (result := game.result(self.state)) is not None:
             progress.acting = []
-            self._news = self._news - {"current_turn", "remaining_turn_secs"} | self._finish(result)
+            self._news = self._news - _OF_THE_TURN | self._finish(result)
             return
         if (places := game.places(self.state)) is not None and list(places) != self.record.places:
             self.record.places = msgspec.convert(list(places), list[int | None])
@@ -165,7 +166,7 @@ class TurnRoom(MatchRoom):
             self._wind_clock()
             self._news.add("current_turn")
         elif acting != progress.acting:
-            self._news |= {"current_turn", "remaining_turn_secs"}
+            self._news |= _OF_THE_TURN
         progress.acting, progress.turn_number = acting, number
 
     def _vacate(self, index: int) -> None:
@@ -217,7 +218,7 @@ class TurnRoom(MatchRoom):
         else:
             super()._expire(timer)
             if timer == "grace" and self.record.phase == "playing":
-                self._news |= {"current_turn", "remaining_turn_secs"}  # the clock starts only now
+                self._news |= _OF_THE_TURN  # the clock starts only now
                 self._publish()
 
     def _time_out(self) -> None:
@@ -250,7 +251,7 @@ class TurnRoom(MatchRoom):
         super()._resume(command)
         if self.record.phase == "playing":
             self._wind_clock()
-            self._news |= {"current_turn", "remaining_turn_secs"}
+            self._news |= _OF_THE_TURN
             self._publish()
 
     def _wind_clock(self) -> None:
@@ -297,21 +298,22 @@ class TurnRoom(MatchRoom):
         if self.silent:
             return
         finished = self.record.phase == "finished"
-        keys = self._keys_for_a_newcomer() | (set() if finished else {"current_turn", "remaining_turn_secs"})
+        keys = self._keys_for_a_newcomer() | (set() if finished else _OF_THE_TURN)
         self._views.forget(index)
         self._update(index, keys)
         if finished:
             self._effects.append(Send(self._account_at(index), "game_ended", self._ending()))
 
     def _update(self, viewer: int | None, keys: set[str]) -> None:
-        record, progress = self.record, self.progress
-        update = self._views.changes(viewer, self.game.view(self.state, viewer)) | self._core_fields(viewer, keys)
+        record, acting = self.record, self.progress.acting
+        update = self._views.changes(viewer, self.game.view(self.state, viewer))
+        if not keys <= _OF_THE_TURN:
+            update |= self._core_fields(viewer, keys)
         if "current_turn" in keys:
-            acting = progress.acting
             update["current_turn"] = record.seats[viewer if viewer is not None and viewer in acting else acting[0]].name
         if "remaining_turn_secs" in keys:
             deadline = record.timers.get("turn")
-            left = progress.seconds_left if deadline is None else deadline - self._now
+            left = self.progress.seconds_left if deadline is None else deadline - self._now
             update["remaining_turn_secs"] = max(0.0, float(left))
         if update:
             self._effects.append(Send(self._account_at(viewer), "game_update", encode(update)))

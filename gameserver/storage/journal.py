@@ -1,6 +1,7 @@
 """Writes what rooms have done, and reads the open ones back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
@@ -10,9 +11,9 @@ from gameserver.storage import accounts, ratings, results
 from gameserver.storage.schema import journal, rooms
 
 PRUNED_AT_ONCE = 100
+ENTRIES_AT_ONCE = 256
 
 _ADD_ROOM = insert(rooms)
-_ADD_ENTRY = insert(journal)
 _CHANGE_ROOM = update(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
@@ -25,7 +26,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
         | {"snapshot": room.snapshot, "snapshot_seq": 0, "saved_at": room.saved_at}
         for room in batch.opened
     ]
-    entries = [{"room": room, "seq": seq, "entry": entry} for room, seq, entry in batch.entries]
+    _add_entries(connection, batch.entries)
     snapshots = [
         {"room": room, "snapshot_seq": seq, "saved_at": at, "snapshot": snapshot}
         for room, (seq, at, snapshot) in batch.snapshots.items()
@@ -34,7 +35,6 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
     unused = [{"room": closing.room} for closing in batch.closed if not closing.keep]
     for statement, rows in (
         (_ADD_ROOM, opened),
-        (_ADD_ENTRY, entries),
         (_CHANGE_ROOM, snapshots),
         (_CHANGE_ROOM, [{"room": room, "opening_seq": seq, "opening": data} for room, seq, data in batch.openings]),
         (_CHANGE_ROOM, kept),
@@ -53,6 +53,16 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
         if result.public and result.run is None:
             rated += ratings.rate(connection, game, result.standings)
     return paid, rated
+
+
+def _add_entries(connection: Connection, entries: Sequence[tuple[int, int, bytes]]) -> None:
+    """Many to a statement: a driver gives up the GIL for each, and must win it back from the event loop."""
+    row, done = "(?,?,?)" if connection.dialect.paramstyle == "qmark" else "(%s,%s,%s)", 0
+    while left := len(entries) - done:
+        count = min(left // 16 * 16 or left, ENTRIES_AT_ONCE)  # so there are few statements to prepare
+        values = tuple(chain.from_iterable(entries[done : done + count]))
+        connection.exec_driver_sql(f"INSERT INTO journal (room, seq, entry) VALUES {','.join([row] * count)}", values)
+        done += count
 
 
 def prune(connection: Connection, closed_before: float) -> int:

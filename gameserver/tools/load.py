@@ -17,7 +17,7 @@ from rich.progress import Progress
 from gameserver.game.refusals import Rejected
 from gameserver.tools.choice import games_of, is_path, read_object
 from gameserver.tools.load_players import ANSWER_SECONDS, Plan, Table, Tally, checked
-from gameserver.tools.process import allow_files, run
+from gameserver.tools.process import allow_files, calm_collector, run
 
 USUAL_SEATS = 4
 AT_ONCE = 25  # tables that are being seated, or leaving
@@ -129,6 +129,7 @@ def load(game: str, players: int, url: str, seconds: int, seats: int | None, thi
     name = games_of(game)[0].name if is_path(game) else game.strip().lower()
     url, chosen = url.strip().rstrip("/"), read_object(options)
     allow_files(players)
+    calm_collector()
 
     async def bear() -> None:
         async with crowd_at(url, name, players, seats, think, chosen) as crowd:

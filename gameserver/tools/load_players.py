@@ -13,6 +13,7 @@ import aiohttp
 import msgspec
 
 from gameserver.game.refusals import Rejected
+from gameserver.netcode.session import CONFIRM_SECONDS
 from gameserver.tools.values import invent
 
 ANSWER_SECONDS = 30
@@ -70,6 +71,7 @@ class Player:
         self._plan, self._hear = plan, hear
         self._answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._seq = 0
+        self._confirmed = -1  # which fifth of a second, as `Client` does it
         self._timed: tuple[int, float] | None = None  # an input that no snapshot has shown yet
 
     async def connect(self, name: str) -> None:
@@ -94,7 +96,9 @@ class Player:
             elif packet == b"2":
                 await self._send(b"3")
             elif snapshot := _SNAPSHOT.match(packet):
-                await self._send(b'42["confirm",%b]' % snapshot[1])
+                if (part := int(snapshot[1]) * self._plan.game["tick_seconds"] // CONFIRM_SECONDS) != self._confirmed:
+                    self._confirmed = part
+                    await self._send(b'42["confirm",%b]' % snapshot[1])
                 if self._timed is not None and int(snapshot[2]) >= self._timed[0]:
                     self._plan.tally.note_move(time.monotonic() - self._timed[1])
                     self._timed = None

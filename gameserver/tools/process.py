@@ -1,5 +1,6 @@
-"""What a process with many sockets needs: the fastest event loop, and enough open files."""
+"""What a process with many sockets needs: the fastest event loop, enough open files, and few collections."""
 
+import gc
 import sys
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ else:
 
     from uvloop import run
 
-__all__ = ["allow_files", "run"]
+__all__ = ["allow_files", "calm_collector", "run"]
 
 
 def allow_files(sockets: int) -> None:
@@ -22,3 +23,9 @@ def allow_files(sockets: int) -> None:
             wanted = min(wanted, hard)
         with suppress(ValueError, OSError):  # macOS has a further cap that it does not report
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def calm_collector() -> None:
+    """By default, one batch of moves sets off dozens of collections, and some walk every socket's objects."""
+    gc.freeze()
+    gc.set_threshold(25_000, 4, 10)

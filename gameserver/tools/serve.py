@@ -26,7 +26,7 @@ from gameserver.storage.engines import DatabaseError
 from gameserver.storage.leases import Evicted
 from gameserver.tools.choice import setting
 from gameserver.tools.logs import FORMATS, console, start_log
-from gameserver.tools.process import allow_files, run
+from gameserver.tools.process import allow_files, calm_collector, run
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
 
@@ -162,6 +162,7 @@ def serve(
         raise click.UsageError("--reload needs a --game to watch")
     catalogue = discover(settings.game_files, settings.language)
     allow_files(settings.max_sockets)
+    calm_collector()
     try:
         with suppress(KeyboardInterrupt):
             if run(_serve(settings, catalogue, reload)):

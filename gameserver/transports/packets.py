@@ -13,6 +13,7 @@ MAX_EVENT_BYTES = 16 * 1024
 
 _EVENT_HEAD = re.compile(rb"4(?:2|5\d+-)(?:/,)?(\d{0,16})")
 _read_array = msgspec.json.Decoder(list[object]).decode
+_short_head, _head, _long_head = (struct.Struct(layout).pack for layout in ("!BB", "!BBH", "!BBQ"))
 
 
 def split_event(packet: bytes) -> tuple[int | None, bytes]:
@@ -51,17 +52,16 @@ def write_messages(messages: Iterable[Message]) -> list[bytes]:
 
 def text_frames(packets: Iterable[bytes]) -> bytes:
     """One unmasked text frame for each packet (RFC 6455, section 5.2), joined so that they cost one write."""
-    parts = []
+    parts: list[bytes] = []
     for packet in packets:
         size = len(packet)
         if size < 126:
-            parts.append(struct.pack("!BB", 0x81, size))
+            parts += (_short_head(0x81, size), packet)
         elif size < 1 << 16:
-            parts.append(struct.pack("!BBH", 0x81, 126, size))
+            parts += (_head(0x81, 126, size), packet)
         else:
-            parts.append(struct.pack("!BBQ", 0x81, 127, size))
-        parts.append(packet)
+            parts += (_long_head(0x81, 127, size), packet)
     return b"".join(parts)
 
 
-CLOSE_FRAME = struct.pack("!BBH", 0x88, 2, 1000)
+CLOSE_FRAME = _head(0x88, 2, 1000)

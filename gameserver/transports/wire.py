@@ -7,7 +7,7 @@ it spends a task on each frame in and a queue hop on each frame out, and its que
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import engineio
 import msgspec
@@ -16,6 +16,7 @@ from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
 from gameserver.transports.packets import CLOSE_FRAME, text_frames
+from gameserver.transports.websocket import WebSocket
 
 MAX_PACKET_BYTES = 256 * 1024
 MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, beyond the last write that found nothing waiting
@@ -26,8 +27,7 @@ CLOSE_SECONDS = 2
 
 _PING, _PONG, _UPGRADE, _NOOP = b"2", b"3", b"5", b"6"
 _SEPARATOR = b"\x1e"
-
-WebSocket = web.WebSocketResponse[Literal[False]]
+_DATA = WSMsgType.TEXT, WSMsgType.BINARY
 
 
 class Listener(Protocol):
@@ -67,20 +67,28 @@ class Socket:
         return bool(self._unpolled if self._transport is None else self._transport.get_write_buffer_size())
 
     def write(self, packets: Sequence[bytes]) -> None:
+        if (transport := self._transport) is None:
+            self._hold(packets)
+        elif not transport.is_closing():
+            waiting = transport.get_write_buffer_size()
+            transport.write(frames := text_frames(packets))
+            if not waiting:
+                self._most_unread = MAX_BACKLOG_BYTES + len(frames)
+            elif transport.get_write_buffer_size() > self._most_unread:
+                transport.abort()  # which ends the read loop, and so the socket
+
+    def _hold(self, packets: Sequence[bytes]) -> None:
+        """For the next poll."""
         if self.closed:
             return
-        if not self.congested:
-            self._most_unread = MAX_BACKLOG_BYTES + sum(map(len, packets))
-        if (transport := self._transport) is None:
-            self._unpolled += packets
-            self._unpolled_bytes += sum(map(len, packets))
-            self._answer_poll()
-            if self._unpolled_bytes > self._most_unread:
-                self._loop.call_soon(self.end)
-        elif not transport.is_closing():
-            transport.write(text_frames(packets))
-            if transport.get_write_buffer_size() > self._most_unread:
-                transport.abort()  # which ends the read loop, and so the socket
+        size = sum(map(len, packets))
+        if not self._unpolled:
+            self._most_unread = MAX_BACKLOG_BYTES + size
+        self._unpolled += packets
+        self._unpolled_bytes += size
+        self._answer_poll()
+        if self._unpolled_bytes > self._most_unread:
+            self._loop.call_soon(self.end)
 
     def end(self) -> None:
         """Close at once. No Engine.IO close packet goes out: clients take one as a reason not to reconnect."""
@@ -141,8 +149,7 @@ class Socket:
             self._poll.set_result(None)
 
     async def run_websocket(self, request: web.Request, *, upgrade: bool) -> WebSocket:
-        # Compression would cost 100 KB for each browser, and a deflate for each copy of a message.
-        ws = WebSocket(compress=False, decode_text=False, max_msg_size=MAX_PACKET_BYTES, timeout=CLOSE_SECONDS)
+        ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS)
         if upgrade and not await self._probe(ws, request):
             return ws
         try:
@@ -152,9 +159,7 @@ class Socket:
             self.upgraded, self._transport = True, request.transport
             unpolled, self._unpolled = self._unpolled, []
             self.write(unpolled)
-            async for message in ws:
-                if self.closed:
-                    break
+            while (message := await ws.receive_beside(self.listener.receive)).type in _DATA and not self.closed:
                 if message.type is WSMsgType.TEXT:
                     await self._receive(message.data)
         finally:

@@ -95,14 +95,19 @@ class Spy(Skirmish):
             Spy.saw = ctx.rtt(0), state.soldiers[1].fighter.x - ctx.rewind(0, state.soldiers[1].id)["x"]
 
 
-@pytest.mark.parametrize(("delay", "claim", "ticks_back"), [(100, {}, 5), (0, {"seen": 0}, 5), (0, {"seen": 10**9}, 1)])
+@pytest.mark.parametrize(
+    ("delay", "claim", "ticks_back"), [(100, None, 5), (100, {}, 7), (0, {"seen": 0}, 5), (0, {"seen": 10**9}, 1)]
+)
 def test_both_sides_measure_the_round_trip_and_a_claim_is_believed_only_as_far_as_it_explains(delay, claim, ticks_back):
+    """With None the client names what it saw. With no claim, its last confirmation counts, which is 2 ticks older."""
     table = Table(Spy)
     fighter(table, 1).x, link = 20, table.net(0).simulate(delay=delay)
     for frame, is_tick in enumerate(frames(table, 70)):
         if is_tick:
             table.net(1).send_input(dx=1)
-        if frame == 302:
+        if frame == 302 and claim is None:
+            table.net(0).send_input()
+        elif frame == 302:
             link.send("input", {"seq": 1, **claim})
     assert Spy.saw == (pytest.approx(delay / 500, abs=0.025), pytest.approx(9 * ticks_back, abs=9))
     assert table.net(0).rtt == pytest.approx(2 * delay, abs=35)

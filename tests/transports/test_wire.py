@@ -237,3 +237,13 @@ async def test_stopping_tells_the_players_and_keeps_their_public_seats(tmp_path)
         await ben.ok("join", code)
         await ben.ok("take", 1)
         await eventually(lambda: ben.view.get("stones") == players[1].view["stones"] - 1)
+
+
+async def test_events_keep_their_order_around_other_frames_and_in_fragments(site):
+    raw = await site.raw(await site.guest())
+    frames = [(0x81, b'42["create_game"]'), (0x81, b'42["chat","0"]'), (0x89, b""), (0x81, b'42["chat","1"]')]
+    frames += [(0x01, b'42["ch'), (0x80, b'at","2"]'), (0x81, b"6"), (0x81, b'42["chat","3"]')]
+    unmasked = b"".join(bytes([kind, 0x80 | len(data), 0, 0, 0, 0]) + data for kind, data in frames)
+    raw.ws._writer.transport.write(unmasked)
+    await raw.send("get_room")
+    assert [line["msg"] for line in raw.seen("chat")[1:]] == ["0", "1", "2", "3"]

@@ -5,6 +5,7 @@ import { MOST_PENDING, Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
 
 const PING_SECONDS = 1;
+const CONFIRM_SECONDS = 0.2; // a frame for every snapshot would cost the server as much as the inputs do
 const SERVER_QUEUE = 4;
 const LOST_SECONDS = 0.4; // beyond the round trip and the queue, after which an input that was not applied never will be
 const SMOOTHING = 0.125; // the weight of a new sample, as in TCP
@@ -63,12 +64,13 @@ export class Netcode {
     if (this.#sentAt.push(this.#clock()) > MOST_PENDING) this.#sentAt.shift();
     this.prediction?.apply(input);
     this.stats.inputs += 1;
-    this.#send("input", this.#shown === null ? input : { ...input, seen: Math.round(this.#shown * 1000) / 1000 });
+    const seen = this.#shown === null ? this.replica.tick : Math.round(this.#shown * 1000) / 1000;
+    this.#send("input", seen === null ? input : { ...input, seen });
     return this.#seq;
   }
 
   update() {
-    const [now, before] = [this.#clock(), this.replica.tick];
+    const [now, before, whole] = [this.#clock(), this.replica.tick, this.stats.fullSnapshots];
     for (const [event, data] of this.transport.poll()) {
       if (event === "snapshot") this.#take(data, now);
       else if (event === "pong") {
@@ -77,7 +79,9 @@ export class Netcode {
       }
     }
     if (this.replica.tick !== before) {
-      this.#send("confirm", this.replica.tick);
+      const every = Math.max(1, Math.round(CONFIRM_SECONDS / this.tickSeconds)); // so all confirm the same ticks
+      const due = Math.floor(this.replica.tick / every) !== Math.floor(before / every);
+      if (due || this.stats.fullSnapshots !== whole) this.#send("confirm", this.replica.tick);
       this.#reconcile();
     }
     if (now >= this.#pingedAt + PING_SECONDS) this.#send("ping", (this.#pingedAt = now));
