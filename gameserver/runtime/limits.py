@@ -56,5 +56,6 @@ class Limits:
         self.passwords = rate(600, 5)
         self.failed_logins = rate(20, 1 / 30)  # by address and email
         self.requests = rate(10_000, 2000)
+        self.connections_per_address = 3000 if enabled else None  # a polling socket takes two
         self.sockets_per_address = 1000 if enabled else None
         self.sockets_per_account = 16 if enabled else None

@@ -23,9 +23,14 @@ def address_of(request: web.Request) -> str:
         hops = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
         while hops and any(address in proxy for proxy in proxies) and (hop := _read(hops.pop())) is not None:
             address = hop
-    if isinstance(address, IPv6Address):
-        return str(IPv6Network((int(address), 64), strict=False))  # one subscriber has a whole /64
-    return str(address)
+    return _counted_as(address)
+
+
+def address_of_peer(host: str, proxies: Sequence[IPv4Network | IPv6Network]) -> str | None:
+    """What a connection is counted by. None for a trusted proxy, which carries those of many."""
+    if (address := _read(host)) is None:
+        return "unknown"
+    return None if any(address in proxy for proxy in proxies) else _counted_as(address)
 
 
 def relayed_for(request: web.Request) -> str | None:
@@ -44,6 +49,12 @@ def bearer_of(request: web.Request) -> str:
 def is_operator(request: web.Request) -> bool:
     token, given = request.app[OPERATOR], bearer_of(request)
     return bool(token) and given.isascii() and secrets.compare_digest(token, given)
+
+
+def _counted_as(address: IPv4Address | IPv6Address) -> str:
+    if isinstance(address, IPv6Address):
+        return str(IPv6Network((int(address), 64), strict=False))  # one subscriber has a whole /64
+    return str(address)
 
 
 @lru_cache(4096)

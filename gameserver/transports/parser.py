@@ -1,14 +1,40 @@
-"""Lets a request carry `Content-Type` twice, as those of several published bots do.
+"""Reads the head of a request: bounded as a whole, as valid text, and with `Content-Type` allowed twice.
 
-aiohttp refuses such a request and has no switch for it. Its C parser cannot be extended, so this is its Python one.
+Several published bots repeat that header. aiohttp refuses such a request and has no switch for it. Its C parser cannot
+be extended, so this is its Python one.
 """
 
 from typing import Any
 
 from aiohttp import http_parser, web_protocol
+from aiohttp.http_exceptions import BadHttpMessage
+
+MAX_HEAD_BYTES = 32 * 1024
 
 
 class _Parser(http_parser.HttpRequestParserPy):
+    def feed_data(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            parsed = super().feed_data(*arguments, **options)
+        except ValueError:  # such as a length of more digits than `int` reads, or a host that is no name
+            raise BadHttpMessage("Malformed request") from None
+        if self._lines:
+            _check_size(sum(map(len, self._lines)))
+        return parsed
+
+    def parse_message(self, lines: list[bytes]) -> http_parser.RawRequestMessage:
+        head = b"".join(lines)
+        _check_size(len(head))
+        if not head.isascii():  # aiohttp reads stray bytes as lone surrogates, which no answer could quote
+            lines = [line.decode(errors="replace").encode() for line in lines]
+        message = super().parse_message(lines)
+        # aiohttp decodes these two later, where a failure goes unanswered or becomes a 500.
+        if not message.headers.get("Sec-WebSocket-Key", "").isascii() or (
+            message.url.absolute and not message.url.host
+        ):
+            raise BadHttpMessage("Malformed request")
+        return message
+
     def parse_headers(self, lines: list[bytes]) -> Any:
         repeats = [index for index, line in enumerate(lines) if line[:13].lower() == b"content-type:"][1:]
         return super().parse_headers(
@@ -16,5 +42,10 @@ class _Parser(http_parser.HttpRequestParserPy):
         )
 
 
-def allow_repeated_content_type() -> None:
+def _check_size(size: int) -> None:
+    if size > MAX_HEAD_BYTES:
+        raise BadHttpMessage(f"The head of a request may have {MAX_HEAD_BYTES} bytes")
+
+
+def install_parser() -> None:
     vars(web_protocol)["HttpRequestParser"] = _Parser

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -79,10 +81,28 @@ async def _read_body(request: web.Request) -> None:
     """aiohttp keeps what was read, so no handler waits for a slow client or meets these errors."""
     try:
         async with asyncio.timeout(None if request.content.is_eof() else BODY_SECONDS):
-            await request.read()
+            body = await request.read()
     except web.HTTPRequestEntityTooLarge:
         raise Rejected("too_large", limit=MAX_BODY_BYTES) from None
     except TimeoutError:
         raise Rejected("bad_request", cause=f"the body took over {BODY_SECONDS} s to arrive") from None
     except (web.RequestPayloadError, HttpProcessingError):
-        raise Rejected("bad_request", cause="the body does not match its length or its encoding") from None
+        raise Rejected("bad_request", cause="the body does not match its length") from None
+    if (encoding := request.headers.get("Content-Encoding", "").lower()) in ("gzip", "deflate"):
+        request._read_bytes = _inflate(body, encoding)
+    elif encoding in ("br", "zstd"):
+        raise Rejected("bad_request", cause="a body may be compressed with gzip or deflate")
+
+
+def _inflate(body: bytes, encoding: str) -> bytes:
+    """It stops at the limit, so a body costs no more for being able to grow further."""
+    if encoding == "gzip":
+        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    else:  # some clients leave zlib's header out
+        inflater = zlib.decompressobj(zlib.MAX_WBITS if body and body[0] & 0xF == zlib.DEFLATED else -zlib.MAX_WBITS)
+    with suppress(zlib.error):
+        if len(inflated := inflater.decompress(body, MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
+            raise Rejected("too_large", limit=MAX_BODY_BYTES)
+        if inflater.eof and not inflater.unused_data:
+            return inflated
+    raise Rejected("bad_request", cause="the body does not match its encoding")

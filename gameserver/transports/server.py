@@ -29,11 +29,12 @@ from gameserver.storage.engines import INSTALL_CLUSTER
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.callers import OPERATOR, PROXIES
+from gameserver.transports.connections import HTTP_OPTIONS, Connections
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
 from gameserver.transports.operator import Operator
 from gameserver.transports.pages import Pages
-from gameserver.transports.parser import allow_repeated_content_type
+from gameserver.transports.parser import install_parser
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.sockets import Sockets
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
 SAVE_SECONDS = 4  # for the last commit
 CLOSE_SECONDS = 2  # for requests in flight
 PURGE_SECONDS = 3600
-IDLE_SECONDS = 75  # between two requests on one HTTP connection
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,7 @@ class Server:
         self._database = Database(settings.database, shared=bool(settings.nats))
         self._route_owners: dict[web.AbstractRoute, Plugin] = {}
         limits, cors = Limits(settings.rate_limits), Cors()
+        self._connections_per_address = limits.connections_per_address
         roster = Roster(limits.sockets_per_account)
         self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
         hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
@@ -94,18 +95,19 @@ class Server:
             stack.callback(self._thinkers.close)
             await self._database.open()
             await self.runner.recover()
-            allow_repeated_content_type()
-            http = web.AppRunner(
-                self._app, access_log=None, shutdown_timeout=CLOSE_SECONDS, keepalive_timeout=IDLE_SECONDS
-            )
+            install_parser()
+            http = web.AppRunner(self._app, shutdown_timeout=CLOSE_SECONDS, **HTTP_OPTIONS)
             await http.setup()
             stack.push_async_callback(http.cleanup)
-            site = web.TCPSite(http, self._settings.host, self._settings.port, backlog=4096)
-            await site.start()
-            host, port = self._settings.host, http.addresses[0][1]
+            assert http.server is not None
+            connections = Connections(http.server, self._settings, self._connections_per_address)
+            loop, host = asyncio.get_running_loop(), self._settings.host
+            listener = await loop.create_server(connections, host, self._settings.port, backlog=4096)
+            stack.callback(listener.close)
+            port = listener.sockets[0].getsockname()[1]
             self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             if self._settings.udp_port is not None:
-                endpoint, self.sockets.udp = await asyncio.get_running_loop().create_datagram_endpoint(
+                endpoint, self.sockets.udp = await loop.create_datagram_endpoint(
                     lambda: Datagrams(self.runner), (host, self._settings.udp_port)
                 )
                 stack.callback(endpoint.close)
@@ -120,7 +122,7 @@ class Server:
                 yield work
             finally:
                 self.runner.stop()
-                await site.stop()
+                listener.close()
                 try:
                     await asyncio.wait_for(work, SAVE_SECONDS)
                 except TimeoutError:
