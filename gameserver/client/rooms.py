@@ -17,9 +17,21 @@ from gameserver.netcode.session import Netcode
 
 ANSWER_SECONDS = 30
 RETRY_SECONDS = 1
+CONNECT_SECONDS = 15
 _PASSING = "unavailable", "interrupted", "rate_limited", "room_set_aside"  # a game may be mended and reloaded
 
 T = TypeVar("T")
+
+
+class _Socket(socketio.AsyncClient):  # type: ignore[misc]
+    async def connect(self, *arguments: Any, **options: Any) -> None:
+        """The library would wait for minutes on a server that accepts and never answers."""
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await super().connect(*arguments, **options)
+        except TimeoutError:
+            await self.eio.disconnect(abort=True)
+            raise socketio.exceptions.ConnectionError(f"no answer in {CONNECT_SECONDS} s") from None
 
 
 class Client:
@@ -29,7 +41,7 @@ class Client:
         self.url, self.token = url.rstrip("/"), token
         self.code: str | None = None
         self.view: dict[str, Any] = {}
-        self._sio = socketio.AsyncClient(
+        self._sio = _Socket(
             reconnection_delay=0.25, reconnection_delay_max=3, randomization_factor=0.2, handle_sigint=False
         )
         self._socket = SocketTransport(self._sio)

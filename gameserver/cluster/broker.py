@@ -4,6 +4,8 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from nats.aio.client import Client
@@ -25,6 +27,11 @@ class Broker:
     def __init__(self, urls: Sequence[str], node: int, receive: Callable[[Frame], None]) -> None:
         self.trouble = "it does not answer"
         self._urls, self._node, self._receive = list(urls), node, receive
+        first = urlsplit(urls[0])  # the library would send these without decoding them
+        names = ("token",) if first.password is None else ("user", "password")
+        self._login: dict[str, Any] = dict(
+            zip(names, map(unquote, filter(None, (first.username, first.password))), strict=False)
+        )
         self._client = Client()
         self._waiting: asyncio.Queue[tuple[int, Frame]] = asyncio.Queue(MAX_WAITING)
         logging.getLogger("nats").setLevel(logging.CRITICAL)  # its traces repeat what `trouble` says
@@ -40,6 +47,7 @@ class Broker:
                     reconnect_time_wait=1,
                     ping_interval=2,
                     max_outstanding_pings=3,
+                    **self._login,
                 )
                 await self._client.subscribe(_subject(self._node), cb=self._hear)
                 await self._client.flush()

@@ -35,7 +35,11 @@ class Poke(_Frame, tag=3):
     """Look at the database now."""
 
 
-Frame = Data | Pulse | Again | Poke
+class Out(_Frame, tag=4):
+    """You have been evicted. A node that has lost the database could not learn it there."""
+
+
+Frame = Data | Pulse | Again | Poke | Out
 
 
 class Channel:

@@ -193,32 +193,29 @@ class Edge:
     async def _find_place(self, route: Route) -> None:
         """Raises `Rejected`, with the route still lost, if it is to be tried again."""
         session, place = route.session, route.place
+        owner, search = None, msgspec.json.encode(route.search)
         if place.searching:
-            route.node, route.lost = (
-                await self._finder.node_for(session, "search_game", route.search) or self._own,
-                False,
-            )
-            route.queue.appendleft((None, "search_game", route.search))
-            return
-        owner = None if place.code is None else (await self._finder.find(place.code, session.account))[0]
+            owner = await self._finder.node_for(session, "search_game", route.search)
+        elif place.code is not None:
+            owner = (await self._finder.find(place.code, session.account))[0]
         back = False
         if owner == self._own:
-            back = self._visitors.seat_again(session, place)
+            back = self._visitors.come_back(session, place, search)
             await self._runner.flush()
         elif owner is not None:
             route.node = owner
             try:
-                back = await self._peers.ask(owner, ComeBack(self._introduce(route)), bool)
+                back = await self._peers.ask(owner, ComeBack(self._introduce(route), search), bool)
             except Rejected:
                 self._peers.tell(owner, Gone(session.peer.id))
                 route.node = self._own
                 raise
             if route.node != owner:
                 raise Rejected("unavailable")
-        if place.code is not None and not back:
+        if (place.searching or place.code is not None) and not back:
             self._peers.tell(route.node, Gone(session.peer.id))
             route.node = self._own
-            session.peer.deliver([("game_cancelled", None)])
+            session.peer.deliver([("stop_searching" if place.searching else "game_cancelled", None)])
         if not back:
             session.found, session.loadout = place.found, place.loadout
             session.dismissed = place.dismissed or place.code is not None

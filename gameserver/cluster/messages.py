@@ -79,9 +79,10 @@ class Depart(_Message, tag="depart"):
 
 
 class ComeBack(_Message, tag="come_back"):
-    """Answered with whether the connection is in its room again."""
+    """Answered with whether the connection is in its room or its queue again."""
 
     who: Arrive
+    search: bytes  # the JSON arguments of its last `search_game`
 
 
 class CatchUp(_Message, tag="catch_up"):

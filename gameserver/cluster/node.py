@@ -27,7 +27,7 @@ class Node:
         self, urls: Sequence[str], database: Database, runner: Runner, accounts: Accounts, limits: Limits
     ) -> None:
         self._runner, self._accounts = runner, accounts
-        self.peers = Peers(urls, database.node, lambda: self.membership.poke())
+        self.peers = Peers(urls, database.node, lambda: self.membership.poke(), runner.evict)
         self.membership = Membership(database, runner, self.peers)
         self._visitors = Visitors(runner, self.peers, self.membership)
         self.finder = Finder(runner, self.peers, self.membership, self._visitors, limits)
@@ -36,6 +36,7 @@ class Node:
         self.membership.on_loss, self.membership.on_notice = self._lose, self._noticed.set
         self.peers.handlers[CatchUp] = self._catch_up
         runner.on_drain, accounts.announce = self._visitors.mark, self._announce
+        runner.hub.rooms.heard_within = self._visitors.heard_within
         runner.metrics.gauge("nodes", "Members of the cluster", lambda: len(self.peers.members) + 1)
         runner.metrics.gauge("visitors", "Connections relayed here by other nodes", lambda: len(self._visitors))
 

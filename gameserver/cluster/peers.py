@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -12,12 +13,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from gameserver.cluster.broker import Broker
-from gameserver.cluster.channel import Channel, Frame, Poke, Pulse
+from gameserver.cluster.channel import Channel, Frame, Out, Poke, Pulse
 from gameserver.cluster.messages import Answer, Ask, Message, Question
 from gameserver.game.refusals import Rejected
 
 PULSE_SECONDS = 0.25
 SILENT_SECONDS = 1.5
+GONE_KEPT = 64
 MAX_BACKLOG_BYTES = 64 * 1024 * 1024  # sent to one node and not confirmed; past it, nothing new is taken on
 
 T = TypeVar("T")
@@ -38,11 +40,12 @@ class _Peer:
 class Peers:
     """A message's handler is called at once with its sender. A question's is awaited, and may raise `Rejected`."""
 
-    def __init__(self, urls: Sequence[str], node: int, poked: Callable[[], None]) -> None:
+    def __init__(self, urls: Sequence[str], node: int, poked: Callable[[], None], evicted: Callable[[], None]) -> None:
         self.node = node
         self.broker = Broker(urls, node, self._receive)
         self.handlers: dict[type, Callable[[int, Any], Any]] = {Ask: self._take_question, Answer: self._take_answer}
-        self._poked = poked
+        self._poked, self._evicted = poked, evicted
+        self._gone: deque[int] = deque(maxlen=GONE_KEPT)
         self._peers: dict[int, _Peer] = {}
         self._echoed_at = math.inf
         self._numbers = count()
@@ -60,8 +63,8 @@ class Peers:
     def flushed(self) -> bool:
         return not any(peer.waiting or peer.channel.backlog for peer in self._peers.values())
 
-    def hears(self, node: int) -> bool:
-        return node in self._peers and time.monotonic() < self._peers[node].heard_at + SILENT_SECONDS
+    def hears(self, node: int, within: float = SILENT_SECONDS) -> bool:
+        return node in self._peers and time.monotonic() < self._peers[node].heard_at + within
 
     def reaches(self, node: int) -> bool:
         return self.hears(node) and self._peers[node].channel.backlog < MAX_BACKLOG_BYTES
@@ -72,6 +75,7 @@ class Peers:
             if node != self.node and node not in self._peers:
                 self._peers[node] = _Peer(Channel(self.node), time.monotonic())
         gone = [node for node in self._peers if node not in members]
+        self._gone += gone
         for node in gone:
             for asked in self._peers.pop(node).asked.values():
                 if not asked.done():
@@ -120,8 +124,12 @@ class Peers:
     def _receive(self, frame: Frame) -> None:
         if frame.sender == self.node:
             self._echoed_at = time.monotonic()
+        elif isinstance(frame, Out):
+            self._evicted()
         elif isinstance(frame, Poke) or (peer := self._peers.get(frame.sender)) is None:
             self._poked()  # a stranger is a new node, which will repeat itself, or one that has lost its rooms
+            if frame.sender in self._gone:
+                self.broker.send(frame.sender, Out(self.node))
         else:
             peer.heard_at = time.monotonic()
             payload, answers = peer.channel.receive(frame)

@@ -31,6 +31,9 @@ class Faraway:
         if flat:
             self._peers.tell(self._node, Deliver(self.id, flat))
 
+    def heard_within(self, seconds: float) -> bool:
+        return self._peers.hears(self._node, seconds)
+
     def udp_ticket(self) -> bytes:
         raise Rejected("no_udp")
 
@@ -61,6 +64,9 @@ class Visitors:
                 peer.told = place
                 messages.append((PLACE, msgspec.msgpack.encode(place)))
 
+    def heard_within(self, client: Client, seconds: float) -> bool:
+        return type(peer := cast(Session, client).peer) is not Faraway or peer.heard_within(seconds)
+
     def place_of(self, client: Client) -> Place:
         table, rest = client.table, (client.dismissed, client.found, client.loadout)
         if table is None:
@@ -83,11 +89,17 @@ class Visitors:
         await self._runner.flush()
         return Place(found=place.found, loadout=place.loadout)
 
-    def seat_again(self, session: Session, place: Place) -> bool:
-        assert place.code is not None
+    def come_back(self, session: Session, place: Place, search: bytes) -> bool:
+        """Into its room or its queue, which has changed nodes. Raises `Rejected` if it is to be tried again."""
         self._runner.check_available()
         self._runner.wake()
-        return self._hub.come_back(session, place.code, place.watching, self._runner.now())
+        if place.code is not None:
+            return self._hub.come_back(session, place.code, place.watching, self._runner.now())
+        try:
+            self._hub.request(session, "search_game", _read_arguments(search), self._runner.now())
+        except Rejected:
+            return False
+        return True
 
     def _arrive(self, sender: int, who: Arrive) -> Session:
         sessions = self._sessions.setdefault(sender, {})
@@ -129,6 +141,6 @@ class Visitors:
     async def _come_back(self, sender: int, question: ComeBack) -> bool:
         if sender not in self._peers.members:
             raise Rejected("unavailable")
-        back = self.seat_again(self._arrive(sender, question.who), question.who.place)
+        back = self.come_back(self._arrive(sender, question.who), question.who.place, question.search)
         await self._runner.flush()
         return back

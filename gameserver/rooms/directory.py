@@ -24,6 +24,7 @@ from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
 MAX_SPECTATORS = 200
+UNHEARD_SECONDS = 0.1
 LATE_TICK = 0.25  # of its period
 
 log = logging.getLogger(__name__)
@@ -79,6 +80,7 @@ class Directory:
         self.questions: list[tuple[Table, Question]] = []  # for search bots; each is owed a call of `answer`
         self.ticks = self.late_ticks = self.actions = 0
         self.note_lateness: Callable[[float], None] = lambda seconds: None
+        self.heard_within: Callable[[Client, float], bool] = lambda client, seconds: True  # the node with its socket
         self.spare_codes: list[str] | None = None  # on a node, those that no other node will use
         self._streamed: list[Client] = []
         self._scarce: defaultdict[str, dict[Table, None]] = defaultdict(dict)  # of each game with `max_rooms`
@@ -258,8 +260,10 @@ class Directory:
                 self._move_bot(table, now)
             elif timer[0] == "tick":
                 self._tick(table, now - timer[1], now)
-            else:
+            elif all(self.heard_within(client, now - timer[1]) for client in table.seated.values()):
                 self.run(table, Expire(timer[0]), now)
+            else:  # a move that was made in time may be stuck on its way
+                self.agenda.set(table, now + UNHEARD_SECONDS)
 
     def resume(self, now: float) -> None:
         """Restart every deadline after a time in which nobody could play."""

@@ -47,6 +47,7 @@ class Runner:
         self._halts: set[str] = set()  # the services that play waits for
         self._lease_until = math.inf
         self._evicted = False
+        self._holds: dict[Session, asyncio.TimerHandle] = {}  # of dropped clients that return by themselves
         self._flushes: list[asyncio.Future[None]] = []
         self._database = database
         self._writer = Writer(database, accounts, hub.plugins)
@@ -150,7 +151,7 @@ class Runner:
 
     def hold_lease(self, until: float) -> None:
         """Past that time nothing is sent and no timer fires, unless this is called again."""
-        lapsed, self._lease_until = self.now() > self._lease_until, until
+        lapsed, self._lease_until = self.now() > self._lease_until, -math.inf if self._evicted else until
         if lapsed:
             self._restart_deadlines()
 
@@ -161,6 +162,8 @@ class Runner:
     def _restart_deadlines(self) -> None:
         if not self.stalled and not self._stopping:
             self.hub.rooms.resume(self.now())
+            for session in self._holds:
+                self._hold(session)
             self._wake.set()
 
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
@@ -222,8 +225,18 @@ class Runner:
     def let_go(self, session: Session) -> None:
         """Its socket has closed, here or on another node."""
         if session.returns and session.table is not None and session not in session.table.spectators:
-            asyncio.get_running_loop().call_later(self.hub.rooms.timing.hold, self._disconnect, session)
+            self._hold(session)
         else:
+            self._disconnect(session)
+
+    def _hold(self, session: Session) -> None:
+        if session in self._holds:
+            self._holds[session].cancel()
+        self._holds[session] = asyncio.get_running_loop().call_later(self.hub.rooms.timing.hold, self._release, session)
+
+    def _release(self, session: Session) -> None:
+        if not self.stalled:  # or it could not have joined, and its hold starts again with play
+            del self._holds[session]
             self._disconnect(session)
 
     def _disconnect(self, session: Session) -> None:
@@ -253,6 +266,8 @@ class Runner:
                 await self._writer.write(batch)
                 break
             except (SQLAlchemyError, Rejected) as error:
+                if self._evicted:
+                    raise leases.Evicted from None
                 self.halt("database", cause_of(error))
                 await asyncio.sleep(RETRY_SECONDS)
         self.metrics.note_commit(seconds := self.now() - began)

@@ -2,12 +2,14 @@
 
 import sqlite3
 from contextlib import ExitStack, closing
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 BUSY_SECONDS = 2  # how long a transaction waits for another program's lock on an SQLite file
 SERVING, MIGRATING, TAKING = range(0x67616D65_0000, 0x67616D65_0003)  # PostgreSQL's advisory locks
@@ -29,7 +31,7 @@ def read_url(typed: str) -> URL:
         return url.set(drivername=scheme)
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise DatabaseError(f"The database URL must start with sqlite:// or postgresql://, not {scheme}://")
-    if "@" in (url.host or ""):
+    if typed.count("@") > 1:
         raise DatabaseError("In the database URL, write the @ of a password as %40")
     if find_spec("psycopg") is None:
         raise DatabaseError(f"PostgreSQL {INSTALL_CLUSTER}")
@@ -57,12 +59,10 @@ def for_server(url: URL, node: int, shared: bool, held: ExitStack) -> Engine:
     query = {**_LIBPQ, **url.query, "application_name": session_name(node), "client_encoding": "utf8"}
     engine = create_engine(url.set(query=query), isolation_level="READ COMMITTED", hide_parameters=True)
     held.callback(engine.dispose)
-    event.listen(engine, "connect", _prepare_postgresql)
-    holder = held.enter_context(engine.connect())
-    locked = holder.scalar(select((func.pg_try_advisory_lock_shared if shared else func.pg_try_advisory_lock)(SERVING)))
-    holder.commit()
-    if not locked:
-        raise DatabaseError(f"Another server is using {shown(url)}. Stop it, or give every one of them --nats")
+    event.listen(engine, "connect", partial(_prepare_postgresql, shared))
+    with engine.connect() as first:
+        if not first.info["locked"]:
+            raise DatabaseError(f"Another server is using {shown(url)}. Stop it, or give every one of them --nats")
     return engine
 
 
@@ -95,8 +95,10 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
 
 
-def _prepare_postgresql(connection: Any, _record: object) -> None:
-    """A connection that was cut without a word must not keep its locks."""
+def _prepare_postgresql(shared: bool, connection: Any, record: ConnectionPoolEntry) -> None:
+    """Each connection takes the lock, so it outlasts a restart. One that was cut without a word must not keep it."""
+    lock = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
+    (record.info["locked"],) = connection.execute(f"SELECT {lock}(%s)", [SERVING]).fetchone()
     connection.execute("SET idle_in_transaction_session_timeout = '10s'")
     connection.execute("SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 5")
     connection.commit()

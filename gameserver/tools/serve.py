@@ -73,7 +73,7 @@ def _broker(typed: str) -> str:
         url = urlsplit(typed)
         if url.scheme in ("nats", "tls") and url.hostname and url.port != 0:
             return url.geturl()
-    raise click.BadParameter("it must be a URL, such as nats://127.0.0.1:4222")
+    raise click.BadParameter("it must be a URL, such as nats://127.0.0.1:4222, with any password percent-encoded")
 
 
 @click.command()
@@ -167,11 +167,16 @@ def serve(
         with suppress(KeyboardInterrupt):
             if run(_serve(settings, catalogue, reload)):
                 os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        return
     except (DatabaseError, StartError) as error:
-        raise click.ClickException(str(error)) from None
+        cause = str(error)
     except OSError as error:
         ports = f"{settings.port}" if settings.udp_port is None else f"{settings.port} and UDP port {settings.udp_port}"
-        raise click.ClickException(f"Cannot listen on {settings.host} port {ports}: {error}") from None
+        cause = f"Cannot listen on {settings.host} port {ports}: {error}"
+    if log_format == "text":
+        raise click.ClickException(cause)
+    log.error("%s", cause)
+    sys.exit(1)
 
 
 async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool:
@@ -222,6 +227,4 @@ def _report(settings: Settings, catalogue: Catalogue) -> None:
         log.warning("The default game %r is not loaded, so clients must name their game", settings.default_game)
     languages = {"en"}.union(*(plugin.game.texts for plugin in catalogue.plugins.values()))
     if settings.language not in languages:
-        raise click.ClickException(
-            f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}"
-        )
+        raise StartError(f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}")

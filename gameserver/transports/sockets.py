@@ -33,6 +33,8 @@ class Sockets:
 
     def _accept(self, request: web.Request, socket: Socket) -> "Connection":
         address = address_of(request)
+        if self.runner.status != "ok":  # so that a proxy tries another node, and a client tries again
+            raise Rejected("unavailable")
         if len(self.wire) >= self.settings.max_sockets or self._open[address] == self._per_address:
             raise Rejected("too_many_sockets")
         self._open[address] += 1

@@ -34,7 +34,7 @@ class Nginx(Service):
 
 
 async def test_nginx_keeps_polling_sessions_on_their_node_also_as_another_leaves_and_returns(cluster, tmp_path):
-    one, _ = await cluster.add(2, "--trusted-proxies", "127.0.0.1")
+    one, two = await cluster.add(2, "--trusted-proxies", "127.0.0.1")
     with running(Nginx(tmp_path, cluster.nodes)) as nginx:
         front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
         kinds = [["polling"], ["polling", "websocket"], ["websocket"]] * 3
@@ -49,9 +49,15 @@ async def test_nginx_keeps_polling_sessions_on_their_node_also_as_another_leaves
         ana, ben = [await front.player(name, transports=["polling"]) for name in ("ana", "ben")]
         await front.match("ledger", ana, ben)
         await one.start()
-        await asyncio.sleep(2)  # nginx's fail_timeout
         await writes(ana, 1)
         await eventually(lambda: ben.view["marks"] == [1])
+        await two.stop()
+        assert [(await front.call("GET", "/healthz"))[0] for _ in range(4)] == [200] * 4
+
+        await two.start()
+        one.freeze()
+        clients = await asyncio.gather(*(front.raw() for _ in range(6)))
+        assert {client.opening["sid"].partition(".")[0] for client in clients} == {"node2"}
     assert "hush" not in (tmp_path / "access.log").read_text()
 
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.cluster.nodes import writes
-from tests.support.live import eventually
+from tests.cluster.nodes import until, writes
+from tests.support.live import PATIENCE, PROGRAM, eventually
 
 
 async def public_match(first, second):
@@ -96,3 +96,44 @@ async def test_without_a_service_moves_are_refused_nobody_times_out_and_play_res
     await writes(ana, 3)
     assert ana.view["marks"] == [1, 2, 3]
     assert not ana.seen("disconnect") and not ben.seen("disconnect")
+    stray = await asyncio.create_subprocess_exec(
+        PROGRAM, "serve", "--port", "0", "--database", cluster.database, stderr=-1
+    )
+    cluster.stack.callback(lambda: stray.returncode is None and stray.kill())
+    assert b"Another server is using" in (await asyncio.wait_for(stray.communicate(), PATIENCE))[1]
+
+
+async def test_a_node_that_alone_loses_the_database_lets_its_players_go_in_time(cluster):
+    (healthy,) = await cluster.add(1)
+    cluster.query("CREATE ROLE unlucky LOGIN SUPERUSER")
+    (unlucky,) = await cluster.add(1, "--database", cluster.database.replace("test@", "unlucky@"))
+    ana, ben = await unlucky.player("ana"), await healthy.player("ben")
+    code = await public_match(ana, ben)
+    cluster.query("ALTER ROLE unlucky NOLOGIN")
+    cluster.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'unlucky'")
+    await ana.take("disconnect")
+    back = await healthy.player("ana", ana.token)
+    await until(lambda: accepted(back, "join", code))
+    await writes(back, 1)
+
+
+async def accepted(player, *event):
+    return await player.send(*event) is None
+
+
+async def test_a_turn_waits_for_a_silent_node_and_a_search_outlasts_its_node_and_the_broker(cluster):
+    (dying,) = await cluster.add(1)  # so it holds the queues
+    one, two = await cluster.add(2)
+    ana, ben, searcher = await one.player("ana"), await dying.player("ben"), await two.player("searcher")
+    await searcher.ok("search_game", {"game": "ledger"})
+    await one.match("hasty", ana, ben)
+    await asyncio.sleep(3)  # of a turn of 4 s
+    await asyncio.to_thread(cluster.nats.stop)
+    await dying.kill()
+    await asyncio.sleep(6)  # it is evicted meanwhile
+    await asyncio.to_thread(cluster.nats.start)
+    await writes(ana, 1)
+    assert ana.view["marks"] == [1]
+    await cluster.whole()
+    await (await one.player("late")).ok("search_game", {"game": "ledger"})
+    await searcher.take("found_game")

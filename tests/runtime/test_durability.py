@@ -4,8 +4,11 @@ import sqlite3
 from contextlib import closing, suppress
 
 import aiohttp
+import pytest
 
-from tests.support.live import NIM, eventually, spawned
+from gameserver.client import Client
+from gameserver.rooms.timing import Timing
+from tests.support.live import NIM, eventually, serving, spawned
 
 TABLES = 24
 
@@ -129,3 +132,19 @@ async def test_on_a_full_disk_moves_are_refused_and_play_resumes_with_space(tmp_
         assert await move is None
         await ben.ok("take", 1)
         await eventually(lambda: ana.view["stones"] == stones - 3)
+
+
+async def test_the_seat_of_a_client_that_returns_by_itself_is_held_through_an_outage(tmp_path, caplog):
+    async with serving(tmp_path, timing=Timing(hold=0.5)) as site, await Client.guest(site.url, "ana") as ana:
+        ben, runner = await site.player("ben"), site.server.runner
+        await ana.search("nim")
+        await ben.ok("search_game", {"game": "nim"})
+        await ben.ok("join", code := (await ben.take("found_game"))["code"])
+        await ana.until(lambda: ana.view)
+        runner.halt("database", "a test")
+        await ana.__aexit__()
+        with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
+            await site.raw()
+        await asyncio.sleep(1)
+        runner.go_on("database")
+        await (await site.player("ana", ana.token)).ok("join", code)

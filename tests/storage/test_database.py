@@ -67,7 +67,11 @@ async def test_nodes_that_start_together_migrate_once(postgres):
 
 async def test_no_refusal_shows_a_password(postgres):
     for url in (postgres.url("missing"), f"postgresql://test@127.0.0.1:{free_port()}/test"):
-        for given in (url.replace("test@", "test:hush@"), f"{url}?password=hush", url.replace("test@", "test:a@hush@")):
+        for given in (
+            url.replace("test@", "test:hush@"),
+            f"{url}?password=hush",
+            url.replace("test@", "test:a@hush/b@"),
+        ):
             assert "hush" not in await refusal(given)
     assert 'database "missing" does not exist' in await refusal(postgres.url("missing"))
 

@@ -80,10 +80,10 @@ class Nats(Service):
 
     def __init__(self):
         super().__init__()
-        self.program, self.url = daemon("nats-server"), f"nats://test:nats-secret@127.0.0.1:{self.port}"
+        self.program, self.url = daemon("nats-server"), f"nats://test:nats%2Fsecret%40@127.0.0.1:{self.port}"
 
     def launch(self):
-        options = ["-a", "127.0.0.1", "-p", str(self.port), "--user", "test", "--pass", "nats-secret"]
+        options = ["-a", "127.0.0.1", "-p", str(self.port), "--user", "test", "--pass", "nats/secret@"]
         return subprocess.Popen([self.program, *options], stderr=subprocess.DEVNULL)
 
 
