@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 import nats
@@ -189,7 +190,9 @@ async def test_a_fault_in_the_core_is_acknowledged(site, monkeypatch, caplog):
 async def test_the_broker_carries_a_rooms_messages_only_to_nodes_with_a_player_in_it(tmp_path, postgres):
     async with clustered(tmp_path, postgres) as cluster:
         one, two = await cluster.add(2)
-        tap, carried = await nats.connect(cluster.nats.url), []
+        url = urlsplit(cluster.nats.url)
+        login = {"user": url.username, "password": unquote(url.password), "allow_reconnect": False}
+        tap, carried = await nats.connect(f"nats://127.0.0.1:{url.port}", **login), []
         cluster.stack.push_async_callback(tap.close)
 
         async def note(message):
