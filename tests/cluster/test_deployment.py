@@ -38,7 +38,7 @@ async def test_nginx_keeps_polling_sessions_on_their_node_also_as_another_leaves
     with running(Nginx(tmp_path, cluster.nodes)) as nginx:
         front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
         kinds = [["polling"], ["polling", "websocket"], ["websocket"]] * 3
-        players = [await front.player("guest", transports=kind) for kind in kinds]
+        players = [await front.player("guest", await one.guest(), kind) for kind in kinds]
         assert {player.sio.eio.sid.partition(".")[0] for player in players} == {"node1", "node2"}
         assert [player.sio.transport() for player in players] == [kind[-1] for kind in kinds]
         assert {await player.refused("leave") for player in players} == {"not_in_room"}
