@@ -4,14 +4,15 @@ import asyncio
 import os
 import re
 import resource
+import sqlite3
 import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import create_engine, text
+import psycopg
 
 from tests.support.live import PATIENCE, PROGRAM, Site
 
@@ -31,6 +32,13 @@ def wait_for(condition):
 
 def cap_memory(pid):
     resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+
+
+def reader_of(url):
+    """The bare driver, as the tables are read after each of thousands of requests."""
+    if url.startswith("sqlite"):
+        return sqlite3.connect(url.removeprefix("sqlite:///"))
+    return psycopg.connect(url, autocommit=True)
 
 
 class Target:
@@ -72,9 +80,7 @@ class Target:
 
     def stored(self):
         """All that a route can write."""
-        return [
-            set(self.database.execute(text(f"SELECT * FROM {name}"))) for name in ("accounts", "tokens", "profiles")
-        ]
+        return [set(self.database.execute(f"SELECT * FROM {name}")) for name in ("accounts", "tokens", "profiles")]
 
 
 @contextmanager
@@ -90,10 +96,8 @@ def targeted(folder, *flags, database=None):
         process = stack.enter_context(subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output))
         stack.callback(process.kill)
         cap_memory(process.pid)
-        engine = create_engine(database.replace("postgresql:", "postgresql+psycopg:"), isolation_level="AUTOCOMMIT")
-        stack.callback(engine.dispose)
         target = Target(process, log)
-        target.database = stack.enter_context(engine.connect())
+        target.database = stack.enter_context(closing(reader_of(database)))
         target.room = stack.enter_context(ThreadPoolExecutor(1)).submit(asyncio.run, target.play())
         stack.callback(target.stopping.set)
         target.check()
