@@ -1,5 +1,6 @@
 """How often a connection or an address may do the things that cost the server most."""
 
+import math
 import time
 from collections.abc import Callable, Hashable
 
@@ -47,7 +48,8 @@ class Limits:
 
     def __init__(self, enabled: bool) -> None:
         rate = Rate if enabled else _Unlimited
-        self.events = rate(2000, 250)  # by connection
+        self.events = rate(2000, 250)  # by connection, like the next
+        self.frames = rate(10_000, 1000)
         self.chat = rate(20, 2)  # by account
         self.rooms = rate(600, 2)  # by address, like all below
         self.wrong_codes = rate(60, 1)
@@ -57,5 +59,6 @@ class Limits:
         self.failed_logins = rate(20, 1 / 30)  # by address and email
         self.requests = rate(10_000, 2000)
         self.connections_per_address = 3000 if enabled else None  # a polling socket takes two
+        self.slow_bytes_per_address = 16 * 1024 * 1024 if enabled else math.inf
         self.sockets_per_address = 1000 if enabled else None
         self.sockets_per_account = 16 if enabled else None

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -50,13 +51,30 @@ def as_refusal(error: Exception) -> Rejected:
 
 
 def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> Middleware:
+    arriving: Counter[str] = Counter()  # by address, the bytes of bodies that are still on their way
+
+    async def read_slowly(request: web.Request, address: str) -> None:
+        size = min(request.content_length or MAX_BODY_BYTES, MAX_BODY_BYTES)
+        if arriving[address] + size > limits.slow_bytes_per_address:
+            raise Rejected("rate_limited")
+        arriving[address] += size
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                await _read_body(request)
+        except TimeoutError:
+            raise Rejected("bad_request", cause=f"the body took over {BODY_SECONDS} s to arrive") from None
+        finally:
+            arriving[address] -= size
+            if not arriving[address]:
+                del arriving[address]
+
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         headers = {}
         try:
-            limits.requests.spend(address_of(request))
+            limits.requests.spend(address := address_of(request))
             if request.body_exists:
-                await _read_body(request)
+                await (_read_body(request) if request.content.is_eof() else read_slowly(request, address))
             return await handler(request)
         except web.HTTPNotFound:
             refusal = Rejected("not_found")
@@ -80,12 +98,9 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
 async def _read_body(request: web.Request) -> None:
     """aiohttp keeps what was read, so no handler waits for a slow client or meets these errors."""
     try:
-        async with asyncio.timeout(None if request.content.is_eof() else BODY_SECONDS):
-            body = await request.read()
+        body = await request.read()
     except web.HTTPRequestEntityTooLarge:
         raise Rejected("too_large", limit=MAX_BODY_BYTES) from None
-    except TimeoutError:
-        raise Rejected("bad_request", cause=f"the body took over {BODY_SECONDS} s to arrive") from None
     except (web.RequestPayloadError, HttpProcessingError):
         raise Rejected("bad_request", cause="the body does not match its length") from None
     if (encoding := request.headers.get("Content-Encoding", "").lower()) in ("gzip", "deflate"):

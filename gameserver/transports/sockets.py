@@ -28,6 +28,7 @@ class Sockets:
         self.settings = settings
         self.udp: Datagrams | None = None
         self.wire = Wire(self._accept, settings.ping_seconds, settings.node_name)
+        self.limits = limits
         self._per_address = limits.sockets_per_address
         self._open: Counter[str] = Counter()
 
@@ -74,6 +75,15 @@ class Connection:
         else:
             self._session = session
         return None
+
+    def admit(self) -> bool:
+        """Even a refusal costs something, so a flood that goes on ends the socket."""
+        try:
+            self._sockets.limits.frames.spend(self.id)
+        except Rejected:
+            self._socket.end()
+            return False
+        return True
 
     def receive(self, packet: bytes) -> None:
         ack, body = split_event(packet)

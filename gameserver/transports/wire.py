@@ -36,6 +36,9 @@ class Listener(Protocol):
     async def sign_in(self, auth: object) -> tuple[str, str] | None:
         """None to accept the Socket.IO handshake, else the text and the code of a refusal."""
 
+    def admit(self) -> bool:
+        """Count a frame of any kind. False if it is one too many, and the socket has been ended."""
+
     def receive(self, packet: bytes) -> None:
         """An event, as it came."""
 
@@ -126,7 +129,9 @@ class Socket:
 
     async def handle_post_request(self, environ: dict[str, Any]) -> None:
         for packet in (await environ["aiohttp.request"].read()).split(_SEPARATOR):
-            if not self.closed and not packet.startswith(b"b"):  # a binary attachment, whose event was refused
+            if self.closed or not self.listener.admit():
+                return
+            if not packet.startswith(b"b"):  # a binary attachment, whose event was refused
                 await self._receive(packet)
 
     # The two transports
@@ -149,7 +154,7 @@ class Socket:
             self._poll.set_result(None)
 
     async def run_websocket(self, request: web.Request, *, upgrade: bool) -> WebSocket:
-        ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS)
+        ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS, self.listener.admit)
         if upgrade and not await self._probe(ws, request):
             return ws
         try:
@@ -172,10 +177,10 @@ class Socket:
         try:
             await ws.prepare(request)
             with suppress(TimeoutError, ConnectionError):
-                if (await ws.receive(UPGRADE_SECONDS)).data == _PING + b"probe":
+                if (await asyncio.wait_for(ws.receive(), UPGRADE_SECONDS)).data == _PING + b"probe":
                     await ws.send_frame(_PONG + b"probe", WSMsgType.TEXT)
                     self._answer_poll()
-                    return bool((await ws.receive(UPGRADE_SECONDS)).data == _UPGRADE)
+                    return bool((await asyncio.wait_for(ws.receive(), UPGRADE_SECONDS)).data == _UPGRADE)
             return False
         finally:
             self._upgrading = False
