@@ -26,6 +26,8 @@ _pack = msgspec.msgpack.Encoder().encode
 read_entry = msgspec.msgpack.Decoder(tuple[float, Command]).decode
 _snapshots = msgspec.msgpack.Decoder(tuple[RoomRecord, bytes | None])
 
+Entry = tuple[int, int, bytes]  # room, seq, the time and the command
+
 
 class StoredRoom(msgspec.Struct):
     id: int
@@ -49,7 +51,7 @@ class Batch(msgspec.Struct):
     """All that must be committed, in one transaction, before the messages that came with it may leave."""
 
     opened: list[StoredRoom] = []
-    entries: list[tuple[int, int, bytes]] = []  # room, seq, entry
+    entries: list[Entry] = []
     snapshots: dict[int, tuple[int, float, bytes]] = {}  # room to seq, time, snapshot
     openings: list[tuple[int, int, bytes]] = []  # room, seq, the snapshot with which a turn match began
     results: list[tuple[int, str, float, Result]] = []  # room, game, time, result

@@ -23,14 +23,17 @@ from gameserver.runtime.metrics import Metrics
 from gameserver.runtime.sessions import Roster, Session
 from gameserver.runtime.thinkers import Thinkers
 from gameserver.runtime.writer import Writer
-from gameserver.storage import journal, leases, results
+from gameserver.storage import daybook, journal, leases, results
 from gameserver.storage.database import Database, cause_of
 
 MAX_PENDING = 50_000  # events that wait for the next commit
+GATHER_SECONDS = 0.008  # from one commit to the next on a busy server: a commit costs as much CPU as several moves
+GATHER_FROM = 3  # entries in a commit, from which the server counts as busy
 RETRY_SECONDS = 0.5
 LEASE_POLL_SECONDS = 0.05
 FREEZE_SECONDS = 0.4  # no timer fires during a commit that has taken this long
 OUTAGE_SECONDS = 5  # a commit this slow has kept players from moving, so their deadlines start again
+_RATIONED = frozenset(["chat", "create_game", "search_game", "join", "watch"])
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +69,7 @@ class Runner:
 
     @property
     def stalled(self) -> bool:
-        return bool(self._halts) or self.now() > self._lease_until
+        return bool(self._halts) or (self._lease_until < math.inf and self.now() > self._lease_until)
 
     @property
     def status(self) -> str:
@@ -81,7 +84,9 @@ class Runner:
     async def recover(self) -> None:
         """A node gets its rooms later, as it takes their leases."""
         database, plugins = self._database, self.hub.plugins
-        if database.remote and not database.shared:
+        if not database.remote:
+            await database.run(daybook.file_all)
+        elif not database.shared:
             await database.run(leases.enrol, database.node, None, ())
         await database.run(results.settle, plugins)
         if not database.shared:
@@ -102,9 +107,10 @@ class Runner:
             batch, outbox = hub.rooms.drain()
             self.on_drain(outbox)
             self._pending, flushes, self._flushes = 0, self._flushes, []
+            began = self.now()
             if batch:
                 self._set_alarm()
-                self._committing = self.now(), outbox
+                self._committing = began, outbox
                 await self._commit(batch)
                 self._committing = None
             while self.now() > self._lease_until:  # the rooms may be another node's by now
@@ -118,6 +124,8 @@ class Runner:
             self._set_alarm()
             if last:
                 return
+            if len(batch.entries) >= GATHER_FROM:
+                await asyncio.sleep(began + GATHER_SECONDS - self.now())
             await self._wake.wait()
 
     def stop(self) -> None:
@@ -168,6 +176,7 @@ class Runner:
 
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         """Carry out a client's event. Whatever happens, an `ack` is answered."""
+        answer: bytes | None
         try:
             self._limits.events.spend(session.peer.id)
             self.check_available()
@@ -175,7 +184,12 @@ class Runner:
             self.refuse(session, ack, refusal)
             return
         try:
-            answer = self._carry_out(session, event, arguments)
+            if event == "get_udp_ticket":
+                answer = session.peer.udp_ticket()
+            else:
+                if event in _RATIONED:
+                    self._ration(session, event, arguments)
+                answer = self.hub.request(session, event, arguments, self.now())
         except Rejected as refusal:
             answer = self.word(session, refusal)
         except Exception:
@@ -205,7 +219,7 @@ class Runner:
                 self._limits.wrong_codes.refund(address)
 
     def check_available(self) -> None:
-        if self.stalled or self._stopping or self._pending >= MAX_PENDING:
+        if self._stopping or self._pending >= MAX_PENDING or self.stalled:
             raise Rejected("unavailable")
 
     def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
@@ -244,19 +258,16 @@ class Runner:
             self.hub.disconnect(session, self.now())
             self._wake.set()
 
-    def _carry_out(self, session: Session, event: str, arguments: Sequence[object]) -> bytes | None:
+    def _ration(self, session: Session, event: str, arguments: Sequence[object]) -> None:
         limits, address = self._limits, session.peer.address
-        if event == "get_udp_ticket":
-            return session.peer.udp_ticket()
         if event == "chat":
             limits.chat.spend(session.account)
         elif event in ("create_game", "search_game"):
             limits.rooms.spend(address)
-        elif event in ("join", "watch"):
+        else:
             code = cast(JoinRoom | WatchRoom, READERS[event].read(arguments)).code
             if read_code(code) not in (session.found, session.charged):
                 self.count_guess(address, session.account, code)
-        return self.hub.request(session, event, arguments, self.now())
 
     async def _commit(self, batch: Batch) -> None:
         """Memory is ahead of the disk by this batch, so there is no way on but to write it."""

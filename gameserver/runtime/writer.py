@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.journal import Batch
 from gameserver.runtime.accounts import Accounts
-from gameserver.storage import journal, leases, notices, ratings, results
+from gameserver.storage import daybook, journal, leases, notices, ratings, results
 from gameserver.storage.database import Database
 
 
@@ -17,10 +18,15 @@ class Writer:
         self._accounts = accounts
         self._plugins = plugins
         self._written = 0
+        self._daybook = None if database.remote else daybook.Daybook()
+        self._page: daybook.Page | None = None  # of the batch that is being written
 
     async def write(self, batch: Batch) -> None:
         """After a failure, call it again with the same batch. Raises `Evicted` if others own the rooms now."""
+        if self._daybook is not None and self._page is None:
+            self._page = self._daybook.turn(batch)
         changes = await self._database.run(self._transact, batch)
+        self._page = None
         if changes is None:
             await self._accounts.refresh(batch.finishers)
         else:
@@ -30,7 +36,10 @@ class Writer:
     def _transact(self, connection: Connection, batch: Batch) -> tuple[results.Paid, ratings.Rated] | None:
         """None if the batch is there already: a connection can break between a commit and its answer."""
         database = self._database
-        if database.remote and not leases.fence(connection, database.node, self._written + 1):
+        if self._page is not None:
+            daybook.write(connection, self._page)
+            batch = replace(batch, entries=self._page.filed)
+        elif not leases.fence(connection, database.node, self._written + 1):
             return None
         changes = journal.write(connection, batch, self._plugins)
         if database.shared:

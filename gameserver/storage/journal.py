@@ -6,7 +6,7 @@ from itertools import chain
 from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.journal import Batch, StoredRoom
+from gameserver.rooms.journal import Batch, Entry, StoredRoom
 from gameserver.storage import accounts, ratings, results
 from gameserver.storage.schema import journal, rooms
 
@@ -55,7 +55,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
     return paid, rated
 
 
-def _add_entries(connection: Connection, entries: Sequence[tuple[int, int, bytes]]) -> None:
+def _add_entries(connection: Connection, entries: Sequence[Entry]) -> None:
     """Many to a statement: a driver gives up the GIL for each, and must win it back from the event loop."""
     row, done = "(?,?,?)" if connection.dialect.paramstyle == "qmark" else "(%s,%s,%s)", 0
     while left := len(entries) - done:

@@ -78,6 +78,13 @@ journal = Table(
     sqlite_with_rowid=False,
 )
 
+daybook = Table(
+    "daybook",
+    metadata,
+    Column("first", Integer, primary_key=True, autoincrement=False),
+    Column("entries", LargeBinary, nullable=False),
+)
+
 matches = Table(
     "matches",
     metadata,

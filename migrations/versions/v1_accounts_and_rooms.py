@@ -61,6 +61,11 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "daybook",
+        sa.Column("first", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("entries", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
         "matches",
         sa.Column("room", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("game", sa.Text, nullable=False),

@@ -5,9 +5,11 @@ from contextlib import closing, suppress
 
 import aiohttp
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from gameserver.client import Client
 from gameserver.rooms.timing import Timing
+from gameserver.storage import daybook
 from tests.support.live import NIM, eventually, serving, spawned
 
 TABLES = 24
@@ -72,8 +74,9 @@ class Table:
 def stored_moves(folder):
     is_move = "instr(entry, CAST('play_' AS BLOB))"
     query = f"SELECT code, count(*) FROM journal JOIN rooms ON id = room WHERE {is_move} GROUP BY code"
-    with closing(sqlite3.connect(folder / "gameserver.db")) as database:
-        return dict(database.execute(query))
+    with create_engine(f"sqlite:///{folder}/gameserver.db", poolclass=NullPool).connect() as connection:
+        daybook.file_all(connection)  # not committed: the next server must do it too
+        return dict(connection.exec_driver_sql(query).all())
 
 
 async def test_after_sigkill_every_acknowledged_move_is_there_and_coins_are_paid_once(tmp_path):

@@ -191,6 +191,11 @@ CREATE INDEX matches_by_run ON matches (game, run);
 CREATE INDEX results_by_account ON results (account);
 CREATE INDEX results_by_settling ON results (settled);
 CREATE INDEX ratings_by_rank ON ratings (game, rating);
+CREATE TABLE daybook (
+	first INTEGER NOT NULL, 
+	entries BLOB NOT NULL, 
+	PRIMARY KEY (first)
+);
 CREATE TABLE nodes (
 	id BIGINT NOT NULL, 
 	beat BIGINT NOT NULL, 
