@@ -24,6 +24,7 @@ class Hands(TurnGame[Deal, Play]):
 
     name = "hands"
     min_players = max_players = 4
+    turn_seconds = 600  # the first rooms wait while the last are seated
 
     def setup(self, ctx: Context) -> Deal:
         return Deal([[ctx.random.randrange(52) for _ in range(5)] for _ in range(4)])

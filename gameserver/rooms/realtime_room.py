@@ -254,7 +254,7 @@ class RealtimeRoom(MatchRoom):
 
     def _set_timers(self) -> None:
         record, clock, period = self.record, self.clock, self.game.tick_seconds
-        attended = self._now < self.visited_at + VISIT_SECONDS or any(seat.present for seat in record.seats)
+        attended = self._now < self.visited_at + VISIT_SECONDS or self._attended
         if record.run is None and (not attended or record.paused_by is not None or "grace" in record.timers):
             record.timers.pop("tick", None)
             return

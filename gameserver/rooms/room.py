@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from itertools import count
+from operator import attrgetter
 
 import msgspec
 from msgspec.json import encode
@@ -28,6 +29,8 @@ from gameserver.rooms.timing import Timing
 
 MAX_CHAT = 240
 MAX_BOTS = 32
+
+_is_present = attrgetter("present")
 
 
 class Room(ABC):
@@ -88,6 +91,10 @@ class Room(ABC):
     def headcount(self) -> int:
         return sum(seat.holder != "nobody" for seat in self.record.seats)
 
+    @property
+    def _attended(self) -> bool:
+        return any(map(_is_present, self.record.seats))
+
     def seat_of(self, account: int) -> int | None:
         for index, seat in enumerate(self.record.seats):
             if seat.account == account:
@@ -96,7 +103,7 @@ class Room(ABC):
 
     def deserted(self, now: float) -> bool:
         """Whether nobody has been here for as long as players get to return after a restart."""
-        return not any(seat.present for seat in self.record.seats) and now >= self.record.now + self.timing.grace
+        return not self._attended and now >= self.record.now + self.timing.grace
 
     def next_timer(self) -> tuple[Timer, float] | None:
         timers = self.record.timers

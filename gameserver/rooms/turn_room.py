@@ -156,12 +156,13 @@ class TurnRoom(MatchRoom):
             self.record.places = msgspec.convert(list(places), list[int | None])
             self._news.add("leaderboard")
         acting, number = list(game.to_act(self.state)), game.turn_number(self.state)
-        if not acting or not all(0 <= index < len(seats) and seats[index].holder != "nobody" for index in acting):
-            raise PluginError(f"there is no result, and to_act gave {acting}, not seats that are in the match")
+        for index in acting or [-1]:
+            if not 0 <= index < len(seats) or seats[index].holder == "nobody":
+                raise PluginError(f"there is no result, and to_act gave {acting}, not seats that are in the match")
         if number is not None and type(number) is not int:
             raise PluginError(f"turn_number gave {number!r}, not an integer")
         again = actor in acting if number is None else number != progress.turn_number
-        if again or not set(acting) <= set(progress.acting):
+        if again or not set(progress.acting).issuperset(acting):
             progress.turns += 1
             self._wind_clock()
             self._news.add("current_turn")
@@ -265,12 +266,12 @@ class TurnRoom(MatchRoom):
 
     def _set_timers(self) -> None:
         timers, progress, seats = self.record.timers, self.progress, self.record.seats
-        running = self.record.paused_by is None and (any(seat.present for seat in seats) or not self._unplaced())
+        running = self.record.paused_by is None and (self._attended or not self._unplaced())
         if running and "grace" not in timers:
             timers.setdefault("turn", self._now + progress.seconds_left)
         elif "turn" in timers:
             progress.seconds_left = max(0.0, timers.pop("turn") - self._now)
-        if running and any(seats[index].holder == "bot" for index in progress.acting):
+        if running and "bot" in [seats[index].holder for index in progress.acting]:
             timers.setdefault("bot", self._now + self.timing.bot)
         else:
             timers.pop("bot", None)

@@ -43,8 +43,14 @@ class Views:
         if b"null" in text and has_non_finite(view):
             raise PluginError("the view holds NaN or infinity")
         new, old = _split(text), self._last.get(viewer, {})
-        changed: dict[str, object] = {key: value for key, value in new.items() if old.get(key) != value}
-        if new.keys() != old.keys():
+        changed: dict[str, object] = {}
+        same_keys = len(new) == len(old)
+        for key, value in new.items():
+            if key not in old:
+                changed[key], same_keys = value, False
+            elif old[key] != value:
+                changed[key] = value
+        if not same_keys:
             if taken := new.keys() & CORE_KEYS:
                 raise PluginError(f"the view key {min(taken)!r} belongs to the core")
             changed |= dict.fromkeys(old.keys() - new.keys())

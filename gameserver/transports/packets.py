@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterable
+from functools import cache
 
 import msgspec
 
@@ -18,6 +19,8 @@ _short_head, _head, _long_head = (struct.Struct(layout).pack for layout in ("!BB
 
 def split_event(packet: bytes) -> tuple[int | None, bytes]:
     """The id that an event wants acknowledged, read before its JSON so that broken JSON gets an answer too."""
+    if packet.startswith(b"42["):
+        return None, packet[2:]
     if (head := _EVENT_HEAD.match(packet)) is None:
         return None, b""
     return int(head[1]) if head[1] else None, packet[head.end() :]
@@ -38,16 +41,19 @@ def read_event(packet: bytes, body: bytes) -> tuple[str, list[object]]:
 
 
 def write_messages(messages: Iterable[Message]) -> list[bytes]:
-    """The names of the server's events are plain ASCII, so they need no escaping."""
     packets = []
     for name, data in messages:
         if isinstance(name, int):
             packets.append(b"43%d[%b]" % (name, data or b""))
-        elif data is None:
-            packets.append(b'42["%b"]' % name.encode())
         else:
-            packets.append(b'42["%b",%b]' % (name.encode(), data))
+            packets.append(_opening(name) + b"]" if data is None else b"".join((_opening(name), b",", data, b"]")))
     return packets
+
+
+@cache
+def _opening(name: str) -> bytes:
+    """The names of the server's events are few, and plain ASCII."""
+    return b'42["%b"' % name.encode()
 
 
 def text_frames(packets: Iterable[bytes]) -> bytes:
