@@ -106,7 +106,7 @@ class Edge:
                     route.unanswered.remove(name)
             elif name == "game_ended":  # the player may ask for the reward before the notice of it is read
                 self._accounts.forget(route.session.account)
-            messages.append(Fleeting(str(name), data or b"") if fleeting else (name, data))
+            messages.append(Fleeting((str(name), data or b"")) if fleeting else (name, data))
         route.session.peer.deliver(messages)
 
     def _forward(self, route: Route, ack: int | None, event: str, arguments: Sequence[object]) -> None:

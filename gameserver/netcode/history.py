@@ -1,8 +1,7 @@
 """A room's entities at each recent tick, and the snapshots that bring a client from one tick to another."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from operator import indexOf
 from typing import Any
 
 import msgspec
@@ -29,7 +28,8 @@ class Stream:
 
     def confirm(self, tick: int, now: float) -> None:
         if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
-            self.confirmed, self.unconfirmed = tick, indexOf(reversed(self.sent), tick)
+            self.sent = {later: entry for later, entry in self.sent.items() if later >= tick}
+            self.confirmed, self.unconfirmed = tick, len(self.sent) - 1
             sample = now - self.sent[tick][1]
             self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
 
@@ -45,6 +45,8 @@ class _Frame:
 
 
 class History:
+    __slots__ = ("_encoded", "_frames", "_given", "_length", "tick")
+
     def __init__(self, length: int) -> None:
         self.tick: int | None = None
         self._length = length
@@ -74,6 +76,13 @@ class History:
         self.tick, self._frames[tick], self._encoded, self._given = tick, _Frame(new, changed), {}, dict(entities)
         if len(self._frames) > self._length:
             del self._frames[next(iter(self._frames))]
+
+    def trim(self, streams: Iterable[Stream]) -> None:
+        """Forget the ticks that none of these can have as a base. A short history stays in the processor's cache."""
+        if self.tick is not None:
+            needed = min([self.tick] + [next(iter(stream.sent)) for stream in streams if stream.sent])
+            while (oldest := next(iter(self._frames))) < needed:
+                del self._frames[oldest]
 
     def snapshot(self, stream: Stream, sight: Sight, seq: int, now: float) -> bytes:
         """The JSON of the newest tick: a delta from what the stream confirmed, or whole if that is too old."""

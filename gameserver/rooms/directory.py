@@ -6,7 +6,6 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
-from typing import NamedTuple
 
 from gameserver.bots.levels import Question
 from gameserver.game.plugin import Plugin
@@ -33,11 +32,10 @@ Message = tuple[str | int, bytes | None]
 """An event's name, or the id of an acknowledgement, and its JSON."""
 
 
-class Fleeting(NamedTuple):
+class Fleeting(tuple[str, bytes]):
     """A message that the next of its kind makes worthless. It waits for no commit, and for no slow client."""
 
-    event: str
-    data: bytes
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -316,14 +314,14 @@ class Directory:
         self.late_ticks += lateness > LATE_TICK * room.game.tick_seconds
         clients: dict[Client, int | None] = {client: room.seat_of(account) for account, client in table.seated.items()}
         clients |= table.spectators
-        viewers = [(seat, self.stream_of(client)) for client, seat in clients.items()]
+        viewers = [(seat, client.stream or self.stream_of(client)) for client, seat in clients.items()]
         effects, snapshots = table.journal.tick(now, self._random, viewers, self.batch)
         last = not room.ticking  # no snapshot will follow this one, so it must arrive
         for client, data in zip(clients, snapshots, strict=False):
             if last:
                 self.send(client, "snapshot", data)
             elif data:
-                self.send_fleeting(client, Fleeting("snapshot", data))
+                self.send_fleeting(client, Fleeting(("snapshot", data)))
         self.deliver(table, effects)
         self._schedule(table)
 

@@ -123,6 +123,9 @@ class Hub:
 
     def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
+        if event == "input" and (table := client.table) is not None and type(room := table.room) is RealtimeRoom:
+            self._input(client, table, room, arguments)
+            return None
         if client.table is None or event not in client.table.room.plugin.readers:
             if event in events.STREAM_READERS:
                 self._stream_event(client, event, arguments, now)
@@ -140,26 +143,29 @@ class Hub:
         self._run(table, Act(index, packed), now)
         return None
 
+    def _input(self, client: Client, table: Table, room: RealtimeRoom, arguments: Sequence[object]) -> None:
+        numbered = cast(events.Input, events.STREAM_READERS["input"].read(arguments))
+        if (index := room.seat_of(client.account)) is None or client in table.spectators:
+            raise Rejected("spectator")
+        try:
+            sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
+        except msgspec.ValidationError as error:
+            raise Rejected("bad_argument", event="input", cause=error) from None
+        room.take_input(index, sent, numbered.seq, numbered.seen, client.stream)
+
     def _stream_event(self, client: Client, event: str, arguments: Sequence[object], now: float) -> None:
-        """The events of a realtime room, which are not journaled."""
+        """The other events of a realtime room. Like inputs, they are not journaled."""
         if event == "ping":
             ping = cast(events.Ping, events.STREAM_READERS[event].read(arguments))
-            self.rooms.send_fleeting(client, Fleeting("pong", encode(ping.time)))
+            self.rooms.send_fleeting(client, Fleeting(("pong", encode(ping.time))))
             return
-        if (table := client.table) is None:
+        if client.table is None:
             raise Rejected("not_in_room")
-        if not isinstance(room := table.room, RealtimeRoom):
+        if type(client.table.room) is not RealtimeRoom:
             raise Rejected("unknown_event", event=event)
-        read = events.STREAM_READERS[event].read(arguments)
-        if type(read) is events.Input:
-            index = self._seat(client)[1]
-            try:
-                sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
-            except msgspec.ValidationError as error:
-                raise Rejected("bad_argument", event=event, cause=error) from None
-            room.admit(index, sent, now).put(read.seq, room.believe(index, client.stream, read.seen), sent)
-        elif type(read) is events.Confirm and client.stream is not None:
-            client.stream.confirm(read.tick, now)
+        confirm = cast(events.Confirm, events.STREAM_READERS[event].read(arguments))
+        if client.stream is not None:
+            client.stream.confirm(confirm.tick, now)
 
     def _core_event(self, client: Client, event: Action, now: float) -> bytes | None:
         match event:

@@ -17,7 +17,7 @@ from gameserver.rooms.records import Cancel, Command, Drop, Expire, Leave, Resum
 from gameserver.rooms.timing import Timing
 from gameserver.rooms.turn_room import TurnRoom
 
-SNAPSHOT_EVERY = 16  # entries
+SNAPSHOT_EVERY = 32  # entries
 MAX_FAULTS = 3
 _UNAVOIDABLE = Leave, Drop, Expire, Resume  # unlike a move, these cannot be refused
 
@@ -73,6 +73,8 @@ class Batch(msgspec.Struct):
 class JournaledRoom:
     """Keeps the journal's tail in memory too, so a fault is undone at once, without reading the database."""
 
+    __slots__ = ("_faults", "_plugin", "_seq", "_snapshot", "_tail", "_timing", "room")
+
     def __init__(self, plugin: Plugin, timing: Timing, snapshot: bytes, tail: list[bytes]) -> None:
         self._plugin, self._timing = plugin, timing
         self._snapshot, self._tail = snapshot, tail
@@ -108,6 +110,8 @@ class JournaledRoom:
         try:
             effects = room.tick(now, random)
             snapshots = room.snapshots(viewers, now)
+            if not room.game.rewind_seconds:
+                room.history.trim([stream for _, stream in viewers])
             self._store(effects, self._take_snapshot() if room.unsaved else None, batch)
         except Exception:
             return self.fault("a tick", False, now, batch), []

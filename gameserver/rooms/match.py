@@ -7,15 +7,21 @@ import msgspec
 from msgspec.json import encode
 
 from gameserver.game.host import Standing
-from gameserver.game.plugin import PluginError
+from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.effects import Result
-from gameserver.rooms.records import Command, Pause, Resume, Timer
+from gameserver.rooms.records import Command, Pause, Resume, RoomRecord, Timer
 from gameserver.rooms.room import Room
+from gameserver.rooms.timing import Timing
 
 
 class MatchRoom(Room):
-    state: Any = None
+    __slots__ = ("_news", "state")
+
+    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
+        super().__init__(plugin, record, timing)
+        self.state: Any = None
+        self._news: set[str] = set()  # the core's keys that the next update must carry
 
     def open_actions(self, index: int) -> Sequence[object]:
         return []

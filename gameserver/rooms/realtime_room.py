@@ -41,6 +41,8 @@ class Clock(msgspec.Struct):
 
 
 class RealtimeRoom(MatchRoom):
+    __slots__ = ("_heard", "_saved_at", "_window", "clock", "game", "history", "inputs", "visited_at")
+
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
         super().__init__(plugin, record, timing)
         assert isinstance(plugin.game, RealtimeGame)
@@ -52,7 +54,6 @@ class RealtimeRoom(MatchRoom):
         self.visited_at = -math.inf
         self._heard: dict[int, int] = {}  # seat to the tick of its last input
         self._saved_at = record.now
-        self._news: set[str] = set()
 
     def dump_match(self) -> bytes:
         stored = self.game.dump(self.state)
@@ -90,38 +91,41 @@ class RealtimeRoom(MatchRoom):
 
     # What needs no journal
 
-    def admit(self, index: int, sent: Any, now: float) -> InputQueue:
+    def admit(self, index: int, sent: Any) -> InputQueue:
         """Refuse an input, or give the queue for it."""
-        self._check_playing()
-        if self.record.paused_by is not None:
+        if self.record.phase != "playing" or self.record.paused_by is not None:
+            self._check_playing()
             raise Rejected("paused")
         self.game.validate(self.state, index, sent)
-        self._heard[index], self._now = self.clock.tick, now
-        self._stay_open()
         return self.inputs[index]
 
-    def believe(self, index: int, stream: Stream | None, claimed: float | None) -> float | None:
-        """The tick that an input's sender saw: what it says, as far as its measured round trip explains that."""
+    def take_input(self, index: int, sent: Any, seq: int, seen: float | None, stream: Stream | None) -> None:
+        """The tick that its sender saw is what it says, as far as its measured round trip explains that."""
+        queue = self.admit(index, sent)
         if stream is None or stream.confirmed is None or stream.rtt is None:
-            return None
-        self.inputs[index].rtt, period = stream.rtt, self.game.tick_seconds
-        earliest = self.clock.tick - (stream.rtt + DISPLAY_SECONDS) / period - 2
-        return max(earliest, stream.confirmed if claimed is None else claimed)
+            seen = None
+        else:
+            queue.rtt = stream.rtt
+            earliest = self.clock.tick - (stream.rtt + DISPLAY_SECONDS) / self.game.tick_seconds - 2
+            seen = max(earliest, stream.confirmed if seen is None else seen)
+        queue.put(seq, seen, sent)
 
     def snapshots(self, viewers: Iterable[tuple[int | None, Stream]], now: float) -> list[bytes]:
         """The present tick for each seat or spectator, from what its stream has confirmed. Empty if it must wait."""
+        history, tick, window, ticking = self.history, self.clock.tick, self._window, self.ticking
         sights: dict[int | None, frozenset[str] | None] = {}
         snapshots = []
         for viewer, stream in viewers:
-            if self.ticking and not stream.wants(self.clock.tick, self._window):
+            if ticking and stream.unconfirmed >= window and not stream.wants(tick, window):
                 snapshots.append(b"")
                 continue
-            self._record()
+            if history.tick != tick:
+                self._record()
             if viewer not in sights:
                 ids = self.game.visible(self.state, viewer)
                 sights[viewer] = None if ids is None else frozenset(map(str, ids))
             seq = 0 if viewer is None else self.inputs[viewer].applied
-            snapshots.append(self.history.snapshot(stream, sights[viewer], seq, now))
+            snapshots.append(history.snapshot(stream, sights[viewer], seq, now))
         return snapshots
 
     def _record(self) -> None:
@@ -158,7 +162,10 @@ class RealtimeRoom(MatchRoom):
         game, state = self.game, self.state
         if game.rewind_seconds:
             self._record()
-        inputs = {index: queue.take() for index, queue in self.inputs.items() if queue}
+        inputs = {index: queue.take() for index, queue in self.inputs.items() if queue.waiting}
+        if inputs:
+            self._heard |= dict.fromkeys(inputs, self.clock.tick)
+            self._stay_open()
         for index, seat in enumerate(self.record.seats):
             if seat.holder == "bot" and (sent := game.bot(state, index, random)) is not None:
                 inputs[index] = sent

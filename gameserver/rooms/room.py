@@ -36,6 +36,20 @@ _is_present = attrgetter("present")
 class Room(ABC):
     """`check` may refuse a command and changes nothing. `handle` never refuses, so whatever it raises is a fault."""
 
+    __slots__ = (
+        "_ctx",
+        "_effects",
+        "_indices",
+        "_now",
+        "_options",
+        "plugin",
+        "record",
+        "silent",
+        "timing",
+        "unsaved",
+        "watched",
+    )
+
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
         self.plugin = plugin
         self.record = record
@@ -44,6 +58,7 @@ class Room(ABC):
         self.silent = False  # during a replay, when no view needs building
         self.unsaved = False  # something has changed that replaying the journal would not bring back
         self._options = plugin.options(record.options)
+        self._indices: dict[int, int] = {}  # account to seat
         self._effects: list[Effect] = []
         self._now = record.now
         self._ctx: Context | None = None
@@ -96,8 +111,12 @@ class Room(ABC):
         return any(map(_is_present, self.record.seats))
 
     def seat_of(self, account: int) -> int | None:
+        if (known := self._indices.get(account)) is not None:
+            return known
         for index, seat in enumerate(self.record.seats):
             if seat.account == account:
+                if self.record.phase != "lobby":  # from then on, no seat moves
+                    self._indices[account] = index
                 return index
         return None
 

@@ -39,13 +39,14 @@ _matches = msgspec.msgpack.Decoder(tuple[Progress, msgspec.Raw])
 
 
 class TurnRoom(MatchRoom):
+    __slots__ = ("_views", "game", "progress")
+
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
         super().__init__(plugin, record, timing)
         assert isinstance(plugin.game, TurnGame)
         self.game: TurnGame[Any, Any] = plugin.game
         self.progress = Progress()
         self._views = Views()
-        self._news: set[str] = set()  # the core's keys that the next update must carry
 
     def dump_match(self) -> bytes:
         stored = msgspec.msgpack.encode((self.progress, self.state))
@@ -284,10 +285,10 @@ class TurnRoom(MatchRoom):
             return
         for index, seat in enumerate(self.record.seats):
             if seat.present:
-                self._update(index, news)
+                self._update(index, seat.account, news)
         if self.watched:
             try:
-                self._update(None, news)
+                self._update(None, None, news)
             except Exception:  # a spectator must not be able to stop the match
                 log.exception("Room %s: the spectators' view of %s failed", self.record.code, self.plugin.name)
                 self._effects += [Send(None, "game_cancelled"), Release(None)]
@@ -301,11 +302,11 @@ class TurnRoom(MatchRoom):
         finished = self.record.phase == "finished"
         keys = self._keys_for_a_newcomer() | (set() if finished else _OF_THE_TURN)
         self._views.forget(index)
-        self._update(index, keys)
+        self._update(index, self._account_at(index), keys)
         if finished:
             self._effects.append(Send(self._account_at(index), "game_ended", self._ending()))
 
-    def _update(self, viewer: int | None, keys: set[str]) -> None:
+    def _update(self, viewer: int | None, account: int | None, keys: set[str]) -> None:
         record, acting = self.record, self.progress.acting
         update = self._views.changes(viewer, self.game.view(self.state, viewer))
         if not keys <= _OF_THE_TURN:
@@ -317,4 +318,4 @@ class TurnRoom(MatchRoom):
             left = self.progress.seconds_left if deadline is None else deadline - self._now
             update["remaining_turn_secs"] = max(0.0, float(left))
         if update:
-            self._effects.append(Send(self._account_at(viewer), "game_update", encode(update)))
+            self._effects.append(Send(account, "game_update", encode(update)))

@@ -1,5 +1,8 @@
 """The one way out for game state: what each viewer may see, reduced to what changed."""
 
+from collections.abc import Callable
+from typing import Any
+
 import msgspec
 
 from gameserver.game.finite import has_non_finite
@@ -19,40 +22,39 @@ CORE_KEYS = frozenset(
 )
 MAX_VIEW_BYTES = 256 * 1024
 
-_split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_split: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_UNKNOWN = msgspec.Raw()
 
 
 class Views:
     """Remembers each viewer's last view. The viewer None stands for all spectators."""
 
+    __slots__ = ("_last",)
+
     def __init__(self) -> None:
-        self._last: dict[int | None, dict[str, msgspec.Raw]] = {}
+        self._last: dict[int | None, bytes | list[str]] = {}  # its JSON, or only its keys if it may not have been sent
 
     def forget(self, viewer: int | None) -> None:
         self._last.pop(viewer, None)
 
     def distrust(self) -> None:
         """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
-        self._last = {viewer: dict.fromkeys(view, msgspec.Raw()) for viewer, view in self._last.items()}
+        self._last = {
+            viewer: list(_split(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
+        }
 
     def changes(self, viewer: int | None, view: object) -> dict[str, object]:
         """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
-        text = msgspec.json.encode(view)
+        text, last = msgspec.json.encode(view), self._last.get(viewer, b"{}")
         if len(text) > MAX_VIEW_BYTES:
             raise PluginError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
         if b"null" in text and has_non_finite(view):
             raise PluginError("the view holds NaN or infinity")
-        new, old = _split(text), self._last.get(viewer, {})
-        changed: dict[str, object] = {}
-        same_keys = len(new) == len(old)
-        for key, value in new.items():
-            if key not in old:
-                changed[key], same_keys = value, False
-            elif old[key] != value:
-                changed[key] = value
-        if not same_keys:
-            if taken := new.keys() & CORE_KEYS:
-                raise PluginError(f"the view key {min(taken)!r} belongs to the core")
-            changed |= dict.fromkeys(old.keys() - new.keys())
-        self._last[viewer] = new
+        changed = _split(text)
+        if not CORE_KEYS.isdisjoint(changed):
+            raise PluginError(f"the view key {min(changed.keys() & CORE_KEYS)!r} belongs to the core")
+        for key, before in (_split(last) if isinstance(last, bytes) else dict.fromkeys(last, _UNKNOWN)).items():
+            if changed.setdefault(key, None) == before:
+                del changed[key]
+        self._last[viewer] = text
         return changed

@@ -67,10 +67,10 @@ class RoomHandle:
 
     def wait_for(self, seat: int) -> float:
         room = self._room
-        if not room.ticking or not room.inputs.get(seat):
+        if not room.ticking or not room.inputs[seat].waiting:
             return 0
         return max(0.001, room.record.timers["tick"] - self._runner.now())
 
     def submit(self, seat: int, sent: Any) -> None:
         self._runner.check_available()
-        self._room.admit(seat, sent, self._runner.now()).put_unnumbered(sent)
+        self._room.admit(seat, sent).put_unnumbered(sent)

@@ -50,6 +50,8 @@ class Sockets:
 class Connection:
     """The listener of one socket, and the peer of its session."""
 
+    __slots__ = ("_bearer", "_deadline", "_front", "_runner", "_session", "_socket", "_sockets", "address", "id")
+
     def __init__(self, sockets: Sockets, socket: Socket, address: str, bearer: str) -> None:
         self.id = socket.sid
         self.address = address

@@ -70,7 +70,8 @@ class Datagrams(asyncio.DatagramProtocol):
             return False
         working = self._runner.now() <= binding.heard_at + SILENCE_SECONDS
         # A pong tries a silent path again, and goes by the socket as well.
-        sent = (working or message.event == "pong") and self._send(binding, message.event, msgspec.Raw(message.data))
+        event, data = message
+        sent = (working or event == "pong") and self._send(binding, event, msgspec.Raw(data))
         return sent and working
 
     def datagram_received(self, data: bytes, addr: Any) -> None:

@@ -16,7 +16,7 @@ from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
 from gameserver.transports.packets import CLOSE_FRAME, text_frames
-from gameserver.transports.websocket import WebSocket
+from gameserver.transports.websocket import Ear, WebSocket
 
 MAX_PACKET_BYTES = 256 * 1024
 MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, beyond the last write that found nothing waiting
@@ -30,23 +30,22 @@ _SEPARATOR = b"\x1e"
 _DATA = WSMsgType.TEXT, WSMsgType.BINARY
 
 
-class Listener(Protocol):
+class Listener(Ear, Protocol):
     """What hears one socket."""
 
     async def sign_in(self, auth: object) -> tuple[str, str] | None:
         """None to accept the Socket.IO handshake, else the text and the code of a refusal."""
-
-    def admit(self) -> bool:
-        """Count a frame of any kind. False if it is one too many, and the socket has been ended."""
-
-    def receive(self, packet: bytes) -> None:
-        """An event, as it came."""
 
     def closed(self) -> None: ...
 
 
 class Socket:
     """One Engine.IO session, on long polling or on a WebSocket."""
+
+    __slots__ = (
+        *("_transport", "_last_clear", "_unpolled", "_unpolled_bytes", "_poll", "_upgrading", "_handshakes"),
+        *("_pinged", "_heartbeat", "_engine", "_loop", "sid", "listener", "connected", "upgraded", "closed"),
+    )
 
     def __init__(self, engine: "_Engine", request: web.Request) -> None:
         self.sid: str = engine.prefix + engine.generate_id()
@@ -57,7 +56,7 @@ class Socket:
         self._transport: asyncio.Transport | None = None
         self._unpolled: list[bytes] = []
         self._unpolled_bytes = 0
-        self._most_unread = MAX_BACKLOG_BYTES
+        self._last_clear = 0  # the size of the last write that found nothing waiting
         self._poll: asyncio.Future[None] | None = None
         self._upgrading = False
         self._handshakes = 0
@@ -76,8 +75,8 @@ class Socket:
             waiting = transport.get_write_buffer_size()
             transport.write(frames := text_frames(packets))
             if not waiting:
-                self._most_unread = MAX_BACKLOG_BYTES + len(frames)
-            elif transport.get_write_buffer_size() > self._most_unread:
+                self._last_clear = len(frames)
+            elif transport.get_write_buffer_size() > MAX_BACKLOG_BYTES + self._last_clear:
                 transport.abort()  # which ends the read loop, and so the socket
 
     def _hold(self, packets: Sequence[bytes]) -> None:
@@ -86,11 +85,11 @@ class Socket:
             return
         size = sum(map(len, packets))
         if not self._unpolled:
-            self._most_unread = MAX_BACKLOG_BYTES + size
+            self._last_clear = size
         self._unpolled += packets
         self._unpolled_bytes += size
         self._answer_poll()
-        if self._unpolled_bytes > self._most_unread:
+        if self._unpolled_bytes > MAX_BACKLOG_BYTES + self._last_clear:
             self._loop.call_soon(self.end)
 
     def end(self) -> None:
@@ -154,7 +153,7 @@ class Socket:
             self._poll.set_result(None)
 
     async def run_websocket(self, request: web.Request, *, upgrade: bool) -> WebSocket:
-        ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS, self.listener.admit)
+        ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS, self.listener)
         if upgrade and not await self._probe(ws, request):
             return ws
         try:
@@ -164,7 +163,7 @@ class Socket:
             self.upgraded, self._transport = True, request.transport
             unpolled, self._unpolled = self._unpolled, []
             self.write(unpolled)
-            while (message := await ws.receive_beside(self.listener.receive)).type in _DATA and not self.closed:
+            while (message := await ws.receive_beside()).type in _DATA and not self.closed:
                 if message.type is WSMsgType.TEXT:
                     await self._receive(message.data)
         finally:

@@ -20,6 +20,7 @@ def test_whatever_is_lost_a_client_has_exactly_what_it_may_see(ticks):
     for tick, (world, sight, arrives, confirms) in enumerate(ticks):
         history.record(tick, world)
         snapshot = json.loads(history.snapshot(stream, sight, 0, tick))
+        history.trim([stream])
         allowed = {key: entity for key, entity in world.items() if sight is None or key in sight}
         assert {key for key, fields in snapshot["entities"].items() if fields} <= allowed.keys()
         if arrives:
@@ -38,6 +39,17 @@ def test_a_delta_has_the_changed_fields_alone_and_is_encoded_once_for_all_on_its
     [*_, last] = [history.snapshot(stream, None, seq, 0) for seq, stream in enumerate(streams)]
     assert json.loads(last) == {"tick": 2, "base": 1, "seq": 8, "entities": {"1": {"x": 5}, "2": None}}
     assert len(history._encoded) == 1
+
+
+def test_ticks_are_kept_for_the_slowest_client_and_no_longer():
+    history, quick, slow = History(40), Stream(), Stream()
+    for tick in range(10):
+        history.record(tick, {1: {"x": tick}})
+        bases = [json.loads(history.snapshot(stream, None, 0, 0))["base"] for stream in (quick, slow)]
+        history.trim([quick, slow])
+        quick.confirm(tick, 0)
+        slow.confirm(tick - 5, 0)
+    assert (bases, list(history._frames)) == ([8, 3], list(range(3, 10)))
 
 
 def test_a_client_that_falls_behind_gets_the_newest_state_once_a_second_until_it_confirms():
