@@ -26,6 +26,6 @@ def allow_files(sockets: int) -> None:
 
 
 def calm_collector() -> None:
-    """By default, one batch of moves sets off dozens of collections, and some walk every socket's objects."""
+    """A collection walks every young object, cold, and mostly frees none. A batch of moves must not set one off."""
     gc.freeze()
-    gc.set_threshold(25_000, 4, 10)
+    gc.set_threshold(100_000, 2, 10)

@@ -12,6 +12,7 @@ from gameserver.transports.callers import address_of_peer
 # Bodies are inflated in `refusals`: aiohttp would go on inflating one that has been refused.
 HTTP_OPTIONS: dict[str, Any] = {"access_log": None, "keepalive_timeout": 75, "auto_decompress": False}
 SPARE_CONNECTIONS = 512  # beside two for each socket; the process has twice as many spare files
+STUCK_LOOKS = 3  # in a row that find no first request yet, or the same output unread, and a connection is dropped
 MOST_PIPELINED = 2  # requests parsed ahead of their turn, each of which may hold a body
 
 
@@ -23,61 +24,60 @@ class Connections:
         self._proxies = settings.trusted_proxies
         self._patience = settings.sign_in_seconds
         self._per_address = per_address
-        self._free = 2 * settings.max_sockets + SPARE_CONNECTIONS
+        self._most = 2 * settings.max_sockets + SPARE_CONNECTIONS
+        self._admitted: dict[_Connection, str | None] = {}  # with the address of each
         self._open: Counter[str | None] = Counter()  # trusted proxies are under None
 
     def __call__(self) -> asyncio.Protocol:
-        return _Connection(self, self._http, self._patience)
+        return _Connection(self, self._http)
+
+    async def watch(self) -> None:
+        """One sweep for all: a timer for each would keep the garbage collector busy."""
+        while True:
+            await asyncio.sleep(self._patience / (STUCK_LOOKS - 1))
+            for connection in list(self._admitted):
+                connection.look()
 
     def admit(self, connection: "_Connection", host: str) -> bool:
-        address = connection.address = address_of_peer(host, self._proxies)
-        if not self._free or (address is not None and self._open[address] == self._per_address):
+        address = address_of_peer(host, self._proxies)
+        if len(self._admitted) == self._most or (address is not None and self._open[address] == self._per_address):
             return False
-        self._free -= 1
+        self._admitted[connection] = address
         self._open[address] += 1
         return True
 
-    def release(self, address: str | None) -> None:
-        self._free += 1
-        self._open[address] -= 1
-        if not self._open[address]:
-            del self._open[address]
+    def release(self, connection: "_Connection") -> None:
+        if connection in self._admitted:
+            self._open[address := self._admitted.pop(connection)] -= 1
+            if not self._open[address]:
+                del self._open[address]
 
 
 class _Connection(web.RequestHandler):
-    """Dropped at the second look in a row that finds no first request yet, or its output no further read."""
+    __slots__ = ("_all", "_stream", "_stuck", "_unread")
+    _stream: asyncio.Transport  # aiohttp lets go of its own reference as soon as it begins to close
 
-    __slots__ = ("_all", "_interval", "_stuck", "_unread", "_watch", "address")
-    address: str | None
-
-    def __init__(self, connections: Connections, http: web.Server, patience: float) -> None:
+    def __init__(self, connections: Connections, http: web.Server) -> None:
         super().__init__(http, loop=asyncio.get_running_loop(), **HTTP_OPTIONS)
         cast(Any, self._parser)._max_msg_queue_size = self._max_msg_queue_size = MOST_PIPELINED
         self._msg_queue_resume_size = MOST_PIPELINED // 2
-        self._all, self._interval = connections, patience / 2
-        self._watch: asyncio.TimerHandle | None = None
-        self._stuck, self._unread = False, 0
+        self._all = connections
+        self._stuck = self._unread = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        stream, peer = cast(asyncio.Transport, transport), transport.get_extra_info("peername")
-        if peer is None or not self._all.admit(self, peer[0]):  # without a peer it has been reset already
-            stream.abort()
-            return
-        self._watch = self._loop.call_later(self._interval, self._look, stream)
-        super().connection_made(transport)
+        self._stream, peer = cast(asyncio.Transport, transport), transport.get_extra_info("peername")
+        if peer is not None and self._all.admit(self, peer[0]):  # without a peer it has been reset already
+            super().connection_made(transport)
+        else:
+            self._stream.abort()
 
     def connection_lost(self, exc: BaseException | None) -> None:
-        if self._watch is not None:
-            self._watch.cancel()
-            self._watch = None
-            self._all.release(self.address)
+        self._all.release(self)
         super().connection_lost(exc)
 
-    def _look(self, transport: asyncio.Transport) -> None:
-        unread = transport.get_write_buffer_size()
+    def look(self) -> None:
+        unread = self._stream.get_write_buffer_size()
         stuck = not self._request_count or 0 < unread == self._unread
-        if stuck and self._stuck:
-            transport.abort()  # `close` would wait for the client to read
-        else:
-            self._stuck, self._unread = stuck, unread
-            self._watch = self._loop.call_later(self._interval, self._look, transport)
+        self._stuck, self._unread = self._stuck + 1 if stuck else int(unread > 0), unread
+        if self._stuck == STUCK_LOOKS:
+            self._stream.abort()  # `close` would wait for the client to read

@@ -116,7 +116,7 @@ class Server:
                 await stack.enter_async_context(self._relay.running(http))
                 await stack.enter_async_context(self._node.running())
             work = asyncio.create_task(self.runner.run())
-            for chore in (self._purge(), self.runner.metrics.watch_loop()):
+            for chore in (self._purge(), self.runner.metrics.watch_loop(), connections.watch()):
                 stack.callback(asyncio.create_task(chore).cancel)
             try:
                 yield work

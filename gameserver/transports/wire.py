@@ -98,6 +98,7 @@ class Socket:
             return
         self.closed = True
         self._heartbeat.cancel()
+        del self._unpolled[PACKETS_PER_POLL if self._poll else 0 :]  # it is part of a cycle, and will be freed late
         self._answer_poll()
         if (transport := self._transport) is not None and not transport.is_closing():
             transport.write(CLOSE_FRAME)
