@@ -18,6 +18,7 @@ def describe(plugin: Plugin) -> dict[str, object]:
         "kind": "realtime" if plugin.realtime else "turns",
         "min_players": game.min_players,
         "max_players": game.max_players,
+        "max_rooms": game.max_rooms,
         "about": (type(game).__doc__ or "").strip().partition("\n")[0],
         "own_bot": type(game).bot not in (TurnGame.bot, RealtimeGame.bot),
         "turn_seconds": game.turn_seconds if isinstance(game, TurnGame) else None,

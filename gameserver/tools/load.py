@@ -1,6 +1,7 @@
 """`gameserver load`: many players on a running server, and how it bears them."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
@@ -22,6 +23,11 @@ from gameserver.tools.process import allow_files, calm_collector, run
 USUAL_SEATS = 4
 AT_ONCE = 25  # tables that are being seated, or leaving
 BUSY = 0.9  # of a core, from which the generator is what is measured
+LINE_SECONDS = 5  # between lines of progress, where there is no terminal for a bar
+_HINTS = {
+    "rate_limited": ". Start the server with --no-rate-limits",
+    "server_full": ". Try fewer --players or more --seats",
+}
 
 
 class _Done(Exception):
@@ -41,6 +47,7 @@ class Crowd:
     def __init__(self, plan: Plan, tasks: asyncio.TaskGroup, rooms: int) -> None:
         self.plan, self._tasks = plan, tasks
         self.tables = [Table(plan) for _ in range(rooms)]
+        self.so_far: Report | None = None  # of a measurement that is under way, or was cut short
 
     async def gather(self, seated: Callable[[], object] = lambda: None) -> None:
         await _in_turns((table.gather(self._tasks) for table in self.tables), seated)
@@ -54,7 +61,9 @@ class Crowd:
         self.plan.tally, began, used = (tally := Tally()), time.monotonic(), time.process_time()
         while (left := began + seconds - time.monotonic()) > 0:
             await asyncio.sleep(min(1, left))
-            show(tally, time.monotonic() - began)
+            gone = time.monotonic() - began
+            self.so_far = Report(tally, gone, (time.process_time() - used) / gone, None, None)
+            show(tally, gone)
         self.plan.tally, seconds, used = Tally(), time.monotonic() - began, time.process_time() - used
         after, cpu = await self._metrics(), "process_cpu_seconds_total"
         if cpu not in before or cpu not in after:
@@ -81,7 +90,8 @@ async def crowd_at(
         if (game := games.get(name)) is None:
             raise click.ClickException(f"The server has no game {name}. It has: {', '.join(games)}")
         fewest, most = game["min_players"], game["max_players"]
-        seats = seats or max(fewest, min(USUAL_SEATS, most, players))
+        usual = max(USUAL_SEATS, math.ceil(players / (game["max_rooms"] or players)))
+        seats = seats or max(fewest, min(usual, most, players))
         if not fewest <= seats <= min(most, players):
             raise click.ClickException(f"A room of {name} takes {fewest} to {most} players, not {min(seats, players)}")
         tables: list[Table] = []
@@ -118,7 +128,7 @@ async def _in_turns(jobs: Iterable[Coroutine[Any, Any, None]], done: Callable[[]
 @click.option("--players", default=100, type=click.IntRange(1, 50_000), show_default=True)
 @click.option("--url", default="http://127.0.0.1:8080", show_default=True, help="A server of your own.")
 @click.option("--seconds", default=30, type=click.IntRange(1, 86_400), show_default=True)
-@click.option("--seats", type=click.IntRange(1), help=f"In each room.  [default: the nearest to {USUAL_SEATS}]")
+@click.option("--seats", type=click.IntRange(1), help=f"In each room.  [default: {USUAL_SEATS}, if the game allows]")
 @click.option("--think", default=2.0, type=click.FloatRange(0, 3600), show_default=True, help="Between a room's moves.")
 @click.option("--options", default="{}", metavar="JSON", help="The game's options.")
 def load(game: str, players: int, url: str, seconds: int, seats: int | None, think: float, options: str) -> None:
@@ -128,41 +138,59 @@ def load(game: str, players: int, url: str, seconds: int, seats: int | None, thi
     """
     name = games_of(game)[0].name if is_path(game) else game.strip().lower()
     url, chosen = url.strip().rstrip("/"), read_object(options)
+    if not url.lower().startswith(("http://", "https://")):
+        raise click.ClickException(f"--url must start with http:// or https://, and {url} does not")
+    if math.isnan(think):
+        raise click.ClickException("--think must be a number")
     allow_files(players)
     calm_collector()
 
     async def bear() -> None:
         async with crowd_at(url, name, players, seats, think, chosen) as crowd:
-            with Progress(console=Console(stderr=True), transient=True) as bars:
-                seating = bars.add_task("Seating", total=len(crowd.tables))
-                await crowd.gather(lambda: bars.advance(seating))
-                crowd.start()
-                bar = bars.add_task("Playing", total=seconds)
-                report = await crowd.measure(
-                    seconds, lambda tally, gone: bars.update(bar, completed=gone, description=_pace(tally, gone))
-                )
-            _summarise(crowd, report)
+            try:
+                await _play(crowd, seconds)
+            finally:
+                if crowd.so_far is not None:
+                    _summarise(crowd, crowd.so_far)
 
     try:
         run(bear())
     except* Rejected as refusals:
         refusal = cast(Rejected, refusals.exceptions[0])
-        hint = ". Start the server with --no-rate-limits" if refusal.code == "rate_limited" else ""
+        hint = _HINTS.get(refusal.code, "")
         raise click.ClickException(f"The server refused: {refusal.text} ({refusal.code}){hint}") from None
     except* (aiohttp.ClientError, OSError, msgspec.DecodeError) as errors:
         cause = str(errors.exceptions[0]) or f"no answer in {ANSWER_SECONDS} s"
         raise click.ClickException(f"Cannot play on {url}: {cause}") from None
 
 
+async def _play(crowd: Crowd, seconds: int) -> None:
+    def show(tally: Tally, gone: float) -> None:
+        bars.update(playing, completed=gone, description=_pace(tally, gone))
+        if bars.disable and round(gone) % LINE_SECONDS == 0:
+            click.echo(f"After {gone:.0f} s: {_pace(tally, gone)}", err=True)
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+        seating = bars.add_task("Seating", total=len(crowd.tables))
+        await crowd.gather(lambda: bars.advance(seating))
+        crowd.start()
+        playing = bars.add_task("Playing", total=seconds)
+        crowd.so_far = await crowd.measure(seconds, show)
+
+
 def _pace(tally: Tally, seconds: float) -> str:
+    if not tally.moves:
+        return "nothing to time"
     return f"{tally.moves / seconds:,.0f} a second, p50 {tally.wait(0.5):g} ms, p99 {tally.wait(0.99):g} ms"
 
 
 def _summarise(crowd: Crowd, report: Report) -> None:
     plan, tally, seconds = crowd.plan, report.tally, report.seconds
     players, turns = len(crowd.tables) * plan.seats, plan.game["kind"] == "turns"
+    rooms = "1 room" if len(crowd.tables) == 1 else f"{len(crowd.tables):,} rooms"
     lines = {
-        "Players": f"{players:,} in {len(crowd.tables):,} rooms of {plan.game['name']}, for {seconds:.0f} s",
+        "Players": f"{players:,} in {rooms} of {plan.game['name']}, for {seconds:.0f} s",
         "Moves" if turns else "Inputs timed": f"{tally.moves:,}: {_pace(tally, seconds)}",
         "Matches ended": f"{tally.matches:,}",
         "Received": f"{tally.received / seconds / players:,.0f} bytes a second for each player",

@@ -4,7 +4,8 @@ import asyncio
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Literal
@@ -54,6 +55,13 @@ class Plan:
     think: float
     tally: Tally = field(default_factory=Tally)
     random: Random = field(default_factory=Random)
+
+    @contextmanager
+    def counting_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Rejected as refusal:
+            self.tally.refusals[refusal.code] += 1
 
 
 def checked(answer: Any) -> Any:
@@ -118,7 +126,7 @@ class Player:
         await self._send(b"42" + msgspec.json.encode(["input", fields | {"seq": self._seq}]))
 
     async def leave(self) -> None:
-        """A guest that has logged out is deleted."""
+        """The next purge deletes a guest that has logged out."""
         await self._send(b'42["leave"]')
         await self._ws.close()
         async with self._plan.http.post(
@@ -152,16 +160,20 @@ class Table:
         period = plan.game["tick_seconds"] if realtime else plan.think
         due = time.monotonic() + period * plan.random.random()
         while True:
-            await asyncio.sleep(due - time.monotonic())
-            due = max(due + period, time.monotonic())
             if self._over:
                 plan.tally.matches += 1
                 await self._begin()
-            elif realtime:
+            # Before the pause, or a server that stalls would hold up this question and not the move that is timed.
+            move = None if realtime else await self._choose()
+            await asyncio.sleep(due - time.monotonic())
+            due = max(due + period, time.monotonic())
+            if realtime:
                 for player in self.players:
                     await player.steer(plan.random.choice(inputs))
+            elif move is None:
+                await asyncio.sleep(RETRY_SECONDS)
             else:
-                await self._move()
+                await self._move(*move)
 
     async def _begin(self) -> None:
         leader, *others = self.players
@@ -172,18 +184,21 @@ class Table:
         self._over = False
         await leader.call("start_game")
 
-    async def _move(self) -> None:
+    async def _choose(self) -> tuple[Player, dict[str, Any]] | None:
         plan = self._plan
-        try:
+        with plan.counting_refusals():
             for seat in range(self._turn, self._turn + plan.seats):
                 player = self.players[seat % plan.seats]
                 if actions := (await player.call("get_actions"))["actions"]:
-                    action, began = plan.random.choice(actions), time.monotonic()
-                    await player.call(action.pop("event"), action)
-                    plan.tally.note_move(time.monotonic() - began)
-                    return
-        except Rejected as refusal:
-            plan.tally.refusals[refusal.code] += 1
+                    return player, plan.random.choice(actions)
+        return None
+
+    async def _move(self, player: Player, action: dict[str, Any]) -> None:
+        with self._plan.counting_refusals():
+            began = time.monotonic()
+            await player.call(action.pop("event"), action)
+            self._plan.tally.note_move(time.monotonic() - began)
+            return
         await asyncio.sleep(RETRY_SECONDS)
 
     def _hear(self, packet: bytes) -> None:

@@ -1,9 +1,10 @@
 import asyncio
 import re
+import signal
 
 import pytest
 
-from tests.support.live import NIM, PROGRAM, free_port
+from tests.support.live import NIM, PROGRAM, free_port, spawned
 
 
 async def load(url, *arguments):
@@ -38,9 +39,38 @@ async def test_it_plays_any_game_and_leaves_no_room_behind(site, game, seating, 
         (["nim", "--options", '{"size": 3}'], "nim has no option 'size'"),
         (["nim", "--players", "600"], "Start the server with --no-rate-limits"),
         (["nim", "--url", f"http://127.0.0.1:{free_port()}"], "Cannot play on"),
+        (["nim", "--url", "127.0.0.1:1"], "must start with http://"),
+        (["nim", "--think", "nan"], "--think must be a number"),
+        (["magcarp", "--players", "9", "--seats", "1"], "more --seats"),
     ],
-    ids=["game", "players", "options", "limits", "url"],
+    ids=["game", "players", "options", "limits", "url", "scheme", "think", "rooms"],
 )
 async def test_what_stops_it_is_named(site, arguments, cause):
     status, output = await load(site.url, *arguments)
     assert (status, cause in output, output.count("Error"), "Traceback" in output) == (1, True, 1, False), output
+
+
+async def test_rooms_grow_where_a_game_has_few(site):
+    status, output = await load(site.url, "magcarp", "--players", "40", "--seconds", "1")
+    assert (status, "40 in 8 rooms" in output) == (0, True), output
+
+
+def heed_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+async def test_a_stall_shows_in_the_waits_and_an_interrupted_run_is_summed_up(tmp_path):
+    async with spawned(tmp_path) as site:
+        command = PROGRAM, "load", "gatovid", "--url", site.url, "--players", "16", "--seconds", "600", "--think", "0.5"
+        process = await asyncio.create_subprocess_exec(*command, stdout=-1, stderr=-1, preexec_fn=heed_ctrl_c)
+        try:
+            await process.stderr.readuntil(b" s: ")
+            site.process.send_signal(signal.SIGSTOP)
+            await asyncio.sleep(1.5)
+            site.process.send_signal(signal.SIGCONT)
+            await asyncio.sleep(1)
+        finally:
+            process.send_signal(signal.SIGINT)
+        summary = (await process.communicate())[0].decode()
+    assert float(re.search(r"p99 (\S+) ms", summary)[1]) > 900, summary
