@@ -79,7 +79,7 @@ class Target:
         return 1024 * int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
 
     def stored(self):
-        """All that a route can write."""
+        """All that a route can write, outside the rooms."""
         return [set(self.database.execute(f"SELECT * FROM {name}")) for name in ("accounts", "tokens", "profiles")]
 
 

@@ -158,22 +158,23 @@ async def test_mangled_handshakes_and_packets_end_only_their_own_session(visitor
 
 
 @pytest.mark.parametrize(
-    "sent",
+    ("sent", "code"),
     [
-        pytest.param(b"\x81\xff" + (2**62).to_bytes(8) + bytes(4), id="a vast length"),
-        pytest.param(frame(b"4", 0x01) + frame(b"x" * 125, 0x00) * 2200, id="fragments past the limit"),
-        pytest.param(frame(b"42", 0xC1), id="compressed"),
-        pytest.param(frame(b"", 0x83), id="an unknown kind"),
-        pytest.param(frame(b"x", 0x80), id="an end without a start"),
-        pytest.param(frame(b"\x00\x01\xff", 0x88), id="a broken goodbye"),
+        pytest.param(b"\x81\xff" + (2**62).to_bytes(8) + bytes(4), 1009, id="a vast length"),
+        pytest.param(frame(b"43", 0x01) + frame(b"x" * 125, 0x00) * 2098 + frame(b"", 0x80), 1009, id="many fragments"),
+        pytest.param(frame(b"42", 0xC1), 1002, id="compressed"),
+        pytest.param(frame(b"", 0x83), 1002, id="an unknown kind"),
+        pytest.param(frame(b"x", 0x80), 1002, id="an end without a start"),
+        pytest.param(frame(b"\x00\x01\xff", 0x88), 1002, id="a broken goodbye"),
     ],
 )
-async def test_a_broken_frame_closes_its_socket(visitor, sent):
+async def test_a_broken_frame_closes_its_socket(visitor, sent, code):
     reader, writer = await visitor.tcp(upgrade())
     writer.write(frame(b'40{"token":"%b"}' % (await visitor.guest()).encode()))
     await reader.readuntil(b'40{"sid"')
     writer.write(sent + frame(b'421["leave"]'))
-    assert b"431[" not in await until_closed(reader)
+    received = await until_closed(reader)
+    assert b"431[" not in received and b"\x88\x02" + code.to_bytes(2) in received, received
 
 
 async def test_random_datagrams_get_no_answer_and_spoil_no_binding(target, visitor):

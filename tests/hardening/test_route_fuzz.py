@@ -26,6 +26,7 @@ FORMS += [
     ("POST", "/data/modify_user", {"picture": 0, "board": 0}),
     ("GET", "/api/leaderboard", {"scope": "run", "run_id": 1}),
 ]
+IN_ROOMS = "/api/votes", "/api/operator/", "/api/visualizer/", "/play/"
 
 
 def takes_json(method, path):
@@ -43,6 +44,7 @@ class Caller:
     def send(self, method, path, body=None, kind="application/json", token=None):
         token = token or (OPERATOR if path.startswith("/api/operator/") else self.token).encode()
         headers = {"Content-Type": kind, "Authorization": b"Bearer " + token, "X-Auth-Token": token}
+        rooms = self.rooms() if method == "POST" and path.startswith(IN_ROOMS) else None
         self.connection.request(method, path, body, headers)
         reply = self.connection.getresponse()
         answer, case = reply.read(), f"{method} {path[:200]} {body!a:.200}"
@@ -50,8 +52,14 @@ class Caller:
         before, self.stored = self.stored, self.target.stored()
         if reply.status >= 400:
             assert self.stored == before, case
+            assert rooms is None or self.rooms() == rooms, case
             assert path.startswith("/socket.io") or json.loads(answer)["error"], case
         return reply.status, answer
+
+    def rooms(self):
+        """Who sits where, and the arena's votes."""
+        status, votes = (json.loads(self.send("GET", path)[1]) for path in ("/api/operator/status", "/api/votes"))
+        return {room["code"]: room["players"] for room in status["rooms"]}, votes["worlds"]
 
     def submit(self, method, path, fields):
         """As the route takes them: in the query, as a form, or as JSON."""
