@@ -13,7 +13,7 @@ from gameserver.tools.load import crowd_at
 from gameserver.tools.process import run
 
 PLAYERS, ROOMS = 10_000, 2500
-WARM_UP_SECONDS, SECONDS = 5, 30
+WARM_UP_SECONDS, SECONDS = 5, 112  # so that each room takes a snapshot, and is killed shortly before its next
 WARM_UP_MATCHES, MATCHES = 4000, 20_000
 
 
@@ -57,10 +57,11 @@ async def _churn(server: Running) -> Row:
     sizes = []
     async with crowd_at(server.url, "tictactoe", players=200, seats=2, think=0, options={}) as crowd:
         await crowd.gather()
+        before = server.cpu_seconds()
         crowd.start()
         for matches in (WARM_UP_MATCHES, MATCHES):
             while crowd.plan.tally.matches < matches:  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
             sizes.append(server.megabytes())
-    figures = {"cpu": 1e6 * server.cpu_seconds() / MATCHES, "mb": sizes[1], "growth": sizes[1] - sizes[0]}
+    figures = {"cpu": 1e6 * (server.cpu_seconds() - before) / MATCHES, "mb": sizes[1], "growth": sizes[1] - sizes[0]}
     return Row("A tic-tac-toe match, 20,000 of them", "Ours", figures, "**{growth:+.1f} MB** after the first 4,000")

@@ -1,6 +1,7 @@
 """The same games on our server, Colyseus and boardgame.io. A ratio compares two servers within one run."""
 
 from dataclasses import replace
+from statistics import mean
 
 import msgspec
 
@@ -48,8 +49,10 @@ def realtime() -> list[Row]:
 
 
 def scaling() -> list[Row]:
-    few, many = (
-        measure(f"A move, {rooms:,} rooms flat out", Work("hands", rooms), "ours", PACE) for rooms in (250, 2500)
+    """Long enough for snapshots at 2,500 rooms, and with the baseline on both sides, as a machine's speed drifts."""
+    first, many, last = (
+        measure(f"A move, {rooms:,} rooms flat out", Work("hands", rooms, seconds), "ours", PACE)
+        for rooms, seconds in ((250, 6), (2500, 24), (250, 6))
     )
-    many.figures["ratio"] = many.figures["cpu"] / few.figures["cpu"]
+    many.figures["ratio"] = many.figures["cpu"] / mean([first.figures["cpu"], last.figures["cpu"]])
     return [replace(many, note=f"{PACE}. **{{ratio:.2f}}** of the CPU at 250 rooms (target 1.3)")]
