@@ -7,7 +7,7 @@ run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
 
 test: .venv/dev.stamp tests/js/node_modules
-	.venv/bin/pytest $(ARGS)
+	.venv/bin/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 chaos: .venv/dev.stamp
 	.venv/bin/python -m tests.cluster.chaos $(ARGS)

@@ -1,4 +1,5 @@
 import logging
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,18 @@ from tests.support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests with leases and deadlines must not compete for two cores, so all but the patient ones share a worker."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("beside" if item.get_closest_marker("beside") else "main"))
+
+
+def pytest_runtest_setup(item):
+    if item.nodeid.endswith("@beside"):
+        os.setpriority(os.PRIO_PROCESS, 0, max(5, os.getpriority(os.PRIO_PROCESS, 0)))
 
 
 @pytest.fixture(autouse=True)

@@ -23,11 +23,13 @@ def duel(*arguments):
     return [int(number) for number in output.splitlines()[1].split()[1:4]]
 
 
+@pytest.mark.beside
 def test_the_top_level_loses_none_of_200_games_of_tic_tac_toe():
     won, _, lost = duel("tictactoe", "hard", "random", "--games", 200)
     assert (lost, won > 160) == (0, True)
 
 
+@pytest.mark.beside
 def test_the_top_level_wins_nine_games_of_nim_in_ten():
     assert duel(NIM, "hard", "random", "--games", 40)[0] >= 36
 

@@ -81,6 +81,7 @@ def install(folder, how):
 
 
 @pytest.mark.parametrize("how", ["wheel", "git"])
+@pytest.mark.beside
 async def test_an_installed_server_runs_from_any_folder_and_hosts_an_installed_plugin(tmp_path, how):
     need_program("git")
     program = await asyncio.to_thread(install, tmp_path, how)

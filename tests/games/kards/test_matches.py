@@ -38,6 +38,7 @@ def check_invariants(state):
         assert sum(bool(held.card.id) for held in (*side.hand, *units)) + len(side.deck) + side.spent == 39
 
 
+@pytest.mark.beside
 def test_two_thousand_random_games_end_with_every_invariant_held():
     results = set()
     for seed in range(2000):
@@ -84,6 +85,7 @@ def test_the_bot_beats_random_play_in_nine_games_of_ten():
     assert wins_against_random(500) >= 450
 
 
+@pytest.mark.beside
 def test_no_starter_deck_is_far_ahead_or_behind():
     rates = win_rates(600)
     assert len(rates) == 5 and all(0.35 <= rate <= 0.65 for rate in rates.values()), rates
