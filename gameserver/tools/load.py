@@ -195,8 +195,7 @@ def _summarise(crowd: Crowd, report: Report) -> None:
         "Matches ended": f"{tally.matches:,}",
         "Received": f"{tally.received / seconds / players:,.0f} bytes a second for each player",
     }
-    if turns:
-        lines["Refusals"] = ", ".join(f"{count:,} {code}" for code, count in tally.refusals.most_common()) or "none"
+    lines["Refusals"] = ", ".join(f"{count:,} {code}" for code, count in tally.refusals.most_common()) or "none"
     if report.cpu_seconds is not None:
         each = f", {1e6 * report.cpu_seconds / tally.moves:,.0f} µs a move" if turns and tally.moves else ""
         lines["Server"] = f"{report.cpu_seconds / seconds:.0%} of a core{each}, {report.megabytes:.0f} MB"

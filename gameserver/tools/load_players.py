@@ -156,7 +156,7 @@ class Table:
     async def play(self) -> None:
         plan = self._plan
         realtime = plan.game["kind"] == "realtime"
-        inputs: list[Any] = [invent(plan.game["actions"]["input"], plan.random) for _ in range(INPUTS * realtime)]
+        inputs = await self._invent_inputs() if realtime else []
         period = plan.game["tick_seconds"] if realtime else plan.think
         due = time.monotonic() + period * plan.random.random()
         while True:
@@ -168,12 +168,22 @@ class Table:
             await asyncio.sleep(due - time.monotonic())
             due = max(due + period, time.monotonic())
             if realtime:
-                for player in self.players:
+                for player in self.players if inputs else ():
                     await player.steer(plan.random.choice(inputs))
             elif move is None:
                 await asyncio.sleep(RETRY_SECONDS)
             else:
                 await self._move(*move)
+
+    async def _invent_inputs(self) -> list[Any]:
+        """Those that the game accepts. No snapshot shows a refused one, so it would be timed until the next."""
+        plan, accepted = self._plan, []
+        for _ in range(INPUTS):
+            fields: Any = invent(plan.game["actions"]["input"], plan.random)
+            with plan.counting_refusals():
+                await self.players[0].call("input", fields | {"seq": 0})
+                accepted.append(fields)
+        return accepted
 
     async def _begin(self) -> None:
         leader, *others = self.players
