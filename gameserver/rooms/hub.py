@@ -123,8 +123,8 @@ class Hub:
 
     def request(self, client: Client, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
-        if event == "input" and (table := client.table) is not None and type(room := table.room) is RealtimeRoom:
-            self._input(client, table, room, arguments)
+        if event == "input" and client.table is not None and type(room := client.table.room) is RealtimeRoom:
+            self._input(client, room, arguments)
             return None
         if client.table is None or event not in client.table.room.plugin.readers:
             if event in events.STREAM_READERS:
@@ -143,10 +143,9 @@ class Hub:
         self._run(table, Act(index, packed), now)
         return None
 
-    def _input(self, client: Client, table: Table, room: RealtimeRoom, arguments: Sequence[object]) -> None:
+    def _input(self, client: Client, room: RealtimeRoom, arguments: Sequence[object]) -> None:
         numbered = cast(events.Input, events.STREAM_READERS["input"].read(arguments))
-        if (index := room.seat_of(client.account)) is None or client in table.spectators:
-            raise Rejected("spectator")
+        index = self._seat(client)[1]
         try:
             sent = msgspec.convert(arguments[0], room.plugin.move_type, str_keys=True)
         except msgspec.ValidationError as error:
