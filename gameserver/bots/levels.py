@@ -1,18 +1,20 @@
-"""The levels of `add_bot`, and keeping the search away from what a seat cannot see."""
+"""Chooses a bot's action at each level of `add_bot`, without using what its seat cannot see."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
 
+from gameserver.bots.hidden_information import has_hidden_information
 from gameserver.bots.search import search
-from gameserver.bots.secrets import has_secrets
 from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin
 from gameserver.game.turns import TurnGame
 
 
 class Budget(NamedTuple):
+    """A search ends when it reaches either limit."""
+
     iterations: int
     seconds: float
 
@@ -33,12 +35,15 @@ class Question(msgspec.Struct):
 
 
 def answer(plugin: Plugin, question: Question, in_time: Callable[[], bool] = lambda: True) -> Any:
+    """The bot's action. The search stops early once `in_time` returns False."""
     game, seat = plugin.game, question.seat
     assert isinstance(game, TurnGame)
     ctx = Context(question.names, plugin.options(question.options), question.seed)
-    state, iterations = plugin.states.decode(question.state), LEVELS[question.level].iterations
+    state = plugin.states.decode(question.state)
+    iterations = LEVELS[question.level].iterations
     if iterations and game.resample(state, seat, ctx.random) is not None:
         return search(game, lambda: plugin.copy(game.resample(state, seat, ctx.random)), seat, ctx, iterations, in_time)
-    if iterations and not has_secrets(game, state, seat, ctx.seats):
+    if iterations and not has_hidden_information(game, state, seat, ctx.seats):
         return search(game, lambda: plugin.states.decode(question.state), seat, ctx, iterations, in_time)
+    # Either the level does not search, or a search of the true state would use what the seat cannot see.
     return ctx.random.choice(game.legal_actions(state, seat))

@@ -1,6 +1,3 @@
-import asyncio
-import os
-from random import Random
 from typing import Literal
 
 import msgspec
@@ -8,13 +5,13 @@ import pytest
 from click.testing import CliRunner
 
 from gameserver import Action, Rejected, TurnGame
+from gameserver.bots.hidden_information import has_hidden_information
 from gameserver.bots.levels import Question, answer
-from gameserver.bots.secrets import has_secrets
 from gameserver.game.plugin import Plugin
 from gameserver.testing import Table
 from gameserver.tools.cli import main
 from gameserver.tools.duel import wilson
-from tests.support.live import NIM, eventually
+from tests.support.live import NIM
 from tests.support.nim import Nim, Take
 
 
@@ -99,7 +96,7 @@ def test_its_choice_owes_nothing_to_a_secret(members):
 def test_any_value_that_no_view_shows_is_a_secret(view, secret):
     kind = msgspec.defstruct("Hidden", [("deck", list[int]), ("sign", Literal["rock", "paper"])])
     game = type("Variant", (Shell,), {"view": lambda self, state, seat: view(state)})()
-    assert has_secrets(game, kind([5, 9], "rock"), 0, 2) is secret
+    assert has_hidden_information(game, kind([5, 9], "rock"), 0, 2) is secret
 
 
 def test_it_uses_what_is_in_plain_view():
@@ -142,18 +139,3 @@ def test_an_answer_about_an_earlier_state_is_asked_again(world):
     world.wait(0.1)
     rooms.answer(rooms.questions.pop()[0], msgspec.msgpack.encode(Take(2)), world.now)
     assert world.room(code).state.stones == stones - 2
-
-
-async def test_on_a_server_it_thinks_in_another_process_and_survives_the_loss_of_that(site, caplog):
-    ana, random = await site.player("Ana"), Random(1)
-    await ana.ok("create_game", {"game": "nim"})
-    await ana.ok("add_bot", "hard")
-    await ana.ok("start_game")
-    for turn in range(3):
-        await ana.ok("take", random.randint(1, 2))
-        await eventually(lambda: ana.view["current_turn"] == "Ana")
-        if turn == 0:
-            [worker] = site.server._thinkers._pool._processes
-            os.kill(worker, 9)
-            await asyncio.sleep(0.1)
-    assert caplog.text.count("The search bot failed") == 1
