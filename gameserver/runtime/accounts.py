@@ -37,6 +37,7 @@ class Accounts:
         self._roster = roster
         self._known = KnownAccounts()
         self._limits = limits
+        self._profile_editor = profiles.ProfileEditor()
         self._token_seconds = token_seconds
 
     async def add_guest(self, address: str, name: str) -> tuple[str, str]:
@@ -54,7 +55,7 @@ class Accounts:
 
         def write(connection: Connection) -> Account:
             account = accounts.add_keyed(connection, name, now, _digest(token), now + BOT_TOKEN_SECONDS, unique=True)
-            profiles.change(connection, account.id, plugin, profile)
+            self._profile_editor.change(connection, account.id, plugin, profile)
             return account
 
         return await self._database.run(write), token
@@ -178,7 +179,7 @@ class Accounts:
             if hashed is not None:
                 accounts.set_password(connection, account, hashed, keep=digest)
             if profile is not None:
-                profiles.change(connection, account.id, *profile)
+                self._profile_editor.change(connection, account.id, *profile)
             return account, profiles.read_all(connection, account.id)
 
         account, stored = await self._change_own(token, write)

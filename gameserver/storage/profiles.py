@@ -1,42 +1,113 @@
-"""What each game keeps for an account."""
+"""Reads and changes profiles: what each game keeps for an account."""
 
-from collections.abc import Callable
+import logging
+import time
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from gameserver.game.faults import LimitError
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.storage.abandonable import AbandonableCall, Exited
 from gameserver.storage.accounts import lock
 from gameserver.storage.schema import accounts, profiles
 
-_OWN = select(profiles.c.game, profiles.c.data).where(profiles.c.account == bindparam("of"))
-_ADD = insert(profiles)
-_CHANGE = update(profiles).where(profiles.c.account == bindparam("of"), profiles.c.game == bindparam("in"))
+MAX_PROFILE_BYTES = 256 * 1024
+TRANSACTION_WAIT_SECONDS = 0.25  # how long a transaction waits for game code, while every commit waits behind it
+REFUSAL_SECONDS = 5  # how long a game's profile callbacks are refused after one took too long
+
+log = logging.getLogger(__name__)
+
+_IS_OWNED = profiles.c.account == bindparam("owner")
+_IS_OF_GAME = profiles.c.game == bindparam("game_name")
+_READ_ALL = select(profiles.c.game, profiles.c.data).where(_IS_OWNED)
+_READ_ONE = select(profiles.c.data).where(_IS_OWNED, _IS_OF_GAME)
+_INSERT = insert(profiles)
+_UPDATE = update(profiles).where(_IS_OWNED, _IS_OF_GAME)
 
 
 def read_all(connection: Connection, account: int) -> dict[str, bytes]:
-    return {row.game: row.data.encode() for row in connection.execute(_OWN, {"of": account})}
+    """The JSON of each of an account's profiles, by game."""
+    return {row.game: row.data.encode() for row in connection.execute(_READ_ALL, {"owner": account})}
 
 
 def read_members(connection: Connection, game: str, after: int, limit: int) -> list[tuple[Account, bytes]]:
-    """The accounts that have a profile in a game, by id."""
+    """A page of the accounts that have a profile in a game, each with that profile, in the order of their ids."""
     members = select(*accounts.c["id", "name", "email"], profiles.c.data).join(profiles)
     page = members.where(profiles.c.game == game, profiles.c.account > after).order_by(profiles.c.account).limit(limit)
     return [(Account(row.id, row.name, row.email), row.data.encode()) for row in connection.execute(page)]
 
 
-def change(connection: Connection, account: int, plugin: Plugin, how: Callable[[Any], None]) -> bytes:
-    """Apply `how` to the profile, and give its new JSON. Nothing is written if `how` raises."""
-    lock(connection, [account])
-    stored = read_all(connection, account).get(plugin.name)
-    profile = plugin.profile(stored)
-    how(profile)
-    data = msgspec.json.encode(profile)
-    plugin.profile(data)  # one that cannot be read back would lock its owner out of the game
-    if stored is None:
-        connection.execute(_ADD, {"account": account, "game": plugin.name, "data": data.decode()})
+def read(connection: Connection, account: int, game: str) -> bytes | None:
+    stored: str | None = connection.scalar(_READ_ONE, {"owner": account, "game_name": game})
+    return None if stored is None else stored.encode()
+
+
+def read_many(connection: Connection, game: str, owners: Collection[int]) -> dict[int, bytes]:
+    """The profiles that these accounts have in a game, by account."""
+    rows = connection.execute(select(profiles).where(profiles.c.game == game, profiles.c.account.in_(owners)))
+    return {row.account: row.data.encode() for row in rows}
+
+
+def write(connection: Connection, account: int, game: str, profile: bytes, *, is_new: bool) -> None:
+    if is_new:
+        connection.execute(_INSERT, {"account": account, "game": game, "data": profile.decode()})
     else:
-        connection.execute(_CHANGE, {"of": account, "in": plugin.name, "data": data.decode()})
-    return data
+        connection.execute(_UPDATE, {"owner": account, "game_name": game, "data": profile.decode()})
+
+
+def apply_change(plugin: Plugin, stored: bytes | None, change: Callable[[Any], None]) -> bytes:
+    """The JSON of the profile after `change`. Raises `LimitError` if that must not be stored.
+
+    This runs game code, so call it where it can be abandoned.
+    """
+    profile = plugin.profile(stored)
+    change(profile)
+    try:
+        changed = msgspec.json.encode(profile)
+        # A profile that cannot be read back would lock its owner out of the game.
+        plugin.profile(changed)
+    except Exception as error:
+        raise LimitError(f"the profile cannot be stored: {error}") from error
+    # A profile that was stored before there was a limit may keep its size.
+    if len(changed) > max(MAX_PROFILE_BYTES, len(stored or b"")):
+        raise LimitError(f"the profile would grow to {len(changed):,} bytes, and the limit is {MAX_PROFILE_BYTES:,}")
+    return changed
+
+
+class ProfileEditor:
+    """Runs the callbacks with which a game's routes change a profile. Use it on the database's thread."""
+
+    def __init__(self) -> None:
+        self._refused_until: dict[str, float] = {}  # by game
+
+    def change(self, connection: Connection, account: int, plugin: Plugin, change: Callable[[Any], None]) -> None:
+        """Nothing is written if `change` raises. If it hangs, exits or spoils the profile, this raises `Rejected`."""
+        game = plugin.name
+        if time.monotonic() < self._refused_until.get(game, 0):
+            raise Rejected("game_error")
+        lock(connection, [account])
+        stored = read(connection, account, game)
+        call = AbandonableCall(lambda: apply_change(plugin, stored, change))
+        if not call.wait(TRANSACTION_WAIT_SECONDS):
+            call.abandon()
+            # Otherwise a stream of such requests would keep every commit waiting.
+            self._refused_until[game] = time.monotonic() + REFUSAL_SECONDS
+            log.error(
+                "%s: the profile callback %s ran for more than %s s, so the game's callbacks are refused for %s s",
+                game,
+                getattr(change, "__qualname__", type(change).__name__),
+                TRANSACTION_WAIT_SECONDS,
+                REFUSAL_SECONDS,
+            )
+            raise Rejected("game_error")
+        try:
+            changed = call.result()
+        except (Exited, LimitError) as error:
+            log.exception("%s: a profile callback failed, and nothing is written: %s", game, error)
+            raise Rejected("game_error") from error
+        write(connection, account, game, changed, is_new=stored is None)

@@ -13,6 +13,7 @@ from gameserver.game.host import Run, Standing
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.effects import Result
 from gameserver.storage import profiles
+from gameserver.storage.accounts import lock
 from gameserver.storage.schema import accounts, matches, results
 
 log = logging.getLogger(__name__)
@@ -33,8 +34,12 @@ _SETTLE = (
 )
 
 
+def has_settle(plugin: Plugin) -> bool:
+    return type(plugin.game).settle is not Game.settle
+
+
 def record(connection: Connection, room: int, plugin: Plugin, at: float, result: Result) -> Paid:
-    pays = type(plugin.game).settle is not Game.settle
+    pays = has_settle(plugin)
     match = {"room": room, "game": plugin.name, "options": result.options.decode(), "public": result.public}
     connection.execute(insert(matches), match | {"run": result.run, "seconds": result.seconds, "ended_at": at})
     rows = [
@@ -62,7 +67,10 @@ def settle(connection: Connection, plugins: Mapping[str, Plugin], room: int | No
             outcome = Outcome(
                 row.place, msgspec.json.decode(row.rewards), row.seconds, plugin.options(row.options), row.run
             )
-            profile = profiles.change(connection, row.account, plugin, partial(_pay, plugin, outcome))
+            lock(connection, [row.account])
+            stored = profiles.read(connection, row.account, plugin.name)
+            profile = profiles.apply_change(plugin, stored, partial(_pay, plugin, outcome))
+            profiles.write(connection, row.account, plugin.name, profile, is_new=stored is None)
         except SQLAlchemyError:
             raise
         except Exception:
