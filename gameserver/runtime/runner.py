@@ -18,13 +18,14 @@ from gameserver.rooms.hub import Hub
 from gameserver.rooms.journal import Batch
 from gameserver.rooms.records import Command
 from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.bot_workers import BotWorkers, SearchFailed
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.metrics import Metrics
 from gameserver.runtime.sessions import Roster, Session
-from gameserver.runtime.thinkers import Thinkers
 from gameserver.runtime.writer import Writer
 from gameserver.storage import daybook, journal, leases, results
 from gameserver.storage.database import Database, cause_of
+from gameserver.storage.settling import Settler
 
 MAX_PENDING = 50_000  # events that wait for the next commit
 GATHER_SECONDS = 0.008  # from one commit to the next on a busy server: a commit costs as much CPU as several moves
@@ -40,10 +41,18 @@ log = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, hub: Hub, database: Database, accounts: Accounts, roster: Roster, limits: Limits, thinkers: Thinkers
+        self,
+        hub: Hub,
+        database: Database,
+        accounts: Accounts,
+        roster: Roster,
+        limits: Limits,
+        bot_workers: BotWorkers,
+        settler: Settler,
     ) -> None:
         self.hub = hub
-        self._thinkers = thinkers
+        self._bot_workers = bot_workers
+        self._settler = settler
         self._thoughts: set[asyncio.Task[None]] = set()
         self.metrics = Metrics(hub, roster)
         self.on_drain: Callable[[dict[Client, list[Message]]], None] = lambda outbox: None
@@ -53,7 +62,7 @@ class Runner:
         self._holds: dict[Session, asyncio.TimerHandle] = {}  # of dropped clients that return by themselves
         self._flushes: list[asyncio.Future[None]] = []
         self._database = database
-        self._writer = Writer(database, accounts, hub.plugins)
+        self._writer = Writer(database, accounts, hub.plugins, settler)
         self._roster = roster
         self._limits = limits
         self._epoch = time.time() - time.monotonic()
@@ -88,7 +97,7 @@ class Runner:
             await database.run(daybook.file_all)
         elif not database.shared:
             await database.run(leases.enrol, database.node, None, ())
-        await database.run(results.settle, plugins)
+        await database.run(self._settler.settle_at_start)
         if not database.shared:
             for stored in await database.run(journal.read_open):
                 self.hub.restore(stored, self.now())
@@ -318,9 +327,8 @@ class Runner:
 
     async def _think(self, table: Table, question: Question) -> None:
         try:
-            action = await self._thinkers.ask(question)
-        except Exception:
-            log.exception("The search bot failed at %s, and plays at random", question.game)
+            action = await self._bot_workers.ask(question)
+        except SearchFailed:
             action = None
         self.hub.rooms.answer(table, action, self.now())
         self._wake.set()

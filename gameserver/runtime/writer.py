@@ -10,13 +10,15 @@ from gameserver.rooms.journal import Batch
 from gameserver.runtime.accounts import Accounts
 from gameserver.storage import daybook, journal, leases, notices, ratings, results
 from gameserver.storage.database import Database
+from gameserver.storage.settling import Settler
 
 
 class Writer:
-    def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin]) -> None:
+    def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], settler: Settler) -> None:
         self._database = database
         self._accounts = accounts
         self._plugins = plugins
+        self._settler = settler
         self._written = 0
         self._daybook = None if database.remote else daybook.Daybook()
         self._page: daybook.Page | None = None  # of the batch that is being written
@@ -41,7 +43,7 @@ class Writer:
             batch = replace(batch, entries=self._page.filed)
         elif not leases.fence(connection, database.node, self._written + 1):
             return None
-        changes = journal.write(connection, batch, self._plugins)
+        changes = journal.write(connection, batch, self._plugins, self._settler)
         if database.shared:
             leases.follow(connection, batch)
             notices.post(connection, database.node, batch.finishers)

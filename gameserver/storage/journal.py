@@ -9,6 +9,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.rooms.journal import Batch, Entry, StoredRoom
 from gameserver.storage import accounts, ratings, results
 from gameserver.storage.schema import journal, rooms
+from gameserver.storage.settling import Settler
 
 PRUNED_AT_ONCE = 100
 ENTRIES_AT_ONCE = 256
@@ -19,7 +20,9 @@ _DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
 
 
-def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -> tuple[results.Paid, ratings.Rated]:
+def write(
+    connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], settler: Settler
+) -> tuple[results.Paid, ratings.Rated]:
     """A match's last entry, its result and its rewards share this transaction, so a crash cannot part them."""
     opened = [
         {"id": room.id, "code": room.code, "game": room.game, "version": room.version}
@@ -44,15 +47,14 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin]) -
     ):
         if rows:
             connection.execute(statement, rows)
-    paid: results.Paid = []
     rated: ratings.Rated = []
     if batch.results:
         accounts.lock(connection, batch.finishers)
     for room, game, at, result in batch.results:
-        paid += results.record(connection, room, plugins[game], at, result)
+        results.record(connection, room, plugins[game], at, result)
         if result.public and result.run is None:
             rated += ratings.rate(connection, game, result.standings)
-    return paid, rated
+    return settler.settle_rooms(connection, {room: game for room, game, *_ in batch.results}), rated
 
 
 def _add_entries(connection: Connection, entries: Sequence[Entry]) -> None:

@@ -17,15 +17,17 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.hub import Hub
 from gameserver.runtime.accounts import Accounts
+from gameserver.runtime.bot_workers import BotWorkers
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.plugins import Catalogue, explain
 from gameserver.runtime.runner import Runner
 from gameserver.runtime.sessions import Roster
 from gameserver.runtime.settings import Settings, StartError
-from gameserver.runtime.thinkers import Thinkers
+from gameserver.runtime.settlements import Settlements
 from gameserver.storage import journal
 from gameserver.storage.database import Database, cause_of
 from gameserver.storage.engines import INSTALL_CLUSTER
+from gameserver.storage.settling import Settler
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.callers import OPERATOR, PROXIES
@@ -64,8 +66,10 @@ class Server:
         roster = Roster(limits.sockets_per_account)
         self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
         hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
-        self._thinkers = Thinkers(settings.game_files, settings.thinkers)
-        self.runner = Runner(hub, self._database, self._accounts, roster, limits, self._thinkers)
+        self._bot_workers = BotWorkers(settings.game_files, settings.thinkers)
+        settler = Settler(catalogue.plugins)
+        self._settlements = Settlements(self._database, self._accounts, settler)
+        self.runner = Runner(hub, self._database, self._accounts, roster, limits, self._bot_workers, settler)
         self.sockets = Sockets(self.runner, self._accounts, limits, settings)
         middlewares = [refusing(self._word_refusal, limits), cors.middleware]
         self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
@@ -92,7 +96,7 @@ class Server:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._database.close)
             stack.callback(self._accounts.passwords.close)
-            stack.callback(self._thinkers.close)
+            stack.callback(self._bot_workers.close)
             await self._database.open()
             await self.runner.recover()
             install_parser()
@@ -116,7 +120,12 @@ class Server:
                 await stack.enter_async_context(self._relay.running(http))
                 await stack.enter_async_context(self._node.running())
             work = asyncio.create_task(self.runner.run())
-            for chore in (self._purge(), self.runner.metrics.watch_loop(), connections.watch()):
+            for chore in (
+                self._purge(),
+                self._settlements.run(),
+                self.runner.metrics.watch_loop(),
+                connections.watch(),
+            ):
                 stack.callback(asyncio.create_task(chore).cancel)
             try:
                 yield work

@@ -1,7 +1,6 @@
 import pytest
 
 from games.gatovid import Gatovid
-from gameserver.storage import results
 from tests.support.nim import Nim
 from tests.support.world import World, on_turn
 
@@ -59,7 +58,7 @@ def test_a_finished_match_is_shown_again_but_paid_once(world):
     world.play_out(code, players)
     for _ in range(2):
         world.restart()
-        results.settle(world.connection, world.plugins)
+        world.settler.settle_at_start(world.connection)
     players[0].connect().ok("join", code)
     assert players[0].view["finished"] is True
     assert sorted((player.profile().coins, player.profile().games) for player in players) == [(0, 1), (10, 1)]
@@ -72,7 +71,7 @@ def test_a_reward_that_the_game_failed_to_settle_is_paid_once_after_the_fix(capl
     assert [player.profile().games for player in players] == [0, 0]
     world.restart()
     for _ in range(2):
-        results.settle(world.connection, world.plugins)
+        world.settler.settle_at_start(world.connection)
     assert [player.profile().games for player in players] == [1, 1]
 
 

@@ -9,6 +9,7 @@ from gameserver.rooms.journal import Batch
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
 from gameserver.storage.database import Database
+from gameserver.storage.settling import Settler
 from tests.support.services import query
 
 
@@ -19,7 +20,7 @@ async def node(postgres):
         stack.push_async_callback(database.close)
         await database.open()
         await database.run(leases.enrol, database.node, b"", ())
-        yield url, Writer(database, Mock(refresh=AsyncMock()), {})
+        yield url, Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}))
 
 
 async def test_an_evicted_node_writes_nothing(node):

@@ -13,6 +13,7 @@ from gameserver.rooms.directory import Client
 from gameserver.rooms.hub import Hub
 from gameserver.rooms.timing import Timing
 from gameserver.storage import journal, profiles, ratings, results, schema
+from gameserver.storage.settling import Settler
 from tests.support.inbox import Inbox, argument_of
 from tests.support.nim import Nim
 
@@ -34,6 +35,7 @@ class World:
     def _boot(self, games):
         kinds = (Gatovid, TicTacToe, Nim, *games)
         self.plugins = {kind.name: Plugin(kind, self.language) for kind in kinds}
+        self.settler = Settler(self.plugins)
         self.hub = Hub(self.plugins, "gatovid", self.timing, self.random, self.max_rooms)
         self.connected = {}
 
@@ -48,7 +50,7 @@ class World:
 
     def flush(self):
         batch, outbox = self.hub.rooms.drain()
-        journal.write(self.connection, batch, self.plugins)
+        journal.write(self.connection, batch, self.plugins, self.settler)
         for client, messages in outbox.items():
             for event, data in messages:
                 if client in self.connected:
