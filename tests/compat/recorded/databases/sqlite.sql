@@ -831,3 +831,5 @@ CREATE INDEX notices_by_node ON notices (node);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('accounts',6);
 COMMIT;
+-- Added by the recorder: a team's token lasts a year, whatever --token-days says.
+UPDATE tokens SET expires_at = expires_at + 3153600000;
