@@ -19,7 +19,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.rooms.codes import draw_code
 from gameserver.runtime.runner import Runner
 from gameserver.storage import leases
-from gameserver.storage.database import Database, Lane, cause_of
+from gameserver.storage.database import Database, DatabaseThread, cause_of
 from gameserver.storage.leases import GAME, Evicted, Roll, Wish
 
 BEAT_SECONDS = 0.5
@@ -43,7 +43,7 @@ class Membership:
         self.on_loss: Callable[[int], None] = lambda node: None
         self.on_notice: Callable[[], None] = lambda: None
         self._database, self._runner, self._peers = database, runner, peers
-        self._lane = Lane()  # so that a beat waits behind no commit
+        self._lane = DatabaseThread(database.engine)  # so that a beat waits behind no commit
         self._poked = asyncio.Event()
         self._lookups: list[tuple[str, asyncio.Future[Roll]]] = []
         self._seen: dict[int, tuple[int, float]] = {}  # a node's beat, and since when it has been that
@@ -59,7 +59,6 @@ class Membership:
         return {name: plugin.game.version for name, plugin in self._runner.hub.plugins.items()}
 
     async def join(self) -> None:
-        self._lane.engine = self._database.engine
         await self._lane.run(leases.enrol, self.node, self._about(), list(self.games))
         await self._round()
         self._peers.poke(self.others)

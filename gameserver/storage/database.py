@@ -1,4 +1,4 @@
-"""Opens and migrates the database, and runs each transaction off the event loop."""
+"""Opens the database, and runs each transaction on a thread, off the event loop."""
 
 import asyncio
 import math
@@ -8,34 +8,33 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from gameserver.game.refusals import Rejected
-from gameserver.storage import engines
+from gameserver.storage import engines, formats, locks
 from gameserver.storage.engines import DatabaseError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MAX_WAITING = 25_000  # transactions
-STUCK_SECONDS = 5  # of one transaction, after which no more are queued behind it
+MAX_WAITING = 25_000  # transactions, for one thread
+# When a transaction has taken this long, no more are queued behind it.
+STUCK_SECONDS = 5
 TRIES = 3
-_CONFLICTS = "23503", "23505", "40P01"  # PostgreSQL's foreign key and unique violations, and deadlock
+# PostgreSQL's codes for a foreign key violation, a unique violation and a deadlock.
+_CONFLICTS = "23503", "23505", "40P01"
 
 
-class Lane:
-    """One thread runs every transaction, in the order of the calls."""
+class DatabaseThread:
+    """Runs transactions on one thread, in the order of the calls."""
 
-    engine: Engine
-
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
         self.thread = ThreadPoolExecutor(1, "database")
         self._waiting = 0
         self._busy_since = math.inf
@@ -54,15 +53,16 @@ class Lane:
 
     def _transact(self, work: Callable[[Connection], T]) -> T:
         """Work that lost a race to another node, or met a dead connection, is done again. A failed commit is not."""
-        self._busy_since, tries = time.monotonic(), 0
+        self._busy_since = time.monotonic()
+        tries = 0
         try:
             while True:
+                tries += 1
                 with self.engine.connect() as connection:
                     try:
                         result = work(connection)
                     except DBAPIError as error:
-                        passing = error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _CONFLICTS
-                        if not passing or (tries := tries + 1) == TRIES:
+                        if tries == TRIES or not _is_transient(error):
                             raise
                     else:
                         connection.commit()
@@ -71,57 +71,89 @@ class Lane:
             self._busy_since = math.inf
 
 
-class Database(Lane):
-    """With `shared`, other nodes may use it too. Otherwise a second server is refused."""
+class Database(DatabaseThread):
+    """A server's database. With `shared`, other nodes may use it too. Otherwise a second server is refused."""
 
     def __init__(self, url: str, *, shared: bool = False) -> None:
-        super().__init__()
         self.url = engines.read_url(url)
-        self.remote = self.url.drivername != "sqlite"
-        self.node = time.time_ns() ^ secrets.randbits(20)  # a later start has a greater one
+        self.remote = not engines.is_sqlite(self.url)
+        # This process's id among the nodes. One that starts later has a greater id.
+        self.node = time.time_ns() ^ secrets.randbits(20)
         self.shared = shared
-        self._held = ExitStack()
+        self._locks = ExitStack()
+        with _explaining(f"Cannot open {engines.shown(self.url)}"):
+            super().__init__(engines.for_writing(self.url, self.node, shared))
 
-    async def open(self) -> tuple[str | None, str | None]:
-        """The format that it had, and the one that it has now."""
-        return await asyncio.wrap_future(self.thread.submit(self._open))
+    async def open(self) -> tuple[str | None, str]:
+        """Lock and migrate the database. Give the format that it had, and the one that it has now."""
+        return await asyncio.wrap_future(self.thread.submit(self._open)), formats.current()
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self.thread.submit(self._held.close))
+        await asyncio.wrap_future(self.thread.submit(self._close))
         self.thread.shutdown()
 
-    def _open(self) -> tuple[str | None, str | None]:
-        try:
-            self.engine = engines.for_server(self.url, self.node, self.shared, self._held)
-            with self.engine.begin() as connection:
-                return _migrate(connection)
-        except CommandError as error:
-            shown = engines.shown(self.url)
-            raise DatabaseError(f"{shown} was written by a newer release of the server: {error}") from None
-        except (OSError, ArgumentError, sqlite3.Error, DBAPIError) as error:
-            raise DatabaseError(f"Cannot open {engines.shown(self.url)}: {cause_of(error)}") from None
+    def _open(self) -> str | None:
+        with _explaining(f"Cannot open {engines.shown(self.url)}"):
+            return self._open_postgresql() if self.remote else self._open_sqlite()
+
+    def _open_postgresql(self) -> str | None:
+        found = formats.migrate_postgresql(self.url)
+        with self.engine.connect() as connection:
+            if not connection.info["locked"]:
+                shown = engines.shown(self.url)
+                raise DatabaseError(f"Another server is using {shown}. Stop it, or give every one of them --nats")
+        return found
+
+    def _open_sqlite(self) -> str | None:
+        if not engines.is_in_memory(self.url):
+            self._lock_file(Path(str(self.url.database)).resolve())
+        return formats.migrate_sqlite(self.engine)
+
+    def _lock_file(self, path: Path) -> None:
+        # The file holds password hashes and every hidden card, so only its owner may read it.
+        path.touch(0o600)
+        locked = locks.take_lock_file(path, self._locks)
+        with engines.for_inspecting(self.url.set(database=str(path))).connect() as connection:
+            needs_migration = formats.is_older(formats.stored(connection))
+        if needs_migration and not locked:
+            raise formats.older_release_error(self.url)
+        # An older server whose lock file was deleted can only be told by its open connection.
+        if needs_migration and locks.is_open_elsewhere(path):
+            raise DatabaseError(
+                f"{path} must be migrated, but another program has it open, perhaps a server of an older release. "
+                + formats.UPGRADE_STEPS
+            )
+        if not locked:
+            raise DatabaseError(f"Another server is using {path}. Stop it, or choose another --database")
+
+    def _close(self) -> None:
+        self.engine.dispose()
+        self._locks.close()
 
 
 @contextmanager
 def reading(typed: str) -> Iterator[Connection]:
-    """For a command that only reads, beside a server that may be running."""
+    """A connection for a command that only reads, beside a server that may be running."""
     url = engines.read_url(typed)
-    try:
-        with engines.for_reader(url).connect() as connection:
-            yield connection
-    except DBAPIError as error:
-        raise DatabaseError(f"Cannot read {engines.shown(url)}: {cause_of(error)}") from None
+    with _explaining(f"Cannot read {engines.shown(url)}"), engines.for_inspecting(url).connect() as connection:
+        yield connection
 
 
 def cause_of(error: Exception) -> str:
-    """The first line alone: PostgreSQL quotes rows in the others."""
+    """The first line of the error alone, because PostgreSQL quotes rows in the others."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
-def _migrate(connection: Connection) -> tuple[str | None, str | None]:
-    engines.wait_to_migrate(connection)
-    before = MigrationContext.configure(connection).get_current_revision()
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "gameserver.migrations:")
-    command.upgrade(config, "head")
-    return before, MigrationContext.configure(connection).get_current_revision()
+def _is_transient(error: DBAPIError) -> bool:
+    return error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _CONFLICTS
+
+
+@contextmanager
+def _explaining(failure: str) -> Iterator[None]:
+    """Turn the errors of files, drivers and migrations into a message for the operator."""
+    try:
+        yield
+    except (CommandError, formats.MigrationError) as error:
+        raise DatabaseError(f"{failure}, which is unchanged. Its migration failed: {error}") from None
+    except (OSError, ValueError, ArgumentError, sqlite3.Error, DBAPIError) as error:
+        raise DatabaseError(f"{failure}: {cause_of(error)}") from None

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration: a test holds the two equal. Times are Unix seconds."""
+"""The tables. Times are Unix seconds. A change here needs a migration, and a test checks that the two agree."""
 
 from sqlalchemy import (
     BigInteger,
@@ -14,7 +14,16 @@ from sqlalchemy import (
     Text,
 )
 
-metadata = MetaData()
+# A later migration needs a constraint's name to change it. These are the names that PostgreSQL would choose.
+NAMING_CONVENTION = {
+    "pk": "%(table_name)s_pkey",
+    "fk": "%(table_name)s_%(column_0_N_name)s_fkey",
+    "uq": "%(table_name)s_%(column_0_N_name)s_key",
+    "ck": "%(table_name)s_%(constraint_name)s_check",
+    "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+}
+
+metadata = MetaData(naming_convention=NAMING_CONVENTION)
 
 accounts = Table(
     "accounts",
@@ -49,6 +58,7 @@ profiles = Table(
     Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
     Column("game", Text, primary_key=True),
     Column("data", Text, nullable=False),  # JSON
+    Index("profiles_by_game", "game", "account"),
 )
 
 rooms = Table(
@@ -96,7 +106,6 @@ matches = Table(
     Column("seconds", Double, nullable=False),
     Column("ended_at", Double, nullable=False),
     Index("matches_by_run", "game", "run"),
-    Index("matches_by_end", "ended_at"),
 )
 
 results = Table(
@@ -111,7 +120,19 @@ results = Table(
     Column("quit", Boolean, nullable=False),
     Column("settled", Boolean, nullable=False),  # the profile has had all that this row owes it
     Index("results_by_settling", "settled"),
-    Index("results_by_account", "account"),
+)
+
+# A replay has a row for each list that shows it, so a page of any list is one range of the primary key.
+# Triggers on `matches` and `results` add the rows (see migration 2), and they are deleted with the room.
+replay_lists = Table(
+    "replay_lists",
+    metadata,
+    Column("viewer", BigInteger, primary_key=True),  # an account, `replays.PUBLIC` or `replays.OPERATOR`
+    Column("game", Text, primary_key=True),  # a game, or `replays.ALL_GAMES`
+    Column("ended_at", Double, primary_key=True),
+    Column("room", BigInteger, ForeignKey("rooms.id", ondelete="CASCADE"), primary_key=True),
+    Index("replay_lists_by_room", "room"),
+    sqlite_with_rowid=False,
 )
 
 ratings = Table(

@@ -25,11 +25,13 @@ def upgrade(database: str) -> None:
         raise click.ClickException(str(error)) from None
     if before == after:
         click.echo(f"The database has format {after} already")
+    elif before is None:
+        click.echo(f"Created the tables, in format {after}")
     else:
-        click.echo(f"Created the tables, in format {after}" if before is None else f"Upgraded from {before} to {after}")
+        click.echo(f"Upgraded from {before} to {after}")
 
 
-async def _upgrade(database: Database) -> tuple[str | None, str | None]:
+async def _upgrade(database: Database) -> tuple[str | None, str]:
     try:
         return await database.open()
     finally:

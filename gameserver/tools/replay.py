@@ -14,7 +14,7 @@ from gameserver.rooms.replay import Replay, Summary, view_at, viewer_name
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.replays import replay_of
 from gameserver.runtime.settings import Settings
-from gameserver.storage import replays
+from gameserver.storage import formats, replays
 from gameserver.storage.database import reading
 from gameserver.storage.engines import DatabaseError
 from gameserver.tools.choice import refused, setting
@@ -41,6 +41,7 @@ def replay(
     try:
         if match is None:
             with reading(database) as connection:
+                formats.require_current(connection)
                 found = replays.listed(connection, None, None, everything=True, before=None, limit=50)
             click.echo("\n".join(map(_headline, found)) or "No turn match has finished yet")
             return
@@ -62,6 +63,7 @@ def _load(match: str, database: str, game_files: list[Path]) -> Replay:
         except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
             raise click.ClickException(f"{path} is not a replay: {error}") from None
     with reading(database) as connection:
+        formats.require_current(connection)
         recording = replays.read(connection, match.strip())
     plugins = discover(game_files, "en").plugins
     if recording.summary.game not in plugins:

@@ -9,27 +9,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import insert, select
 
 from gameserver.storage import schema
-from gameserver.storage.database import Database
-from gameserver.storage.engines import DatabaseError
+from tests.support.databases import refusal
 from tests.support.live import PROGRAM, free_port, output_of
-
-
-@pytest.fixture
-async def database(database_url):
-    database = Database(database_url)
-    await database.open()
-    yield database
-    await database.close()
-
-
-async def refusal(url):
-    with pytest.raises(DatabaseError) as error:
-        database = Database(url)
-        try:
-            await database.open()
-        finally:
-            await database.close()
-    return str(error.value)
 
 
 async def test_the_migrations_give_the_tables_of_the_schema(database):
@@ -62,7 +43,7 @@ async def test_a_second_server_is_refused(database, database_url):
 async def test_nodes_that_start_together_migrate_once(postgres):
     url = postgres.fresh()
     runs = await asyncio.gather(*(output_of(PROGRAM, "db", "upgrade", "--database", url) for _ in range(4)))
-    assert sorted(runs) == [b"Created the tables, in format 1\n"] + [b"The database has format 1 already\n"] * 3
+    assert sorted(runs) == [b"Created the tables, in format 2\n"] + [b"The database has format 2 already\n"] * 3
 
 
 async def test_no_refusal_shows_a_password(postgres):
