@@ -1,10 +1,6 @@
-"""Guests, accounts and tokens: the rules for them, and keeping live connections in step with each change."""
+"""What can be done with an account: signing up, in and out, editing, banning and deleting it."""
 
-import hashlib
-import re
-import secrets
 import time
-import unicodedata
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeVar
 
@@ -13,18 +9,19 @@ from sqlalchemy import Connection
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.runtime.known import Known, KnownAccounts
+from gameserver.runtime.account_notices import AccountNotices
+from gameserver.runtime.credentials import digest_of, is_email, new_token, read_name
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.sessions import Peer, Roster, Session
-from gameserver.storage import accounts, notices, profiles, ratings, results
+from gameserver.runtime.token_cache import CachedAccount, TokenCache
+from gameserver.storage import accounts, profiles, ratings, results
 from gameserver.storage.database import Database
 
-MAX_NAME = 48
 BOT_TOKEN_SECONDS = 365 * 24 * 3600
-MAX_EMAIL = 254
-MOST_BANS_LISTED = 200
-_EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
+MAX_BANS_LISTED = 200
+# How often a token is read, when its account changes during every read, before the request is refused.
+MAX_TOKEN_READS = 20
 
 T = TypeVar("T")
 
@@ -32,131 +29,98 @@ T = TypeVar("T")
 class Accounts:
     def __init__(self, database: Database, roster: Roster, limits: Limits, token_seconds: float) -> None:
         self.passwords = Passwords()
-        self.announce: Callable[[], Awaitable[None]] | None = None  # on a node: has the others `catch_up`
+        # On a node of a cluster, this asks the other nodes to `catch_up`.
+        self.announce: Callable[[], Awaitable[None]] | None = None
         self._database = database
         self._roster = roster
-        self._known = KnownAccounts()
+        self._cache = TokenCache()
+        self._notices = AccountNotices(database, roster, self._cache)
         self._limits = limits
         self._profile_editor = profiles.ProfileEditor()
         self._token_seconds = token_seconds
 
     async def add_guest(self, address: str, name: str) -> tuple[str, str]:
-        """The guest's token, and the name as it was stored."""
-        name, token, now = _read_name(name), _new_token(), time.time()
+        """Give the guest's token, and the name as it was stored."""
+        name, token, now = read_name(name), new_token(), time.time()
         self._limits.guests.spend(address)
-        await self._database.run(accounts.add_keyed, name, now, _digest(token), now + self._token_seconds, unique=False)
+        expires_at = now + self._token_seconds
+        await self._database.run(accounts.add_passwordless, name, now, digest_of(token), expires_at, unique=False)
         return token, name
 
     async def add_bot(
         self, address: str, name: str, plugin: Plugin, profile: Callable[[Any], None]
     ) -> tuple[Account, str]:
-        name, token, now = _read_name(name), _new_token(), time.time()
+        name, token, now = read_name(name), new_token(), time.time()
         self._limits.guests.spend(address)
+        expires_at = now + BOT_TOKEN_SECONDS
 
         def write(connection: Connection) -> Account:
-            account = accounts.add_keyed(connection, name, now, _digest(token), now + BOT_TOKEN_SECONDS, unique=True)
+            account = accounts.add_passwordless(connection, name, now, digest_of(token), expires_at, unique=True)
             self._profile_editor.change(connection, account.id, plugin, profile)
             return account
 
         return await self._database.run(write), token
 
     async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
-        name, email = _read_name(name), email.strip()
-        if not _is_email(email):
+        name, email = read_name(name), email.strip()
+        if not is_email(email):
             raise Rejected("bad_email")
         self._limits.passwords.spend(address)
-        return await self._database.run(
-            accounts.register, name, email, await self.passwords.hash(password), time.time()
-        )
+        password_hash = await self.passwords.hash(password)
+        return await self._database.run(accounts.register, name, email, password_hash, time.time())
 
     async def log_in(self, address: str, email: str, password: str) -> str:
-        if not _is_email(email.strip()):
+        if not is_email(email.strip()):
             raise Rejected("bad_login")
         attempt = address, accounts.key_of(email)
         self._limits.passwords.spend(address)
         self._limits.failed_logins.spend(attempt)
-        found = await self._database.run(accounts.credentials, email)
-        if not await self.passwords.matches(password, found[1] if found else None) or found is None:
+        login = await self._database.look_up(accounts.read_login, email)
+        matches = await self.passwords.matches(password, None if login is None else login.password_hash)
+        if login is None or not matches:
             raise Rejected("bad_login")
         self._limits.failed_logins.refund(attempt)
-        token = _new_token()
-        digest, expires_at = _digest(token), time.time() + self._token_seconds
-        await self._change(found[0], accounts.add_token, email, found, digest, expires_at)  # it may retire the oldest
+        token, expires_at = new_token(), time.time() + self._token_seconds
+        # This counts as a change, because a new token may revoke the account's oldest.
+        await self._notices.change(login.account, accounts.add_token, email, login, digest_of(token), expires_at)
         await self._announce()
         return token
 
     async def log_out(self, token: str) -> None:
-        account = await self._change_own(token, accounts.revoke, _digest(token), time.time())
+        digest = digest_of(token)
+        account = await self._change_own(token, accounts.revoke, digest, time.time())
         for session in self._roster.of(account.id):
-            if session.digest == _digest(token):
+            if session.digest == digest:
                 session.peer.dismiss()
         await self._announce()
 
-    async def holder(self, token: str) -> Known:
-        digest, now = _digest(token), time.time()
-
-        def read(connection: Connection) -> tuple[float, Known]:
-            account, expires_at = accounts.read_token(connection, digest, now)
-            return expires_at, Known(
-                account, profiles.read_all(connection, account.id), ratings.read_all(connection, account.id)
-            )
-
-        return self._known.find(digest, now) or self._known.add(digest, *await self._database.run(read))
+    async def holder(self, token: str) -> CachedAccount:
+        """The token's account, with every change that this server has heard of. Raises `Rejected`."""
+        digest, now = digest_of(token), time.time()
+        for _ in range(MAX_TOKEN_READS):
+            if (cached := self._cache.by_token(digest, now)) is not None:
+                return cached
+            version = self._cache.version
+            expires_at, found = await self._database.look_up(_read_holder, digest, now)
+            if not self._cache.changed_since(found.account.id, version):
+                return self._cache.add(digest, expires_at, found)
+        raise Rejected("unavailable")
 
     async def open_session(self, token: str, peer: Peer) -> Session:
-        known = await self.holder(token)
-        # Transactions end in order, so a revocation that this read missed finds the session on the roster.
+        holder = await self.holder(token)
+        # Nothing is awaited from here on, so a revocation that `holder` has not seen finds the session on the roster.
         session = Session(
-            known.account.id, known.account.name, known.profiles, known.skills, peer=peer, digest=_digest(token)
+            holder.account.id, holder.account.name, holder.profiles, holder.skills, peer=peer, digest=digest_of(token)
         )
         self._roster.add(session)
         return session
 
     async def find(self, name: str) -> Account | None:
-        return await self._database.run(accounts.find, name) if name.isprintable() else None
+        return await self._database.look_up(accounts.find, name) if name.isprintable() else None
 
     async def profiles_of(self, account: Account) -> dict[str, bytes]:
-        known = self._known.by_id.get(account.id)
-        return await self._database.run(profiles.read_all, account.id) if known is None else known.profiles
-
-    def note_results(self, paid: results.Paid, rated: ratings.Rated) -> None:
-        for account, game, profile in paid:
-            for copy in self._copies(account):
-                copy.profiles = {**copy.profiles, game: profile}
-        for account, game, skill in rated:
-            for copy in self._copies(account):
-                copy.skills = {**copy.skills, game: skill}
-
-    def _copies(self, account: int) -> list[Session | Known]:
-        known = self._known.by_id.get(account)
-        return [*self._roster.of(account), *([] if known is None else [known])]
-
-    def forget(self, account: int) -> None:
-        self._known.forget(account)
-
-    async def refresh(self, changed: Collection[int]) -> None:
-        """Read accounts again that have changed behind this server's back."""
-
-        def read(connection: Connection, wanted: list[int]) -> dict[int, notices.Present]:
-            return {account: notices.present(connection, account) for account in wanted}
-
-        # Transactions end in order, so after this one no read from before the change is still on its way.
-        await self._database.run(lambda connection: None)
-        for account in changed:
-            self._known.forget(account)
-        connected = [account for account in changed if self._roster.of(account)]
-        for account, present in (await self._database.run(read, connected)).items():
-            for session in self._roster.of(account):
-                if session.digest in present.digests:
-                    session.name, session.profiles, session.skills = present.name, present.profiles, present.skills
-                else:
-                    session.peer.dismiss()
-
-    async def catch_up(self) -> None:
-        """With what other nodes have done to accounts."""
-        while news := await self._database.run(notices.read, self._database.node):
-            await self.refresh(set(news.values()))
-            await self._database.run(notices.strike, list(news))
+        cached = self._cache.by_account(account.id)
+        return await self._database.look_up(profiles.read_all, account.id) if cached is None else cached.profiles
 
     async def edit(
         self,
@@ -166,86 +130,83 @@ class Accounts:
         password: str | None,
         profile: tuple[Plugin, Callable[[Any], None]] | None,
     ) -> None:
-        digest, hashed = _digest(token), None
-        name = None if name is None else _read_name(name)
+        digest = digest_of(token)
+        name = None if name is None else read_name(name)
+        password_hash = None
         if password is not None:
             self._limits.passwords.spend(address)
-            hashed = await self.passwords.hash(password)
+            password_hash = await self.passwords.hash(password)
 
         def write(connection: Connection) -> tuple[Account, dict[str, bytes]]:
-            account = accounts.holder(connection, digest, time.time())
+            account = accounts.lock_holder(connection, digest, time.time())
             if name is not None:
                 accounts.rename(connection, account, name)
-            if hashed is not None:
-                accounts.set_password(connection, account, hashed, keep=digest)
+            if password_hash is not None:
+                accounts.set_password(connection, account, password_hash, keep=digest)
             if profile is not None:
                 self._profile_editor.change(connection, account.id, *profile)
             return account, profiles.read_all(connection, account.id)
 
-        account, stored = await self._change_own(token, write)
+        account, stored_profiles = await self._change_own(token, write)
         for session in self._roster.of(account.id):
-            session.name, session.profiles = name or account.name, stored
-            if hashed is not None and session.digest != digest:
+            session.name, session.profiles = name or account.name, stored_profiles
+            if password_hash is not None and session.digest != digest:
                 session.peer.dismiss()
         await self._announce()
 
     async def remove(self, token: str) -> None:
-        account = await self._change_own(token, accounts.remove, _digest(token), time.time())
+        account = await self._change_own(token, accounts.remove, digest_of(token), time.time())
         for session in self._roster.of(account.id):
             session.peer.dismiss()
         await self._announce()
 
     async def set_ban(self, account: int, banned: bool, then: Callable[[], object] = lambda: None) -> None:
-        """`then` is called once it is stored, before the account's connections are closed."""
-        await self._change(account, accounts.set_ban, account, time.time() if banned else None)
+        """`then` is called once the change is stored, before the account's connections are closed."""
+        await self._notices.change(account, accounts.set_ban, account, time.time() if banned else None)
         try:
             then()
         finally:
-            for session in self._roster.of(account) if banned else ():
-                session.peer.dismiss()
+            if banned:
+                for session in self._roster.of(account):
+                    session.peer.dismiss()
 
     async def banned(self) -> list[Account]:
-        return await self._database.run(accounts.banned, MOST_BANS_LISTED)
+        return await self._database.look_up(accounts.banned, MAX_BANS_LISTED)
 
-    async def purge(self) -> None:
-        await self._database.run(accounts.purge, time.time())
+    async def purge(self, before: float | None = None) -> None:
+        """Delete the tokens that had expired by that time, or by now, and the guests who have no other."""
+        cut_off = time.time() if before is None else before
+        # Each page is a transaction of its own, so that the rooms' commits get their turn in between.
+        while await self._database.run(accounts.purge_page, cut_off):
+            pass
+
+    def note_results(self, paid: results.Paid, rated: ratings.Rated) -> None:
+        """Update sessions and the cache with the profiles and ratings that a commit has changed."""
+        self._notices.note_results(paid, rated)
+
+    def forget(self, account: int) -> None:
+        """Read this account from the database when it is next needed."""
+        self._cache.forget(account)
+
+    async def refresh(self, changed: Collection[int]) -> None:
+        """Read accounts again that have changed in ways that this server does not know."""
+        await self._notices.refresh(changed)
+
+    async def catch_up(self) -> None:
+        """Refresh the accounts that other nodes have changed."""
+        await self._notices.catch_up()
 
     async def _change_own(self, token: str, work: Callable[..., T], *arguments: object) -> T:
-        return await self._change((await self.holder(token)).account.id, work, *arguments)
-
-    async def _change(self, account: int, work: Callable[..., T], *arguments: object) -> T:
-        def write(connection: Connection) -> T:
-            if self._database.shared:
-                notices.post(connection, self._database.node, [account])
-            return work(connection, *arguments)
-
-        try:
-            return await self._database.run(write)
-        finally:  # a commit that seems to have failed may be stored
-            self._known.forget(account)
+        holder = await self.holder(token)
+        return await self._notices.change(holder.account.id, work, *arguments)
 
     async def _announce(self) -> None:
         if self.announce is not None:
             await self.announce()
 
 
-def _new_token() -> str:
-    return secrets.token_urlsafe(32)
-
-
-def _digest(token: str) -> bytes:
-    """256 random bits cannot be guessed, so a quick hash is enough."""
-    if not token or not token.isascii():
-        raise Rejected("unauthorized")
-    return hashlib.sha256(token.encode()).digest()
-
-
-def _read_name(typed: str) -> str:
-    name = unicodedata.normalize("NFC", typed.strip())
-    if not 1 <= len(name) <= MAX_NAME or not name.isprintable() or name[0] + name[-1] == "[]":  # as system chat
-        raise Rejected("bad_name", limit=MAX_NAME)
-    return name
-
-
-def _is_email(text: str) -> bool:
-    return len(text) <= MAX_EMAIL and text.isprintable() and _EMAIL.fullmatch(text) is not None
+def _read_holder(connection: Connection, digest: bytes, now: float) -> tuple[float, CachedAccount]:
+    """Give the token's expiry and its account."""
+    account, expires_at = accounts.read_token(connection, digest, now)
+    own_profiles, skills = profiles.read_all(connection, account.id), ratings.read_all(connection, account.id)
+    return expires_at, CachedAccount(account, own_profiles, skills)

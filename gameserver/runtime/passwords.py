@@ -1,4 +1,4 @@
-"""Argon2id, on threads of its own so that logins delay neither the event loop nor the journal."""
+"""Hashes passwords with Argon2id, on threads of its own, so that logins delay neither the event loop nor commits."""
 
 import asyncio
 import unicodedata
@@ -12,7 +12,8 @@ from argon2.exceptions import VerifyMismatchError
 from gameserver.game.refusals import Rejected
 
 LENGTHS = range(6, 129)
-THREADS = 2  # each takes 64 MiB while it works
+# Each thread takes 64 MiB while it works.
+THREADS = 2
 MAX_WAITING = 256
 
 T = TypeVar("T")

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, delete, exists, insert, select, update
 
@@ -9,7 +10,11 @@ from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.storage.schema import accounts, tokens
 
-MAX_TOKENS = 50  # for each account; a login past it retires the oldest
+# A login that would give an account more tokens than this revokes its oldest.
+MAX_TOKENS = 50
+# The expiry of a token whose holder has logged out. Its row stays, because the purge finds guests by their tokens.
+REVOKED = 0
+PURGED_AT_ONCE = 200  # tokens
 
 _ACCOUNT = select(*accounts.c["id", "name", "email"])
 _HOLDER = (
@@ -17,6 +22,11 @@ _HOLDER = (
     .join(tokens)
     .where(tokens.c.digest == bindparam("digest"), tokens.c.expires_at > bindparam("now"))
 )
+
+
+class Login(NamedTuple):
+    account: int
+    password_hash: str
 
 
 def key_of(text: str) -> str:
@@ -31,8 +41,10 @@ def lock(connection: Connection, ids: Collection[int]) -> None:
         connection.execute(chosen.with_for_update(key_share=True))
 
 
-def add_keyed(connection: Connection, name: str, now: float, digest: bytes, expires_at: float, unique: bool) -> Account:
-    """An account that is only its token: a guest, or with a `unique` name a bot's."""
+def add_passwordless(
+    connection: Connection, name: str, now: float, digest: bytes, expires_at: float, unique: bool
+) -> Account:
+    """Add an account that has only its token to sign in with: a guest, or with a `unique` name a bot."""
     _check_name_free(connection, name)
     row = insert(accounts).values(name=name, name_key=key_of(name) if unique else None, created_at=now)
     account = connection.execute(row.returning(accounts.c.id)).scalar_one()
@@ -42,7 +54,7 @@ def add_keyed(connection: Connection, name: str, now: float, digest: bytes, expi
 
 def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
     _check_name_free(connection, name)
-    if credentials(connection, email) is not None:
+    if read_login(connection, email) is not None:
         raise Rejected("email_taken")
     row = insert(accounts).values(name=name, name_key=key_of(name), email=email, email_key=key_of(email))
     added = connection.execute(row.values(password_hash=password_hash, created_at=now).returning(accounts.c.id))
@@ -54,15 +66,15 @@ def find(connection: Connection, name: str) -> Account | None:
     return None if row is None else Account(*row)
 
 
-def credentials(connection: Connection, email: str) -> tuple[int, str] | None:
-    """The id and password hash of the account with that address."""
+def read_login(connection: Connection, email: str) -> Login | None:
     row = connection.execute(select(accounts).where(accounts.c.email_key == key_of(email))).first()
-    return None if row is None else (row.id, row.password_hash)
+    return None if row is None else Login(row.id, row.password_hash)
 
 
 def rename(connection: Connection, account: Account, name: str) -> None:
     _check_name_free(connection, name, account.id)
-    key = case((accounts.c.name_key.is_not(None), key_of(name)))  # a guest's stays null
+    # A guest's name is not unique, so its key stays null.
+    key = case((accounts.c.name_key.is_not(None), key_of(name)))
     connection.execute(update(accounts).where(accounts.c.id == account.id).values(name=name, name_key=key))
 
 
@@ -75,20 +87,22 @@ def set_password(connection: Connection, account: Account, password_hash: str, k
 
 
 def remove(connection: Connection, digest: bytes, now: float) -> Account:
-    account = holder(connection, digest, now)
+    account = lock_holder(connection, digest, now)
     connection.execute(delete(accounts).where(accounts.c.id == account.id))
     return account
 
 
-def add_token(connection: Connection, email: str, checked: tuple[int, str], digest: bytes, expires_at: float) -> None:
-    lock(connection, [checked[0]])
-    if credentials(connection, email) != checked:  # the account changed while its password was being verified
+def add_token(connection: Connection, email: str, verified: Login, digest: bytes, expires_at: float) -> None:
+    lock(connection, [verified.account])
+    # The account may have changed while its password was being verified.
+    if read_login(connection, email) != verified:
         raise Rejected("bad_login")
-    own = select(tokens.c.digest).where(tokens.c.account == checked[0])
+    own = select(tokens.c.digest).where(tokens.c.account == verified.account)
     oldest = own.order_by(tokens.c.expires_at.desc()).offset(MAX_TOKENS - 1)
     connection.execute(delete(tokens).where(tokens.c.digest.in_(oldest)))
-    connection.execute(insert(tokens).values(digest=digest, account=checked[0], expires_at=expires_at))
-    read_token(connection, digest, 0)  # refuses a banned account
+    connection.execute(insert(tokens).values(digest=digest, account=verified.account, expires_at=expires_at))
+    # This refuses a banned account.
+    read_token(connection, digest, 0)
 
 
 def set_ban(connection: Connection, account: int, since: float | None) -> None:
@@ -97,12 +111,14 @@ def set_ban(connection: Connection, account: int, since: float | None) -> None:
 
 
 def banned(connection: Connection, limit: int) -> list[Account]:
-    latest = _ACCOUNT.where(accounts.c.banned_at.is_not(None)).order_by(accounts.c.banned_at.desc()).limit(limit)
+    """The latest bans first."""
+    # Some versions of SQLite would answer IS NOT NULL by reading the index entry of every account.
+    latest = _ACCOUNT.where(accounts.c.banned_at >= 0).order_by(accounts.c.banned_at.desc()).limit(limit)
     return [Account(*row) for row in connection.execute(latest)]
 
 
 def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Account, float]:
-    """Its holder and its expiry."""
+    """Give the token's account and its expiry, or raise `Rejected`."""
     if (row := connection.execute(_HOLDER, {"digest": digest, "now": now}).first()) is None:
         raise Rejected("unauthorized")
     if row.banned_at is not None:
@@ -110,23 +126,31 @@ def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Accou
     return Account(row.id, row.name, row.email), row.expires_at
 
 
-def holder(connection: Connection, digest: bytes, now: float) -> Account:
-    """For a transaction that changes the account."""
-    lock(connection, [read_token(connection, digest, now)[0].id])
-    return read_token(connection, digest, now)[0]  # again, in case the lock's last holder revoked the token
-
-
-def revoke(connection: Connection, digest: bytes, now: float) -> Account:
-    account = holder(connection, digest, now)
-    connection.execute(delete(tokens).where(tokens.c.digest == digest))
+def lock_holder(connection: Connection, digest: bytes, now: float) -> Account:
+    """Give the token's account, locked for a transaction that changes it."""
+    account, _ = read_token(connection, digest, now)
+    lock(connection, [account.id])
+    # The transaction that had the lock before us may have revoked the token.
+    account, _ = read_token(connection, digest, now)
     return account
 
 
-def purge(connection: Connection, now: float) -> None:
-    """Delete expired tokens, and the accounts without a password that nobody can sign in as any more."""
-    connection.execute(delete(tokens).where(tokens.c.expires_at <= now))
-    tokenless = ~exists().where(tokens.c.account == accounts.c.id)
-    connection.execute(delete(accounts).where(accounts.c.email_key.is_(None), tokenless))
+def revoke(connection: Connection, digest: bytes, now: float) -> Account:
+    account = lock_holder(connection, digest, now)
+    connection.execute(update(tokens).where(tokens.c.digest == digest).values(expires_at=REVOKED))
+    return account
+
+
+def purge_page(connection: Connection, before: float) -> int:
+    """Delete a page of expired tokens, and give how many. An account without a password goes with its last token."""
+    expired = select(tokens.c.digest, tokens.c.account).where(tokens.c.expires_at <= before)
+    page = connection.execute(expired.order_by(tokens.c.expires_at).limit(PURGED_AT_ONCE)).all()
+    connection.execute(delete(tokens).where(tokens.c.digest.in_([row.digest for row in page])))
+    holders = accounts.c.id.in_([row.account for row in page])
+    # OFFSET keeps PostgreSQL from turning this into a join, for which it might read every token.
+    has_token = exists(select(tokens.c.digest).where(tokens.c.account == accounts.c.id).offset(0))
+    connection.execute(delete(accounts).where(holders, accounts.c.email_key.is_(None), ~has_token))
+    return len(page)
 
 
 def _check_name_free(connection: Connection, name: str, owner: int | None = None) -> None:

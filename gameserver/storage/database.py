@@ -1,47 +1,60 @@
-"""Opens the database, and runs each transaction on a thread, off the event loop."""
+"""Opens the database, and runs each transaction on a thread, off the event loop.
+
+Writes, quick reads and other reads have a thread and a connection each, so that none waits for another kind.
+"""
 
 import asyncio
+import logging
 import math
 import secrets
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from gameserver.game.refusals import Rejected
-from gameserver.storage import engines, formats, locks
+from gameserver.storage import engines, formats, locks, read_limits
 from gameserver.storage.engines import DatabaseError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MAX_WAITING = 25_000  # transactions, for one thread
+# How many writes may wait, and as many look-ups: after a restart, every player signs in at once.
+MAX_WAITING = 25_000
+MAX_WAITING_READS = 1000
+# A read that has no answer after this long, its time in the queue included, is refused.
+READ_WAIT_SECONDS = 10
 # When a transaction has taken this long, no more are queued behind it.
 STUCK_SECONDS = 5
 TRIES = 3
 # PostgreSQL's codes for a foreign key violation, a unique violation and a deadlock.
 _CONFLICTS = "23503", "23505", "40P01"
 
+log = logging.getLogger(__name__)
+
 
 class DatabaseThread:
     """Runs transactions on one thread, in the order of the calls."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(
+        self, engine: Engine, max_waiting: int = MAX_WAITING, thread: ThreadPoolExecutor | None = None
+    ) -> None:
         self.engine = engine
-        self.thread = ThreadPoolExecutor(1, "database")
+        self.thread = thread or ThreadPoolExecutor(1, "database")
+        self._max_waiting = max_waiting
         self._waiting = 0
         self._busy_since = math.inf
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Do `work` in one transaction, which is on disk when this returns, and undone if `work` raises."""
-        if self._waiting >= MAX_WAITING or time.monotonic() - self._busy_since > STUCK_SECONDS:
+        if self._waiting >= self._max_waiting or time.monotonic() - self._busy_since > STUCK_SECONDS:
             raise Rejected("unavailable")
         self._waiting += 1
         try:
@@ -50,6 +63,12 @@ class DatabaseThread:
             )
         finally:
             self._waiting -= 1
+
+    def call_after_pending(self, callback: Callable[[], object]) -> None:
+        """Call it on the event loop, once every transaction that is queued or running now has ended."""
+        # A thread that has been shut down has no transactions left.
+        with suppress(RuntimeError):
+            self.thread.submit(asyncio.get_running_loop().call_soon_threadsafe, callback)
 
     def _transact(self, work: Callable[[Connection], T]) -> T:
         """Work that lost a race to another node, or met a dead connection, is done again. A failed commit is not."""
@@ -83,12 +102,32 @@ class Database(DatabaseThread):
         self._locks = ExitStack()
         with _explaining(f"Cannot open {engines.shown(self.url)}"):
             super().__init__(engines.for_writing(self.url, self.node, shared))
+        # A database in memory has only one connection, so there reads take turns with the writes.
+        in_memory = engines.is_in_memory(self.url)
+        engine = self.engine if in_memory else engines.for_reading(self.url, self.node)
+        thread = self.thread if in_memory else None
+        self._reads = DatabaseThread(engine, MAX_WAITING_READS, thread)
+        self._look_ups = DatabaseThread(engine, MAX_WAITING, thread)
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Do `work`, which may not write, on all that is committed. It is refused with `unavailable` if it is slow.
+
+        It is not in order with `run`: by the time that it returns, a later write may have returned already.
+        """
+        return await _read_on(self._reads, lambda connection: work(connection, *args, **kwargs))
+
+    async def look_up(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Like `read`, for a few rows by their key, such as a token's account. It waits behind no `read`."""
+        return await _read_on(self._look_ups, lambda connection: work(connection, *args, **kwargs))
 
     async def open(self) -> tuple[str | None, str]:
         """Lock and migrate the database. Give the format that it had, and the one that it has now."""
         return await asyncio.wrap_future(self.thread.submit(self._open)), formats.current()
 
     async def close(self) -> None:
+        for reader in (self._reads, self._look_ups):
+            if reader.thread is not self.thread:
+                reader.thread.shutdown(wait=False, cancel_futures=True)
         await asyncio.wrap_future(self.thread.submit(self._close))
         self.thread.shutdown()
 
@@ -127,6 +166,7 @@ class Database(DatabaseThread):
             raise DatabaseError(f"Another server is using {path}. Stop it, or choose another --database")
 
     def _close(self) -> None:
+        self._reads.engine.dispose()
         self.engine.dispose()
         self._locks.close()
 
@@ -142,6 +182,21 @@ def reading(typed: str) -> Iterator[Connection]:
 def cause_of(error: Exception) -> str:
     """The first line of the error alone, because PostgreSQL quotes rows in the others."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+async def _read_on(reader: DatabaseThread, work: Callable[[Connection], T]) -> T:
+    def limited_work(connection: Connection) -> T:
+        with read_limits.limited(connection):
+            return work(connection)
+
+    try:
+        async with asyncio.timeout(READ_WAIT_SECONDS):
+            return await reader.run(limited_work)
+    except TimeoutError:
+        raise Rejected("unavailable") from None
+    except (OperationalError, read_limits.ReadTimeout) as error:
+        log.warning("A read of the database failed: %s", cause_of(error))
+        raise Rejected("unavailable") from None
 
 
 def _is_transient(error: DBAPIError) -> bool:

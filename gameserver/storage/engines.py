@@ -10,6 +10,8 @@ from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, event, 
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
+from gameserver.storage import read_limits
+
 # How long a transaction waits for another program's lock on an SQLite file.
 BUSY_SECONDS = 2
 # The numbers of PostgreSQL's advisory locks. Releases find each other by them, so they never change.
@@ -26,6 +28,8 @@ _LIBPQ_DEFAULTS = {
 }
 # PostgreSQL closes a connection that was cut without a word, and so frees its locks.
 _SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 5"
+# A frozen server must not keep the locks of its transaction for long.
+_IDLE_TIMEOUT = "SET idle_in_transaction_session_timeout = '10s'"
 
 
 class DatabaseError(Exception):
@@ -76,6 +80,15 @@ def for_writing(url: URL, node: int, shared: bool) -> Engine:
     return engine
 
 
+def for_reading(url: URL, node: int) -> Engine:
+    """The engine of a server's reads. Each sees the database as it was at one moment, and holds up no write."""
+    if is_sqlite(url):
+        return _sqlite_engine(url, "BEGIN")
+    engine = _postgresql_engine(url, session_name(node), isolation_level="REPEATABLE READ")
+    event.listen(engine, "connect", _prepare_postgresql_reader)
+    return engine
+
+
 def for_migrating(url: URL) -> Engine:
     """For PostgreSQL: connections that do not count as a server's, and that may take as long as they need."""
     engine = _postgresql_engine(url, "gameserver migration", isolation_level="READ COMMITTED", poolclass=NullPool)
@@ -115,7 +128,17 @@ def _prepare_postgresql_writer(shared: bool, connection: Any, record: Connection
     # Every connection takes the server's lock, so that the lock is taken again after PostgreSQL restarts.
     lock = "pg_try_advisory_lock_shared" if shared else "pg_try_advisory_lock"
     (record.info["locked"],) = connection.execute(f"SELECT {lock}(%s)", [SERVING]).fetchone()
-    connection.execute("SET idle_in_transaction_session_timeout = '10s'")
+    connection.execute(_IDLE_TIMEOUT)
+    connection.execute(_SERVER_KEEPALIVES)
+    connection.commit()
+
+
+def _prepare_postgresql_reader(connection: Any, _record: object) -> None:
+    connection.execute(read_limits.postgresql_settings())
+    # A read takes a page of rows and finds what belongs to each by its key. The other two ways to join would pass
+    # through the second table from its start, and the planner picks them when it misjudges where a page begins.
+    connection.execute("SET enable_mergejoin = off; SET enable_hashjoin = off")
+    connection.execute(_IDLE_TIMEOUT)
     connection.execute(_SERVER_KEEPALIVES)
     connection.commit()
 

@@ -1,4 +1,8 @@
-"""Tells other nodes that an account has changed, in the transaction that changes it, so no crash loses the news."""
+"""Tells other nodes that an account has changed.
+
+When a token is revoked, say, the same transaction writes a notice for each other node, which then drops the account
+from its cache. So no crash can store the change and lose the news of it.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -6,12 +10,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select
 
 from gameserver.storage import profiles, ratings
+from gameserver.storage.accounts import REVOKED
 from gameserver.storage.schema import accounts, nodes, notices, tokens
 
 PAGE = 500
 
 
-class Present(NamedTuple):
+class AccountState(NamedTuple):
     """An account as it is now. One that is banned or deleted has no tokens."""
 
     name: str
@@ -21,23 +26,34 @@ class Present(NamedTuple):
 
 
 def post(connection: Connection, sender: int, changed: Collection[int]) -> None:
-    others = list(connection.scalars(select(nodes.c.id).where(nodes.c.id != sender))) if changed else []
+    if not changed:
+        return
+    others = connection.scalars(select(nodes.c.id).where(nodes.c.id != sender)).all()
     if others:
         connection.execute(insert(notices), [{"node": node, "account": each} for node in others for each in changed])
 
 
 def read(connection: Connection, node: int) -> dict[int, int]:
-    """The account of each notice, by the notice's id."""
+    """A page of the node's notices: the account of each, by the notice's id."""
     rows = connection.execute(select(notices).where(notices.c.node == node).limit(PAGE))
     return {row.id: row.account for row in rows}
 
 
-def strike(connection: Connection, ids: Collection[int]) -> None:
+def remove(connection: Connection, ids: Collection[int]) -> None:
     connection.execute(delete(notices).where(notices.c.id.in_(ids)))
 
 
-def present(connection: Connection, account: int) -> Present:
-    valid = select(accounts.c.name, tokens.c.digest).join(tokens).where(accounts.c.banned_at.is_(None))
-    rows = connection.execute(valid.where(accounts.c.id == account)).all()
-    stored = profiles.read_all(connection, account), ratings.read_all(connection, account)
-    return Present(rows[0].name if rows else "", {row.digest for row in rows}, *stored)
+def read_states(connection: Connection, ids: Collection[int]) -> dict[int, AccountState]:
+    return {account: _read_state(connection, account) for account in ids}
+
+
+def _read_state(connection: Connection, account: int) -> AccountState:
+    valid = accounts.c.banned_at.is_(None) & (tokens.c.expires_at > REVOKED)
+    own_tokens = select(accounts.c.name, tokens.c.digest).join(tokens).where(accounts.c.id == account, valid)
+    rows = connection.execute(own_tokens).all()
+    return AccountState(
+        name=rows[0].name if rows else "",
+        digests={row.digest for row in rows},
+        profiles=profiles.read_all(connection, account),
+        skills=ratings.read_all(connection, account),
+    )

@@ -10,7 +10,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.rooms.replay import Finisher, Summary
 from gameserver.storage.schema import journal, matches, replay_lists, results, rooms
 
-MOST_ENTRIES = 50_000
+MAX_ENTRIES = 50_000
 
 # The keys of the lists in `replay_lists` that are not one account's, or not one game's.
 PUBLIC = 0
@@ -53,7 +53,7 @@ def read(connection: Connection, replay_id: str) -> Recording:
     seats = select(results.c.account).where(results.c.room == room).order_by(results.c.seat)
     accounts = list(connection.scalars(seats))
     played = select(journal.c.entry).where(journal.c.room == room, journal.c.seq > stored.opening_seq)
-    entries = list(connection.scalars(played.order_by(journal.c.seq).limit(MOST_ENTRIES)))
+    entries = list(connection.scalars(played.order_by(journal.c.seq).limit(MAX_ENTRIES)))
     return Recording(summaries[0], stored.version, accounts, stored.opening, entries)
 
 

@@ -30,7 +30,8 @@ accounts = Table(
     metadata,
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("name", Text, nullable=False),
-    Column("name_key", Text),  # the keys are case-folded, and null for a guest
+    # The two keys are the case-folded name and address. Both are null for a guest.
+    Column("name_key", Text),
     Column("email", Text),
     Column("email_key", Text),
     Column("password_hash", Text),
@@ -39,7 +40,8 @@ accounts = Table(
     Index("accounts_by_ban", "banned_at"),
     Index("accounts_by_name", "name_key", unique=True),
     Index("accounts_by_email", "email_key", unique=True),
-    sqlite_autoincrement=True,  # rooms and results outlive accounts, so an id is never used twice
+    # Rooms and results outlive accounts, so an id must never be used twice.
+    sqlite_autoincrement=True,
 )
 
 tokens = Table(
@@ -153,12 +155,14 @@ ratings = Table(
 nodes = Table(
     "nodes",
     metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),  # new at each start, so it is the lease's epoch
+    # A node has a new id at each start, so it cannot go on under a lease that it has lost.
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("beat", BigInteger, nullable=False),
     Column("about", LargeBinary),  # null for a server that runs alone
 )
 
-commits = Table(  # apart from `nodes`, so that a commit that waits for a lock does not hold up its node's beat
+# This is apart from `nodes`, so that a commit that waits for a lock does not hold up its node's beat.
+commits = Table(
     "commits",
     metadata,
     Column("node", BigInteger, ForeignKey("nodes.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
@@ -170,11 +174,14 @@ claims = Table(
     metadata,
     Column("name", Text, primary_key=True),  # a room's code, or `game:` and a game's name
     Column("node", BigInteger, ForeignKey("nodes.id", ondelete="SET NULL")),
-    Column("taking", BigInteger),  # which of its node's takings got it; null while it is a gift not yet taken
+    # A node numbers its attempts to take claims, and this is the one that got it. It is null from when another node
+    # hands the claim over until this one takes it.
+    Column("taking", BigInteger),
     Index("claims_by_node", "node", "taking"),
 )
 
-notices = Table(  # an account has changed, and that node may remember it as it was
+# A row tells a node that an account has changed, since the node may have cached it as it was.
+notices = Table(
     "notices",
     metadata,
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),

@@ -16,18 +16,20 @@ from gameserver.storage import profiles, results
 from gameserver.storage.database import Database
 from gameserver.transports.callers import address_of, bearer_of
 
+MEMBERS_AT_ONCE = 500
+
 
 def mount(app: web.Application, plugin: Plugin, host: Host) -> list[web.AbstractRoute]:
     """Add all of a game's routes, or raise and add none."""
     definitions = list(plugin.game.routes(host))
-    taken = {_place(route) for route in app.router.routes()}
-    for method, path in map(_place, web.UrlDispatcher().add_routes(definitions)):
+    taken = {_method_and_path(route) for route in app.router.routes()}
+    for method, path in map(_method_and_path, web.UrlDispatcher().add_routes(definitions)):
         if any(path == other and (method == verb or "*" in (method, verb)) for verb, other in taken):
             raise PluginError(f"the route {method} {path} is already served")
     return app.add_routes(definitions)
 
 
-def _place(route: web.AbstractRoute) -> tuple[str, str]:
+def _method_and_path(route: web.AbstractRoute) -> tuple[str, str]:
     assert route.resource is not None
     return route.method, route.resource.canonical
 
@@ -83,11 +85,11 @@ class GameHost:
     async def members(self) -> list[tuple[Account, Any]]:
         plugin = self._plugin
         members: list[tuple[Account, Any]] = []
-        # In pages, so that the journal's commits get their turn in between.
-        while page := await self._database.run(
-            profiles.read_members, plugin.name, members[-1][0].id if members else 0, 500
-        ):
+        last_id = 0
+        # Each page is a read of its own, so that it ends within the time limit and others get their turn in between.
+        while page := await self._database.read(profiles.read_members, plugin.name, last_id, MEMBERS_AT_ONCE):
             members += [(account, plugin.profile(stored)) for account, stored in page]
+            last_id = members[-1][0].id
         return members
 
     async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:
@@ -107,10 +109,10 @@ class GameHost:
         self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0
     ) -> tuple[int, list[Run]]:
         stored = None if options is None else msgspec.json.encode(options, order="deterministic")
-        return await self._database.run(results.read_runs, self._plugin, stored, before, limit, offset)
+        return await self._database.read(results.read_runs, self._plugin, stored, before, limit, offset)
 
     async def standings(self, run: int) -> list[Standing]:
-        return await self._database.run(results.read_standings, self._plugin.name, run)
+        return await self._database.read(results.read_standings, self._plugin.name, run)
 
     def text(self, code: str, /, **fields: object) -> str:
         return self._plugin.texts.render(code, fields)

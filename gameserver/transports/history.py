@@ -1,4 +1,4 @@
-"""The routes for what is over: replays and leaderboards."""
+"""The routes for finished matches: replays and leaderboards."""
 
 import asyncio
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Page(msgspec.Struct):
     limit: Annotated[int, msgspec.Meta(ge=1, le=200)] = 50
 
 
-class Place(msgspec.Struct):
+class ViewQuery(msgspec.Struct):
     seat: Count | None = None
     step: Count = 0
 
@@ -46,13 +46,15 @@ class History:
         ]
 
     async def _leaderboard(self, request: web.Request) -> web.Response:
-        if (game := request.match_info["game"]) not in self._plugins:
+        game = request.match_info["game"]
+        if game not in self._plugins:
             raise Rejected("not_found")
-        return answer({"players": await self._database.run(ratings.leaderboard, game, read_query(request, Page).limit)})
+        players = await self._database.read(ratings.leaderboard, game, read_query(request, Page).limit)
+        return answer({"players": players})
 
     async def _list(self, request: web.Request) -> web.Response:
         page, account = read_query(request, Page), await self._account(request)
-        found = await self._database.run(
+        found = await self._database.read(
             replays.listed, page.game, account, everything=is_operator(request), before=page.before, limit=page.limit
         )
         return answer({"replays": found})
@@ -61,23 +63,28 @@ class History:
         return answer(await self._replay(request))
 
     async def _view(self, request: web.Request) -> web.Response:
-        place = read_query(request, Place)
-        if (frames := (await self._replay(request)).views.get(viewer_name(place.seat))) is None:
+        query = read_query(request, ViewQuery)
+        replay = await self._replay(request)
+        frames = replay.views.get(viewer_name(query.seat))
+        if frames is None:
             raise Rejected("not_your_seat")
-        if place.step >= len(frames):
+        if query.step >= len(frames):
             raise Rejected("bad_request", cause=f"the steps are 0 to {len(frames) - 1}")
-        shown = {"action": frames[place.step].action, "view": view_at(frames, place.step)}
-        return answer({"step": place.step, "steps": len(frames), **shown})
+        shown = {"action": frames[query.step].action, "view": view_at(frames, query.step)}
+        return answer({"step": query.step, "steps": len(frames), **shown})
 
     async def _account(self, request: web.Request) -> int | None:
+        """The caller's account, or None for the operator and for a caller without a token."""
         token = bearer_of(request)
-        return (await self._accounts.holder(token)).account.id if token and not is_operator(request) else None
+        if not token or is_operator(request):
+            return None
+        return (await self._accounts.holder(token)).account.id
 
     async def _replay(self, request: web.Request) -> Replay:
-        """With every view that the caller may have."""
+        """The replay, with every view that the caller may have."""
         self._limits.replays.spend(address_of(request))
         account, operator = await self._account(request), is_operator(request)
         async with self._retelling:
-            recording = await self._database.run(replays.read, request.match_info["id"])
+            recording = await self._database.read(replays.read, request.match_info["id"])
             seats = [seat for seat, held in enumerate(recording.accounts) if operator or (held and held == account)]
             return await asyncio.to_thread(replay_of, recording, self._plugins, seats)

@@ -102,7 +102,7 @@ async def test_the_replays_of_format_1_are_listed_for_those_who_saw_them(old):
 
 async def test_a_guest_who_signed_out_in_format_1_is_still_purged(old):
     async with opened(old) as database:
-        await database.run(accounts.purge, 1)
+        await database.run(accounts.purge_page, 1)
     assert rows(old, "SELECT name FROM accounts") == [("ana",)]
 
 

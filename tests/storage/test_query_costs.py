@@ -1,0 +1,133 @@
+"""No query of a route costs more for what else is stored. Costs are counted in SQLite's steps and PostgreSQL's rows."""
+
+from unittest.mock import Mock
+
+from sqlalchemy import insert
+
+from gameserver.storage import accounts, journal, notices, profiles, ratings, read_limits, replays, results, schema
+from tests.support.databases import opened
+from tests.support.live import PATIENCE
+
+SIZE = 30_000
+NUMBERS = f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {SIZE})"
+# Account 1 has played every match, and 2 only the first hundred. The newest matches are private or have no replay.
+# So a query that walks back through the matches until its page is full would pass nearly all of them.
+FILLING = [
+    """INSERT INTO accounts (id, name, name_key, email_key, created_at, banned_at) {numbers}
+       SELECT n, 'name' || n, 'name' || n, CASE WHEN n < 9 THEN n || '@example.com' END, 0,
+       CASE WHEN n IN (7, 8) THEN n END FROM numbers""",
+    "INSERT INTO tokens {numbers} SELECT {digest}, n, n FROM numbers",
+    "INSERT INTO profiles {numbers} SELECT n, CASE WHEN n > {size} - 10 THEN 'rare' ELSE 'nim' END, '0' FROM numbers",
+    "INSERT INTO ratings {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, 0, 0, n, 1, 1 FROM numbers",
+    """INSERT INTO rooms (id, code, game, version, opening, opening_seq, snapshot, snapshot_seq, saved_at, closed_at)
+       {numbers} SELECT n, 'CODE', 'nim', 1, CASE WHEN n < {size} / 2 THEN {digest} END, 0, {digest}, 0, 0, n
+       FROM numbers WHERE n < {size} * 3 / 4""",
+    "INSERT INTO journal {numbers} SELECT n, 1, {digest} FROM numbers",
+    """INSERT INTO matches {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, '0',
+       n <= 100 OR n >= {size} / 2, CASE WHEN n > {size} - 20 THEN n END, 1, n FROM numbers""",
+    "INSERT INTO results {numbers} SELECT n, 0, 1, 'name', 1, '{{}}', false, true FROM numbers",
+    "INSERT INTO results {numbers} SELECT n, 1, 2, 'name', 2, '{{}}', false, true FROM numbers WHERE n <= 100",
+]
+# What a query may cost. Reading one table through costs at least SIZE rows, or three times as many steps.
+BUDGET = {"sqlite": SIZE // 3, "postgresql": SIZE // 30}
+ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+               WHERE relnamespace = 'public'::regnamespace"""
+NIM = Mock()
+NIM.name = "nim"
+
+
+def fill(connection):
+    is_sqlite = connection.dialect.name == "sqlite"
+    digest = "CAST(n AS BLOB)" if is_sqlite else "CAST(CAST(n AS TEXT) AS BYTEA)"
+    for statement in FILLING:
+        connection.exec_driver_sql(statement.format(numbers=NUMBERS, digest=digest, size=SIZE))
+    # PostgreSQL gathers statistics by itself. SQLite does not, and the server does not ask it to.
+    if not is_sqlite:
+        connection.exec_driver_sql("ANALYZE")
+
+
+def cost_of(connection, query):
+    """What the query gives, and what that cost. Its changes are undone."""
+    with connection.begin_nested() as savepoint:
+        if connection.dialect.name == "sqlite":
+            steps, driver = [], connection.connection.driver_connection
+            driver.set_progress_handler(lambda: steps.append(1), 1)
+            answer = query(connection)
+            driver.set_progress_handler(None, 0)
+            cost = len(steps)
+        else:
+            before = connection.exec_driver_sql(ROWS_READ).scalar()
+            answer = query(connection)
+            cost = connection.exec_driver_sql(ROWS_READ).scalar() - before
+        savepoint.rollback()
+    return answer, cost
+
+
+def listing(game=None, account=None, everything=False, before=None):
+    return lambda link: len(replays.listed(link, game, account, everything=everything, before=before, limit=20))
+
+
+def finish_match(connection):
+    room = SIZE + 1
+    stored = {"code": "CODE", "game": "nim", "version": 1, "opening": b"", "snapshot": b"", "snapshot_seq": 0}
+    connection.execute(insert(schema.rooms).values(id=room, saved_at=0, **stored))
+    connection.execute(insert(schema.matches).values((room, "nim", "0", True, None, 1, room)))
+    connection.execute(insert(schema.results).values((room, 0, 1, "name", 1, "{}", False, True)))
+    return listing(account=1)(connection)
+
+
+# Each query, and what it must give.
+READS = {
+    "public replays": (listing(), 20),
+    "public replays of a game": (listing("nim"), 20),
+    "public replays of a rare game": (listing("rare"), 10),
+    "public replays of no game": (listing("chess"), 0),
+    "old public replays": (listing(before=6), 5),
+    "all replays": (listing(everything=True), 20),
+    "all replays of a rare game": (listing("rare", everything=True), 10),
+    "a busy account's replays": (listing(account=1), 20),
+    "a busy account's replays of a rare game": (listing("rare", 1), 10),
+    "an idle account's replays": (listing(account=2), 20),
+    "a newcomer's replays": (listing(account=3), 0),
+    "one replay": (lambda link: replays.read(link, f"{5:016x}").accounts, [1, 2]),
+    "a leaderboard": (lambda link: len(ratings.leaderboard(link, "nim", 20)), 20),
+    "a rare game's leaderboard": (lambda link: len(ratings.leaderboard(link, "rare", 20)), 10),
+    "runs": (lambda link: results.read_runs(link, NIM, None, None, 5, 0)[0], 20),
+    "runs with options": (lambda link: results.read_runs(link, NIM, b"1", SIZE, 5, 0)[0], 0),
+    "a run's standings": (lambda link: len(results.read_standings(link, "nim", SIZE)), 1),
+    "the first members": (lambda link: len(profiles.read_members(link, "nim", 0, 20)), 20),
+    "later members": (lambda link: len(profiles.read_members(link, "nim", SIZE // 2, 20)), 20),
+    "a rare game's members": (lambda link: len(profiles.read_members(link, "rare", 0, 20)), 10),
+    "bans": (lambda link: [account.id for account in accounts.banned(link, 200)], [8, 7]),
+    "a token": (lambda link: accounts.read_token(link, b"5", 0)[0].id, 5),
+    "a login": (lambda link: accounts.read_login(link, "5@example.com").account, 5),
+    "a name": (lambda link: accounts.find(link, "name5").id, 5),
+    "an account's state": (lambda link: notices.read_states(link, [5])[5].digests, {b"5"}),
+}
+WRITES = {
+    "deleting an account": (lambda link: accounts.remove(link, b"1", 0).id, 1),
+    "a purge with nothing to do": (lambda link: accounts.purge_page(link, 0), 0),
+    "a page of a large purge": (lambda link: accounts.purge_page(link, SIZE), 20),
+    "pruning journals": (lambda link: journal.prune(link, 11), 10),
+    "listing a finished match": (finish_match, 20),
+}
+
+
+async def test_no_query_reads_a_table_through(database_url, monkeypatch):
+    def measure(connection, queries, plans):
+        if plans is not None:
+            connection.exec_driver_sql(f"SET LOCAL plan_cache_mode = {plans}")
+            connection.connection.driver_connection.prepare_threshold = 0
+        for name, (query, expected) in queries.items():
+            answer, cost = cost_of(connection, query)
+            assert answer == expected, name
+            assert cost <= BUDGET[connection.dialect.name], name
+
+    monkeypatch.setattr(accounts, "PURGED_AT_ONCE", 20)
+    monkeypatch.setattr(read_limits, "READ_SECONDS", PATIENCE)
+    async with opened(database_url) as database:
+        await database.run(fill)
+        # PostgreSQL plans a statement for its values at first, and may later keep one plan for all values.
+        for plans in ["force_custom_plan", "force_generic_plan"] if database.remote else [None]:
+            await database.read(measure, READS, plans)
+            await database.run(measure, WRITES, plans)
