@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.journal import Batch
 from gameserver.runtime.accounts import Accounts
-from gameserver.storage import daybook, journal, leases, notices, ratings, results
+from gameserver.storage import daybook, journal, leases, notices, ratings, replicas, results
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
 
@@ -42,6 +42,7 @@ class Writer:
             daybook.write(connection, self._page)
             batch = replace(batch, entries=self._page.filed)
         elif not leases.fence(connection, database.node, self._written + 1):
+            replicas.wait_for_replica(connection, database.node)
             return None
         changes = journal.write(connection, batch, self._plugins, self._settler)
         if database.shared:

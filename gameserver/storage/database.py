@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, event
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from gameserver.game.refusals import Rejected
-from gameserver.storage import engines, formats, locks, read_limits
+from gameserver.storage import engines, formats, locks, read_limits, replicas
 from gameserver.storage.engines import DatabaseError
 
 P = ParamSpec("P")
@@ -85,6 +85,7 @@ class DatabaseThread:
                             raise
                     else:
                         connection.commit()
+                        replicas.check_commit(connection)
                         return result
         finally:
             self._busy_since = math.inf
@@ -108,6 +109,9 @@ class Database(DatabaseThread):
         thread = self.thread if in_memory else None
         self._reads = DatabaseThread(engine, MAX_WAITING_READS, thread)
         self._look_ups = DatabaseThread(engine, MAX_WAITING, thread)
+        if self.remote:
+            # A writer that has lost its connection may find another primary, and the reads must follow it there.
+            event.listen(self.engine, "invalidate", lambda *_: engine.dispose())
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Do `work`, which may not write, on all that is committed. It is refused with `unavailable` if it is slow.
@@ -144,7 +148,9 @@ class Database(DatabaseThread):
         return found
 
     def _open_sqlite(self) -> str | None:
-        if not engines.is_in_memory(self.url):
+        if engines.is_in_memory(self.url):
+            log.warning("The database is in memory, so it keeps nothing: accounts and rooms are lost at the next stop")
+        else:
             self._lock_file(Path(str(self.url.database)).resolve())
         return formats.migrate_sqlite(self.engine)
 
@@ -162,7 +168,7 @@ class Database(DatabaseThread):
                 f"{path} must be migrated, but another program has it open, perhaps a server of an older release. "
                 + formats.UPGRADE_STEPS
             )
-        if not locked:
+        if not locked or not locks.take_log_lock(path, self._locks):
             raise DatabaseError(f"Another server is using {path}. Stop it, or choose another --database")
 
     def _close(self) -> None:

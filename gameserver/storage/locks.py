@@ -4,6 +4,7 @@ Two servers would both run the stored rooms. Every lock here ends with the proce
 """
 
 import sqlite3
+import sys
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -20,6 +21,28 @@ def take_lock_file(path: Path, held: ExitStack) -> bool:
     """Lock `PATH.lock` until `held` is closed, as servers of every release do. False if another server has it."""
     lock = held.enter_context(closing(sqlite3.connect(f"{path}.lock", timeout=0)))
     return _run_unless_busy(lock, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+
+
+def take_log_lock(path: Path, held: ExitStack) -> bool:
+    """Lock SQLite's write-ahead log until `held` is closed. False if another server has it.
+
+    Somebody may delete the lock file as a leftover, but the log is part of the data. The database file itself would
+    not do: on some systems our lock would conflict with those that SQLite takes on it.
+    """
+    if sys.platform == "win32":
+        # Windows does not let anybody delete the lock file while it is open.
+        return True
+    import fcntl
+
+    # SQLite deletes the log when its last connection closes, so this one stays open for as long as the lock.
+    keeper = held.enter_context(closing(sqlite3.connect(path, timeout=BUSY_SECONDS)))
+    keeper.executescript("PRAGMA journal_mode = WAL; SELECT count(*) FROM sqlite_master")
+    log = held.enter_context(Path(f"{path}-wal").open("rb+"))  # noqa: SIM115
+    try:
+        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def is_open_elsewhere(path: Path) -> bool:

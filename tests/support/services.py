@@ -45,8 +45,10 @@ class Service:
 class Postgres(Service):
     crash = signal.SIGQUIT  # its children go too, and it recovers from its log
 
-    def __init__(self, folder):
+    def __init__(self, folder, primary=None):
+        """With a `primary`, it is a standby of that one."""
         super().__init__()
+        self.folder = folder
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
         need(found, "install postgresql")
         self.programs, self.numbers = Path(found).resolve().parent, itertools.count()
@@ -54,11 +56,14 @@ class Postgres(Service):
         if os.geteuid() == 0:  # it refuses to run as root
             shutil.chown(folder, "nobody")
             self.how["user"] = "nobody"
-        options = ["-U", "test", "-A", "trust", "-E", "UTF8", "--locale", "C", "--no-sync"]
-        subprocess.run([self.programs / "initdb", *options, "data"], check=True, **self.how)
+        if primary is None:
+            program, options = "initdb", ["-U", "test", "-A", "trust", "-E", "UTF8", "--locale", "C"]
+        else:
+            program, options = "pg_basebackup", ["-d", primary.url("postgres"), "-R", "--checkpoint", "fast"]
+        subprocess.run([self.programs / program, *options, "--no-sync", "-D", "data"], check=True, **self.how)
 
     def launch(self):
-        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder]
         return subprocess.Popen([self.programs / "postgres", *options], **self.how)
 
     def probe(self):
@@ -108,6 +113,6 @@ def running(service):
 
 
 @contextmanager
-def postgresql():
-    with tempfile.TemporaryDirectory() as folder, running(Postgres(folder)) as service:
+def postgresql(primary=None):
+    with tempfile.TemporaryDirectory() as folder, running(Postgres(folder, primary)) as service:
         yield service
