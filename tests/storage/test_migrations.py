@@ -16,8 +16,9 @@ from gameserver.migrations.tables import altering
 from gameserver.storage import accounts, engines, formats, locks, replays, schema
 from gameserver.storage.database import Database
 from gameserver.tools.cli import main
+from tests.compat import release_1
 from tests.support.databases import connected, opened, refusal, rows
-from tests.support.live import PROGRAM, output_of
+from tests.support.live import PROGRAM, output_of, spawned
 
 FORMAT_1_ROWS = """
 INSERT INTO accounts (name, created_at) VALUES ('ana', 0), ('signed out', 0), ('deleted', 0);
@@ -201,6 +202,19 @@ async def test_nothing_is_migrated_beneath_an_older_server(old, tmp_path, shared
     database = Database(old)
     assert await database.open() == ("1", formats.current())
     await database.close()
+
+
+async def test_a_real_server_of_release_1_is_left_running_and_cannot_return_after_the_upgrade(database_url, tmp_path):
+    program, upgrade = release_1.extract(tmp_path / "release-1"), ["db", "upgrade", "--database", database_url]
+    async with spawned(tmp_path, "--database", database_url, program=program) as site:
+        result = await asyncio.to_thread(CliRunner().invoke, main, upgrade)
+        assert (result.exit_code, "older release" in result.output) == (1, True)
+        await site.guest()
+    async with opened(database_url):
+        (tmp_path / "test.db.lock").unlink(missing_ok=True)
+        with pytest.raises(AssertionError, match=r"newer release|Another server"):
+            async with spawned(tmp_path, "--database", database_url, program=program):
+                pass
 
 
 @only_sqlite

@@ -4,7 +4,18 @@ from unittest.mock import Mock
 
 from sqlalchemy import insert
 
-from gameserver.storage import accounts, journal, notices, profiles, ratings, read_limits, replays, results, schema
+from gameserver.storage import (
+    accounts,
+    journal,
+    notices,
+    profiles,
+    ratings,
+    read_limits,
+    replays,
+    results,
+    schema,
+    settling,
+)
 from tests.support.databases import opened
 from tests.support.live import PATIENCE
 
@@ -109,6 +120,8 @@ WRITES = {
     "a purge with nothing to do": (lambda link: accounts.purge_page(link, 0), 0),
     "a page of a large purge": (lambda link: accounts.purge_page(link, SIZE), 20),
     "pruning journals": (lambda link: journal.prune(link, 11), 10),
+    "what a game owes": (lambda link: settling.read_owed(link, "nim", limit=1000), []),
+    "what a room owes": (lambda link: settling.read_owed(link, "nim", [5, 6]), []),
     "listing a finished match": (finish_match, 20),
 }
 
