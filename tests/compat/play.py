@@ -39,9 +39,9 @@ async def ending(players):
     return endings[0]
 
 
-async def public_match(game, *players):
+async def public_match(game, *players, **options):
     for player in players:
-        await player.ok("search_game", {"game": game})
+        await player.ok("search_game", {"game": game, "options": options})
     for player in players:
         code = (await player.take("found_game"))["code"]
         await player.ok("join", code)

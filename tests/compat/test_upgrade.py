@@ -1,6 +1,7 @@
-"""A cluster of release 1 is stopped, today's nodes start in its place, and no match is lost."""
+"""Today's server refuses to migrate beneath a cluster of release 1. Once that stops, it takes over every match."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -9,13 +10,26 @@ from tests.compat import release_1
 from tests.compat.play import ending, private_match, public_match, shown
 from tests.compat.served_names import has_metric, listed
 from tests.compat.servers import SMALL_GAMES, WORLDS
-from tests.support.live import eventually
+from tests.support.live import PATIENCE, PROGRAM, eventually
 
 
 async def runs_code_in(node, folder):
     """For each module of the server and its games that the node has loaded, whether it is in the folder."""
     _, files = await node.call("GET", "/compat/sources")
     return {Path(file).is_relative_to(folder) for file in files}
+
+
+async def refusal_of(folder, *arguments):
+    """What today's program prints. It must fail."""
+    pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
+    process = await asyncio.create_subprocess_exec(PROGRAM, *arguments, cwd=folder, **pipes)
+    try:
+        output, _ = await asyncio.wait_for(process.communicate(), PATIENCE)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+    assert process.returncode != 0, output
+    return output.decode()
 
 
 async def play_a_round(matches, seq):
@@ -55,10 +69,16 @@ async def test_an_upgrade_from_release_1_loses_no_match(tmp_path, postgres):
             name: [await node.player(f"{name} {node.name}") for node in order]
             for name, order in {"private": old, "public": old, "realtime": old[::-1]}.items()
         }
-        await private_match("wager", {}, *matches["private"])
-        await public_match("pair", *matches["public"])
+        await private_match("wager", {"goal": 8}, *matches["private"])
+        await public_match("pair", *matches["public"], goal=8)
         await private_match("sprint", {}, *matches["realtime"])
         await play_a_round(matches, seq=1)
+
+        for command in ("db", "upgrade"), ("serve", "--port", "0", "--nats", cluster.nats.url):
+            assert "older release" in await refusal_of(tmp_path, *command, "--database", cluster.database)
+        assert cluster.query("SELECT version_num FROM alembic_version") == [("1",)]
+        await cluster.whole()
+        await play_a_round(matches, seq=2)
 
         before = {player: await shown(player) for players in matches.values() for player in players}
         await asyncio.gather(*(node.stop() for node in old))
@@ -67,6 +87,7 @@ async def test_an_upgrade_from_release_1_loses_no_match(tmp_path, postgres):
 
         new = await cluster.add(2, *SMALL_GAMES)
         assert [await runs_code_in(node, released) for node in new] == [{False}, {False}]
+        assert cluster.query("SELECT version_num FROM alembic_version") != [("1",)]
         for players in matches.values():
             for index, gone in enumerate(players):
                 player = players[index] = await new[index].player(gone.name, gone.token)
