@@ -122,7 +122,7 @@ async def test_of_two_nodes_that_work_out_one_payment_only_one_stores_it(postgre
         for node in nodes:
             stack.push_async_callback(node.close)
             await node.open()
-        ana = await first.run(accounts.add_keyed, "ana", 0, b"digest", 1, unique=False)
+        ana = await first.run(accounts.add_passwordless, "ana", 0, b"digest", 1, unique=False)
         result = Result(
             options=b"{}", public=False, run=None, seconds=1, standings=[Standing(ana.id, "ana", 1, {}, False)]
         )
