@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from aiohttp import web
 
+from gameserver.runtime.running_time import Deadline, running_sleep
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of_peer
 
@@ -13,6 +14,8 @@ from gameserver.transports.callers import address_of_peer
 HTTP_OPTIONS: dict[str, Any] = {"access_log": None, "keepalive_timeout": 75, "auto_decompress": False}
 SPARE_CONNECTIONS = 512  # beside two for each socket; the process has twice as many spare files
 STUCK_LOOKS = 3  # in a row that find no first request yet, or the same output unread, and a connection is dropped
+# How long a connection stays open after its keep-alive time, in case a request is waiting to be read.
+KEEPALIVE_GRACE_SECONDS = 1
 MOST_PIPELINED = 2  # requests parsed ahead of their turn, each of which may hold a body
 
 
@@ -34,7 +37,7 @@ class Connections:
     async def watch(self) -> None:
         """One sweep for all: a timer for each would keep the garbage collector busy."""
         while True:
-            await asyncio.sleep(self._patience / (STUCK_LOOKS - 1))
+            await running_sleep(self._patience / (STUCK_LOOKS - 1))
             for connection in list(self._admitted):
                 connection.look()
 
@@ -74,6 +77,10 @@ class _Connection(web.RequestHandler):
     def connection_lost(self, exc: BaseException | None) -> None:
         self._all.release(self)
         super().connection_lost(exc)
+
+    def _process_keepalive(self) -> None:
+        """aiohttp calls this to close an idle connection. After a stall, the connection may only seem idle."""
+        Deadline(KEEPALIVE_GRACE_SECONDS, super()._process_keepalive)
 
     def look(self) -> None:
         unread = self._stream.get_write_buffer_size()

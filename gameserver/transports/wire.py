@@ -15,6 +15,7 @@ import socketio
 from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
+from gameserver.runtime.running_time import Deadline, running_timeout
 from gameserver.transports.packets import CLOSE_FRAME, text_frames
 from gameserver.transports.websocket import Ear, WebSocket
 
@@ -61,7 +62,7 @@ class Socket:
         self._upgrading = False
         self._handshakes = 0
         self._pinged = False
-        self._heartbeat = self._loop.call_later(engine.ping_interval, self._ping)
+        self._heartbeat: asyncio.TimerHandle | Deadline = self._loop.call_later(engine.ping_interval, self._ping)
 
     @property
     def congested(self) -> bool:
@@ -104,7 +105,7 @@ class Socket:
             transport.write(CLOSE_FRAME)
             transport.close()
             if transport.get_write_buffer_size():
-                self._loop.call_later(CLOSE_SECONDS, transport.abort)
+                Deadline(CLOSE_SECONDS, transport.abort)
         self._engine.forget(self)
         self.listener.closed()
 
@@ -177,10 +178,10 @@ class Socket:
         try:
             await ws.prepare(request)
             with suppress(TimeoutError, ConnectionError):
-                if (await asyncio.wait_for(ws.receive(), UPGRADE_SECONDS)).data == _PING + b"probe":
+                if await _next_upgrade_packet(ws) == _PING + b"probe":
                     await ws.send_frame(_PONG + b"probe", WSMsgType.TEXT)
                     self._answer_poll()
-                    return bool((await asyncio.wait_for(ws.receive(), UPGRADE_SECONDS)).data == _UPGRADE)
+                    return await _next_upgrade_packet(ws) == _UPGRADE
             return False
         finally:
             self._upgrading = False
@@ -202,23 +203,19 @@ class Socket:
     def _ping(self) -> None:
         self._pinged = True
         self.write([_PING])
-        self._await_pong()
-
-    def _await_pong(self) -> None:
-        due = self._loop.time() + self._engine.ping_timeout
-        self._heartbeat = self._loop.call_at(due, self._miss_pong, due)
-
-    def _miss_pong(self, due: float) -> None:
-        if self._loop.time() > due + 1:  # it was the server that stood still, and the pong may be waiting unread
-            self._await_pong()
-        else:
-            self.end()
+        self._heartbeat = Deadline(self._engine.ping_timeout, self.end)
 
     def _pong(self) -> None:
         if self._pinged:
             self._pinged = False
             self._heartbeat.cancel()
             self._heartbeat = self._loop.call_later(self._engine.ping_interval, self._ping)
+
+
+async def _next_upgrade_packet(ws: WebSocket) -> object:
+    async with running_timeout(UPGRADE_SECONDS):
+        message = await ws.receive()
+    return message.data
 
 
 class _Engine(engineio.AsyncServer):
