@@ -9,6 +9,7 @@ from aiohttp import web
 from gameserver.runtime.running_time import Deadline, running_sleep
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of_peer
+from gameserver.transports.parser import RequestParser
 
 # Bodies are inflated in `refusals`: aiohttp would go on inflating one that has been refused.
 HTTP_OPTIONS: dict[str, Any] = {"access_log": None, "keepalive_timeout": 75, "auto_decompress": False}
@@ -16,6 +17,7 @@ SPARE_CONNECTIONS = 512  # beside two for each socket; the process has twice as 
 STUCK_LOOKS = 3  # in a row that find no first request yet, or the same output unread, and a connection is dropped
 # How long a connection stays open after its keep-alive time, in case a request is waiting to be read.
 KEEPALIVE_GRACE_SECONDS = 1
+READ_BUFFER_BYTES = 256 * 1024
 MOST_PIPELINED = 2  # requests parsed ahead of their turn, each of which may hold a body
 
 
@@ -61,8 +63,21 @@ class _Connection(web.RequestHandler):
     _stream: asyncio.Transport  # aiohttp lets go of its own reference as soon as it begins to close
 
     def __init__(self, connections: Connections, http: web.Server) -> None:
-        super().__init__(http, loop=asyncio.get_running_loop(), **HTTP_OPTIONS)
-        cast(Any, self._parser)._max_msg_queue_size = self._max_msg_queue_size = MOST_PIPELINED
+        loop = asyncio.get_running_loop()
+        super().__init__(http, loop=loop, read_bufsize=READ_BUFFER_BYTES, **HTTP_OPTIONS)
+        # aiohttp has no option for another parser, so ours replaces the one that it has just made.
+        self._parser = RequestParser(
+            self,
+            loop,
+            READ_BUFFER_BYTES,
+            max_line_size=self.max_line_size,
+            max_field_size=self.max_field_size,
+            max_headers=self.max_headers,
+            payload_exception=web.RequestPayloadError,
+            auto_decompress=HTTP_OPTIONS["auto_decompress"],
+            max_msg_queue_size=MOST_PIPELINED,
+        )
+        self._max_msg_queue_size = MOST_PIPELINED
         self._msg_queue_resume_size = MOST_PIPELINED // 2
         self._all = connections
         self._stuck = self._unread = 0

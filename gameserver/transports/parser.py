@@ -6,13 +6,13 @@ be extended, so this is its Python one.
 
 from typing import Any
 
-from aiohttp import http_parser, web_protocol
+from aiohttp import http_parser
 from aiohttp.http_exceptions import BadHttpMessage
 
 MAX_HEAD_BYTES = 32 * 1024
 
 
-class _Parser(http_parser.HttpRequestParserPy):
+class RequestParser(http_parser.HttpRequestParserPy):
     def feed_data(self, *arguments: Any, **options: Any) -> Any:
         try:
             parsed = super().feed_data(*arguments, **options)
@@ -45,7 +45,3 @@ class _Parser(http_parser.HttpRequestParserPy):
 def _check_size(size: int) -> None:
     if size > MAX_HEAD_BYTES:
         raise BadHttpMessage(f"The head of a request may have {MAX_HEAD_BYTES} bytes")
-
-
-def install_parser() -> None:
-    vars(web_protocol)["HttpRequestParser"] = _Parser

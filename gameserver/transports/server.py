@@ -36,7 +36,6 @@ from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
 from gameserver.transports.operator import Operator
 from gameserver.transports.pages import Pages
-from gameserver.transports.parser import install_parser
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.sockets import Sockets
@@ -99,7 +98,6 @@ class Server:
             stack.callback(self._bot_workers.close)
             await self._database.open()
             await self.runner.recover()
-            install_parser()
             http = web.AppRunner(self._app, shutdown_timeout=CLOSE_SECONDS, **HTTP_OPTIONS)
             await http.setup()
             stack.push_async_callback(http.cleanup)
