@@ -49,7 +49,7 @@ class Socket:
     )
 
     def __init__(self, engine: "_Engine", request: web.Request) -> None:
-        self.sid: str = engine.prefix + engine.generate_id()
+        self.sid: str = engine.sid_prefix + engine.generate_id()
         self.listener = engine.accept(request, self)
         self.connected, self.upgraded, self.closed = True, False, False  # the library reads these three
         self._engine = engine
@@ -220,11 +220,11 @@ async def _next_upgrade_packet(ws: WebSocket) -> object:
 
 class _Engine(engineio.AsyncServer):
     sockets: dict[str, Socket]
-    accept: Callable[[web.Request, Socket], Listener]
-    prefix: str  # of session ids, for a proxy to route by
 
-    def __init__(self, **options: object) -> None:
+    def __init__(self, accept: Callable[[web.Request, Socket], Listener], sid_prefix: str, **options: object) -> None:
         super().__init__(**options)
+        self.accept = accept
+        self.sid_prefix = sid_prefix
         self._farewells: set[asyncio.Task[None]] = set()
 
     async def _handle_connect(self, environ: dict[str, Any], transport: str, _jsonp: object) -> web.StreamResponse:
@@ -278,6 +278,10 @@ class Wire:
 
     def __init__(self, accept: Callable[[web.Request, Socket], Listener], ping_seconds: int, name: str) -> None:
         self._server = _Server(
+            # python-socketio passes the options that it does not know on to `_Engine`.
+            accept=accept,
+            # A proxy reads the node's name from a session's id, and sends the session's requests there.
+            sid_prefix=f"{name}." if name else "",
             client_manager=_Manager(),
             async_mode="aiohttp",
             cors_allowed_origins=[],  # this turns the library's check off: the server's own runs before it
@@ -285,7 +289,6 @@ class Wire:
             ping_timeout=ping_seconds,
         )
         self._engine: _Engine = self._server.eio
-        self._engine.accept, self._engine.prefix = accept, name and f"{name}."
         self._server.on("connect", self._sign_in)
 
     def __len__(self) -> int:
