@@ -6,6 +6,7 @@ from gameserver.game.context import Context
 from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
+from gameserver.game.requests import read_body, read_query
 from gameserver.game.turns import TurnGame
 
 __all__ = [
@@ -20,4 +21,6 @@ __all__ = [
     "Run",
     "Standing",
     "TurnGame",
+    "read_body",
+    "read_query",
 ]

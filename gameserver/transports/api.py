@@ -7,10 +7,11 @@ import msgspec
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from gameserver.game.requests import read_body
 from gameserver.game.schemas import describe
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.runner import Runner
-from gameserver.transports.bodies import answer, read_body
+from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.pages import view_files
 

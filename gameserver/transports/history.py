@@ -9,13 +9,14 @@ from aiohttp import web
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.game.requests import read_query
 from gameserver.rooms.replay import Replay, view_at, viewer_name
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.replays import replay_of
 from gameserver.storage import ratings, replays
 from gameserver.storage.database import Database
-from gameserver.transports.bodies import answer, read_query
+from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of, is_operator
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]

@@ -10,11 +10,12 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from gameserver.game.refusals import Rejected
+from gameserver.game.requests import read_body, read_query
 from gameserver.rooms.directory import Table
 from gameserver.rooms.records import Cancel, Leave
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.runner import Runner
-from gameserver.transports.bodies import answer, read_body, read_query
+from gameserver.transports.bodies import answer
 from gameserver.transports.callers import OPERATOR, is_operator
 from gameserver.transports.relay import Relay
 

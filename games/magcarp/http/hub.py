@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from aiohttp import web
@@ -17,9 +17,8 @@ from games.magcarp.http.history import MOST_RUNS, History
 from games.magcarp.options import Options
 from games.magcarp.scores import Format, Profile, Score, score_of
 from games.magcarp.worlds import TICK_SECONDS, World
-from gameserver import Host, LiveRoom, Rejected, Run
+from gameserver import Host, LiveRoom, Rejected, Run, read_body, read_query
 
-T = TypeVar("T")
 Answer = dict[str, object]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 
@@ -80,7 +79,7 @@ class Hub:
     # Teams
 
     async def _register(self, request: web.Request) -> Answer:
-        form = await _read_body(request, Registration)
+        form = await read_body(request, Registration)
 
         def choose(profile: Profile) -> None:
             profile.format = form.format or profile.format
@@ -121,7 +120,7 @@ class Hub:
         return {"total_votes": votes.total(), "worlds": worlds}
 
     async def _vote(self, request: web.Request) -> Answer:
-        form = await _read_body(request, Vote)
+        form = await read_body(request, Vote)
         team = await self._host.caller(request, token_of(request) or (form.token and form.token.strip()))
         world = self._world(str(form.world_id))
         if self._pinned is not None:
@@ -166,7 +165,7 @@ class Hub:
         }
 
     async def _runs(self, request: web.Request) -> Answer:
-        query, now = _read_query(request, RunsQuery), _current(await self._host.room(request))
+        query, now = read_query(request, RunsQuery), _current(await self._host.room(request))
         world = None if query.world is None else self._world(query.world)
         live = [now] if world in (None, now.options.world) else []
         total, past = await self._history.runs(now.number, world, query.limit, max(0, query.offset - len(live)))
@@ -198,7 +197,7 @@ class Hub:
     # Leaderboards
 
     async def _leaderboard(self, request: web.Request) -> Answer:
-        query, arena = _read_query(request, BoardQuery), await self._host.room(request)
+        query, arena = read_query(request, BoardQuery), await self._host.room(request)
         if query.scope == "run":
             return await self._run_board(arena, query)
         if query.scope == "world" and query.world is None:
@@ -259,17 +258,3 @@ def _answering(answer: Callable[[web.Request], Awaitable[Answer]]) -> Handler:
 
 async def _openapi(request: web.Request) -> web.FileResponse:
     return web.FileResponse(Path(__file__).with_name("openapi.yaml"), headers={"Content-Type": "application/yaml"})
-
-
-async def _read_body(request: web.Request, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(await request.read(), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Rejected("bad_request", cause=error) from None
-
-
-def _read_query(request: web.Request, kind: type[T]) -> T:
-    try:
-        return msgspec.convert({key: value for key, value in request.query.items() if value}, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise Rejected("bad_request", cause=error) from None
