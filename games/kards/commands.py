@@ -146,12 +146,12 @@ class CommandParser:
     @command(0)
     def cmd_reset(self, arguments: list[str]) -> Result:
         """reset | Start again (debug mode)"""
-        return self.engine._debug("reset", self.engine._reset)
+        return self.engine.debug_reset()
 
     @command(0)
     def cmd_switch(self, arguments: list[str]) -> Result:
         """switch | Make the other player active, without ending the turn (debug mode)"""
-        return self.engine._debug("switch", self.engine._switch)
+        return self.engine.debug_switch_player()
 
     @command(0)
     def cmd_kredits(self, arguments: list[str]) -> Result:

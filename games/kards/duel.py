@@ -2,8 +2,8 @@
 
 from random import Random
 
-from games.kards import actions, bot
-from games.kards.actions import AnyAction, Disarm, Mulligan, PlayCard, Surrender
+from games.kards import bot
+from games.kards.actions import Disarm, Mulligan, PlayCard, Surrender
 from games.kards.commands import CommandParser, command
 from games.kards.display import card_line
 from games.kards.engine import BattleEngine, Result
@@ -15,11 +15,11 @@ HUMAN, BOT = 0, 1
 
 class Duel(CommandParser):
     def __init__(self, decks: tuple[str | None, str | None], seed: int) -> None:
-        engine = BattleEngine("Player", "Bot")
-        super().__init__(engine)
+        names = ["Player", "Bot"]
+        ctx = Context(names, seed=seed, loadouts=[Loadout(deck) for deck in decks])
         self._game, self._random = Kards(), Random(seed)
-        engine._ctx = Context(engine.player_names, seed=seed, loadouts=[Loadout(deck) for deck in decks])
-        self._battle = engine._battle = self._game.setup(engine._ctx)
+        self._battle = self._game.setup(ctx)
+        super().__init__(BattleEngine(names[HUMAN], names[BOT], battle=self._battle, ctx=ctx))
         kept = {name: self.commands[name] for name in ("show", "info", "move", "attack", "endturn", "kredits")}
         cards = {"mulligan": self.cmd_mulligan, "play": self.cmd_play, "disarm": self.cmd_disarm}
         self.commands = cards | kept | {"surrender": self.cmd_surrender}
@@ -33,7 +33,7 @@ class Duel(CommandParser):
             and not battle.sides[HUMAN].choosing
             and BOT in self._game.to_act(battle)
         ):
-            self._act(BOT, bot.choose(battle, BOT, self._random))
+            self.engine.apply_action(BOT, bot.choose(battle, BOT, self._random))
         return result | {"message": "\n".join([result["message"], *self._news])}
 
     @command()
@@ -52,7 +52,7 @@ class Duel(CommandParser):
     @command()
     def cmd_mulligan(self, arguments: list[str]) -> Result:
         """mulligan [CARD ...] | Replace these cards of your opening hand"""
-        return self._act(HUMAN, Mulligan(tuple(map(self._number, arguments))))
+        return self.engine.apply_action(HUMAN, Mulligan(tuple(map(self._number, arguments))))
 
     @command()
     def cmd_play(self, arguments: list[str]) -> Result:
@@ -67,24 +67,17 @@ class Duel(CommandParser):
         else:
             target = place and self._piece(place, enemy=True).key
         position = self._gap(extras["at"]) if "at" in extras else None
-        return self._act(HUMAN, PlayCard(self._number(words[0]), position, target))
+        return self.engine.apply_action(HUMAN, PlayCard(self._number(words[0]), position, target))
 
     @command(1)
     def cmd_disarm(self, arguments: list[str]) -> Result:
         """disarm CARD | Take back a countermeasure, with its kredits"""
-        return self._act(HUMAN, Disarm(self._number(arguments[0])))
+        return self.engine.apply_action(HUMAN, Disarm(self._number(arguments[0])))
 
     @command(0)
     def cmd_surrender(self, arguments: list[str]) -> Result:
         """surrender | Give up"""
-        return self._act(HUMAN, Surrender())
+        return self.engine.apply_action(HUMAN, Surrender())
 
     def _kredits(self, player: int) -> int:
         return self._battle.sides[BOT].kredits if player == BOT else super()._kredits(player)
-
-    def _act(self, player: int, action: AnyAction) -> Result:
-        def act() -> None:
-            actions.check(self._battle, player, action)
-            actions.apply(self._battle, player, action, self.engine._ctx)
-
-        return self.engine._run(str(action.__struct_config__.tag), act)

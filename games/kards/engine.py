@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
-from games.kards import operations
+from games.kards import actions, operations
 from games.kards.battle import Battle, Event
 from games.kards.battlefield import Battlefield
 from games.kards.display import board
@@ -22,7 +22,16 @@ Result = dict[str, Any]
 
 
 class BattleEngine:
-    def __init__(self, player1_name: str, player2_name: str, debug_mode: bool = False) -> None:
+    def __init__(
+        self,
+        player1_name: str,
+        player2_name: str,
+        debug_mode: bool = False,
+        *,
+        battle: Battle | None = None,
+        ctx: Context | None = None,
+    ) -> None:
+        """It starts on an empty battlefield, unless it is given a `battle` that `Kards.setup` dealt with `ctx`."""
         names = [player1_name, player2_name]
         if not all(isinstance(name, str) and name.strip() for name in names) or player1_name == player2_name:
             raise ValueError("The players need two different names that are not empty")
@@ -30,8 +39,8 @@ class BattleEngine:
         self.debug_mode = debug_mode
         self.events: deque[Event] = deque(maxlen=MOST_EVENTS)
         self._listeners: list[Callable[[Event], object]] = []
-        self._ctx = Context(names, seed=secrets.randbits(128))
-        self._reset()
+        self._ctx = ctx or Context(names, seed=secrets.randbits(128))
+        self._battle = battle or self._empty_battle()
 
     @property
     def battlefield(self) -> Battlefield:
@@ -54,6 +63,15 @@ class BattleEngine:
         if not callable(listener):
             raise TypeError("a listener must be callable")
         self._listeners.append(listener)
+
+    def apply_action(self, player_id: int, action: actions.AnyAction) -> Result:
+        """Any action of a whole match, such as playing a card from the hand."""
+
+        def apply() -> None:
+            actions.check(self._battle, _player(player_id), action)
+            actions.apply(self._battle, player_id, action, self._ctx)
+
+        return self._run(str(action.__struct_config__.tag), apply)
 
     # Units
 
@@ -197,13 +215,25 @@ class BattleEngine:
 
         return self._debug("debug_set_hq_defense", change, player=player_id, defense=defense)
 
-    def _reset(self) -> None:
-        self._battle = Battle.between(*self.player_names)
-        operations.start_turn(self._battle, self._ctx)
-        self._battle.events.clear()
+    def debug_reset(self) -> Result:
+        def reset() -> None:
+            self._battle = self._empty_battle()
 
-    def _switch(self) -> None:
-        self._battle.active = 1 - self._battle.active
+        return self._debug("reset", reset)
+
+    def debug_switch_player(self) -> Result:
+        """Make the other player active, without ending the turn."""
+
+        def switch() -> None:
+            self._battle.active = 1 - self._battle.active
+
+        return self._debug("switch", switch)
+
+    def _empty_battle(self) -> Battle:
+        battle = Battle.between(*self.player_names)
+        operations.start_turn(battle, self._ctx)
+        battle.events.clear()
+        return battle
 
     def _debug(self, action: str, change: Callable[[], Result | None], **echo: object) -> Result:
         if not self.debug_mode:
