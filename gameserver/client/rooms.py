@@ -144,10 +144,16 @@ class Client:
         self._clear()
 
     async def leave(self) -> None:
-        """The room or the queue."""
-        searching = self._way_back is not None and self._way_back[0] == "search_game"
+        """Leave the room or the queue. If the server cannot do that now, the client stays where it is."""
+        code, way_back = self.code, self._way_back
+        searching = way_back is not None and way_back[0] == "search_game"
         self._part()
-        await self.act("stop_searching" if searching else "leave")
+        try:
+            await self.act("stop_searching" if searching else "leave")
+        except Rejected as refusal:
+            if refusal.code in _PASSING and self._way_back is None:
+                self.code, self._way_back = code, way_back
+            raise
 
     async def chat(self, text: str) -> None:
         await self.act("chat", text)
