@@ -4,7 +4,8 @@ from collections import deque
 
 import msgspec
 
-CHUNK_BYTES = 256 * 1024  # NATS takes 1 MiB unless it is told otherwise
+# A longer payload is sent as several frames. The broker cuts them further if NATS needs it.
+CHUNK_BYTES = 256 * 1024
 
 
 class _Frame(msgspec.Struct, array_like=True):
@@ -12,6 +13,8 @@ class _Frame(msgspec.Struct, array_like=True):
 
 
 class Data(_Frame, tag=0):
+    """One chunk of a payload. Like the next two frames, it confirms the other end's frames up to `received`."""
+
     received: int
     number: int
     chunk: bytes
@@ -19,37 +22,40 @@ class Data(_Frame, tag=0):
 
 
 class Pulse(_Frame, tag=1):
-    """A sign of life, which also shows a loss that no later data would."""
+    """A heartbeat. It says how many frames were sent, so that the loss of the last one is noticed too."""
 
     received: int = 0
     sent: int = 0
-    repeats: int = 0
+    resends: int = 0
 
 
-class Again(_Frame, tag=2):
+class ResendRequest(_Frame, tag=2):
+    """Asks for every frame after `received`. `resends` comes from the pulse that showed the gap."""
+
     received: int
-    repeats: int
+    resends: int
 
 
 class Poke(_Frame, tag=3):
-    """Look at the database now."""
+    """Asks a node to read the cluster's state from the database now, without waiting for its next turn."""
 
 
 class Out(_Frame, tag=4):
-    """You have been evicted. A node that has lost the database could not learn it there."""
+    """Tells a node that it has been evicted. If it has lost the database, it cannot learn that there."""
 
 
-Frame = Data | Pulse | Again | Poke | Out
+Frame = Data | Pulse | ResendRequest | Poke | Out
 
 
 class Channel:
-    """Each end keeps what it has sent until the other confirms it, and repeats all from the first gap."""
+    """Each end keeps what it has sent until the other confirms it, and resends all from the first gap."""
 
     def __init__(self, own: int) -> None:
-        self.backlog = 0  # bytes
+        self.backlog = 0
+        """The bytes that have been sent and not yet confirmed."""
         self._own = own
         self._unconfirmed: deque[Data] = deque()
-        self._sent = self._received = self._repeats = 0
+        self._sent = self._received = self._resends = 0
         self._chunks: list[bytes] = []
 
     def send(self, payload: bytes) -> list[Frame]:
@@ -64,9 +70,9 @@ class Channel:
         return frames
 
     def pulse(self) -> Pulse:
-        return Pulse(self._own, self._received, self._sent, self._repeats)
+        return Pulse(self._own, self._received, self._sent, self._resends)
 
-    def receive(self, frame: Data | Pulse | Again) -> tuple[bytes | None, list[Frame]]:
+    def receive(self, frame: Data | Pulse | ResendRequest) -> tuple[bytes | None, list[Frame]]:
         """The payload that a frame completes, and the frames to answer with."""
         while self._unconfirmed and self._unconfirmed[0].number <= frame.received:
             self.backlog -= len(self._unconfirmed.popleft().chunk)
@@ -78,8 +84,9 @@ class Channel:
                     chunks, self._chunks = self._chunks, []
                     return b"".join(chunks), []
             case Pulse() if frame.sent > self._received:
-                return None, [Again(self._own, self._received, frame.repeats)]
-            case Again() if frame.repeats == self._repeats:  # else it was asked before the last repeat arrived
-                self._repeats += 1
+                return None, [ResendRequest(self._own, self._received, frame.resends)]
+            # A request with an older count was made before our last resend arrived, so it needs no answer.
+            case ResendRequest() if frame.resends == self._resends:
+                self._resends += 1
                 return None, list(self._unconfirmed)
         return None, []

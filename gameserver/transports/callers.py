@@ -8,37 +8,50 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from aiohttp import web
 
 PROXIES = web.AppKey("proxies", Sequence[IPv4Network | IPv6Network])
-OPERATOR = web.AppKey("operator", str)  # the token, or nothing
-RELAY_SECRET = web.AppKey("relay", str)  # on a node
+# The operator's token. It is empty when the operator's routes are off.
+OPERATOR = web.AppKey("operator", str)
+# A node of a cluster puts this secret on the requests that it relays to itself for other nodes.
+RELAY_SECRET = web.AppKey("relay", str)
 RELAY_HEADER = "X-Gameserver-Relay"
 
 
 def address_of(request: web.Request) -> str:
     """The nearest hop that is not a trusted proxy. Anything further back in `X-Forwarded-For` is only a claim."""
-    if (relayed := relayed_for(request)) is not None:
+    relayed = relayed_for(request)
+    if relayed is not None:
         return relayed
-    if (address := _read(request.remote or "")) is None:
+    address = _parse_address(request.remote or "")
+    if address is None:
         return "unknown"
-    if proxies := request.app[PROXIES]:
+    proxies = request.app[PROXIES]
+    if proxies:
         hops = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
-        while hops and any(address in proxy for proxy in proxies) and (hop := _read(hops.pop())) is not None:
+        while hops and any(address in proxy for proxy in proxies):
+            hop = _parse_address(hops.pop())
+            if hop is None:
+                break
             address = hop
-    return _counted_as(address)
+    return _limit_key(address)
 
 
 def address_of_peer(host: str, proxies: Sequence[IPv4Network | IPv6Network]) -> str | None:
-    """What a connection is counted by. None for a trusted proxy, which carries those of many."""
-    if (address := _read(host)) is None:
+    """The address that a connection counts against. It is None for a trusted proxy, which connects for many."""
+    address = _parse_address(host)
+    if address is None:
         return "unknown"
-    return None if any(address in proxy for proxy in proxies) else _counted_as(address)
+    if any(address in proxy for proxy in proxies):
+        return None
+    return _limit_key(address)
 
 
 def relayed_for(request: web.Request) -> str | None:
-    """The address of the caller, if this node is playing a request that another has passed on."""
-    if (header := request.headers.get(RELAY_HEADER)) is None or RELAY_SECRET not in request.app:
+    """The address of the caller, if another node received this request and relayed it here."""
+    header = request.headers.get(RELAY_HEADER)
+    if header is None or RELAY_SECRET not in request.app:
         return None
     secret, _, address = header.partition(" ")
-    return address if secret.isascii() and secrets.compare_digest(secret, request.app[RELAY_SECRET]) else None
+    is_genuine = secret.isascii() and secrets.compare_digest(secret, request.app[RELAY_SECRET])
+    return address if is_genuine else None
 
 
 def bearer_of(request: web.Request) -> str:
@@ -51,16 +64,19 @@ def is_operator(request: web.Request) -> bool:
     return bool(token) and given.isascii() and secrets.compare_digest(token, given)
 
 
-def _counted_as(address: IPv4Address | IPv6Address) -> str:
+def _limit_key(address: IPv4Address | IPv6Address) -> str:
     if isinstance(address, IPv6Address):
-        return str(IPv6Network((int(address), 64), strict=False))  # one subscriber has a whole /64
+        # One subscriber has a whole /64 network.
+        return str(IPv6Network((int(address), 64), strict=False))
     return str(address)
 
 
 @lru_cache(4096)
-def _read(text: str) -> IPv4Address | IPv6Address | None:
+def _parse_address(text: str) -> IPv4Address | IPv6Address | None:
     try:
         address = ip_address(text.strip())
     except ValueError:
         return None
-    return address.ipv4_mapped or address if isinstance(address, IPv6Address) else address
+    if isinstance(address, IPv6Address) and address.ipv4_mapped is not None:
+        return address.ipv4_mapped
+    return address

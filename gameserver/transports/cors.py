@@ -32,31 +32,39 @@ class Cors:
 
     def allows(self, origin: str, request: web.Request) -> bool:
         if not _ORIGIN.fullmatch(origin):
-            return "*" in self._origins and origin == "null"  # a page opened from a file
-        own = origin.partition("://")[2] == request.host.lower()
-        return own or not self._origins.isdisjoint(("*", origin, _PORT.sub("", origin) + ":*"))
+            # A page that was opened from a file has the origin "null".
+            return "*" in self._origins and origin == "null"
+        is_own_page = origin.partition("://")[2] == request.host.lower()
+        with_any_port = _PORT.sub("", origin) + ":*"
+        return is_own_page or not self._origins.isdisjoint(("*", origin, with_any_port))
 
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Refuses outright: browsers send WebSocket handshakes and simple POSTs without asking first."""
-        if (origin := request.headers.get("Origin")) is not None:
+        """Refuse other origins here, because browsers send WebSocket handshakes and simple POSTs with no preflight."""
+        origin = request.headers.get("Origin")
+        if origin is not None:
             if not self.allows(origin, request):
                 raise Rejected("bad_origin")
             if request.method == "OPTIONS":
-                asked = request.headers.get("Access-Control-Request-Headers", "")
-                headers = {
-                    "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
-                    "Access-Control-Allow-Headers": asked
-                    if asked and asked.isascii()
-                    else "Authorization, Content-Type",
-                    "Access-Control-Max-Age": "7200",
-                }
-                return web.Response(status=204, headers=headers)
+                return _answer_preflight(request)
         return await handler(request)
 
     async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
         response.headers.add("Vary", "Origin")
-        if (origin := request.headers.get("Origin")) is not None and self.allows(origin, request):
+        origin = request.headers.get("Origin")
+        if origin is not None and self.allows(origin, request):
             response.headers["Access-Control-Allow-Origin"] = origin
             # The server sets no cookie, so this grants nothing; a client with `withCredentials` needs it.
             response.headers["Access-Control-Allow-Credentials"] = "true"
+
+
+def _answer_preflight(request: web.Request) -> web.Response:
+    allowed_headers = request.headers.get("Access-Control-Request-Headers", "")
+    if not allowed_headers or not allowed_headers.isascii():
+        allowed_headers = "Authorization, Content-Type"
+    headers = {
+        "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE, OPTIONS",
+        "Access-Control-Allow-Headers": allowed_headers,
+        "Access-Control-Max-Age": "7200",
+    }
+    return web.Response(status=204, headers=headers)

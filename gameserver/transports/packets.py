@@ -11,19 +11,26 @@ from gameserver.game.refusals import Rejected
 from gameserver.rooms.directory import Message
 
 MAX_EVENT_BYTES = 16 * 1024
+# A WebSocket close frame with the status 1000, a normal closure.
+CLOSE_FRAME = struct.pack("!BBH", 0x88, 2, 1000)
 
 _EVENT_HEAD = re.compile(rb"4(?:2|5\d+-)(?:/,)?(\d{0,16})")
 _read_array = msgspec.json.Decoder(list[object]).decode
-_short_head, _head, _long_head = (struct.Struct(layout).pack for layout in ("!BB", "!BBH", "!BBQ"))
+# The head of a WebSocket frame has its length in 7, 16 or 64 bits.
+_short_head = struct.Struct("!BB").pack
+_medium_head = struct.Struct("!BBH").pack
+_long_head = struct.Struct("!BBQ").pack
 
 
 def split_event(packet: bytes) -> tuple[int | None, bytes]:
-    """The id that an event wants acknowledged, read before its JSON so that broken JSON gets an answer too."""
+    """Returns an event's acknowledgement id, if any, and its JSON still encoded. Broken JSON can so be answered."""
     if packet.startswith(b"42["):
         return None, packet[2:]
-    if (head := _EVENT_HEAD.match(packet)) is None:
+    head = _EVENT_HEAD.match(packet)
+    if head is None:
         return None, b""
-    return int(head[1]) if head[1] else None, packet[head.end() :]
+    ack_id = int(head[1]) if head[1] else None
+    return ack_id, packet[head.end() :]
 
 
 def read_event(packet: bytes, body: bytes) -> tuple[str, list[object]]:
@@ -52,7 +59,7 @@ def write_messages(messages: Iterable[Message]) -> list[bytes]:
 
 @cache
 def _opening(name: str) -> bytes:
-    """The names of the server's events are few, and plain ASCII."""
+    """The server's event names are few enough to cache, and need no escaping."""
     return b'42["%b"' % name.encode()
 
 
@@ -64,10 +71,7 @@ def text_frames(packets: Iterable[bytes]) -> bytes:
         if size < 126:
             parts += (_short_head(0x81, size), packet)
         elif size < 1 << 16:
-            parts += (_head(0x81, 126, size), packet)
+            parts += (_medium_head(0x81, 126, size), packet)
         else:
             parts += (_long_head(0x81, 127, size), packet)
     return b"".join(parts)
-
-
-CLOSE_FRAME = _head(0x88, 2, 1000)

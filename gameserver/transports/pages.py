@@ -23,7 +23,10 @@ _HEADERS = {
 
 
 def view_files(plugin: Plugin) -> dict[str, Path]:
-    """By the name that each is served under: a package's `view*` files, or `nim.js` and `nim.css` beside `nim.py`."""
+    """The files of a game's view, by the name that each is served under.
+
+    They are a package's `view*` files, or `nim.js` and `nim.css` beside a lone `nim.py`.
+    """
     source = Path(inspect.getfile(type(plugin.game)))
     if source.with_name("__init__.py").exists():
         files = {path.name: path for path in source.parent.glob("view*")}
@@ -55,7 +58,8 @@ class Pages:
 
     async def _view(self, request: web.Request) -> web.FileResponse:
         plugin = self._plugins.get(request.match_info["game"])
-        return _send(None if plugin is None else view_files(plugin).get(request.match_info["file"]))
+        files = {} if plugin is None else view_files(plugin)
+        return _send(files.get(request.match_info["file"]))
 
 
 def _send(path: Path | None) -> web.FileResponse:

@@ -1,7 +1,7 @@
-"""Reads the head of a request: bounded as a whole, as valid text, and with `Content-Type` allowed twice.
+"""Parses HTTP requests. It limits the size of a request's head, and allows `Content-Type` to be repeated.
 
-Several published bots repeat that header. aiohttp refuses such a request and has no switch for it. Its C parser cannot
-be extended, so this is its Python one.
+Several published bots repeat that header. aiohttp refuses such a request and has no option to allow it. Its C parser
+cannot be extended, so this extends its Python parser.
 """
 
 from typing import Any
@@ -16,7 +16,8 @@ class RequestParser(http_parser.HttpRequestParserPy):
     def feed_data(self, *arguments: Any, **options: Any) -> Any:
         try:
             parsed = super().feed_data(*arguments, **options)
-        except ValueError:  # such as a length of more digits than `int` reads, or a host that is no name
+        except ValueError:
+            # For example, a length has more digits than `int` reads, or the host is not a valid name.
             raise BadHttpMessage("Malformed request") from None
         if self._lines:
             _check_size(sum(map(len, self._lines)))
@@ -25,21 +26,23 @@ class RequestParser(http_parser.HttpRequestParserPy):
     def parse_message(self, lines: list[bytes]) -> http_parser.RawRequestMessage:
         head = b"".join(lines)
         _check_size(len(head))
-        if not head.isascii():  # aiohttp reads stray bytes as lone surrogates, which no answer could quote
+        if not head.isascii():
+            # aiohttp would read invalid bytes as lone surrogates, which no answer could quote.
             lines = [line.decode(errors="replace").encode() for line in lines]
         message = super().parse_message(lines)
         # aiohttp decodes these two later, where a failure goes unanswered or becomes a 500.
-        if not message.headers.get("Sec-WebSocket-Key", "").isascii() or (
-            message.url.absolute and not message.url.host
-        ):
+        bad_key = not message.headers.get("Sec-WebSocket-Key", "").isascii()
+        bad_host = message.url.absolute and not message.url.host
+        if bad_key or bad_host:
             raise BadHttpMessage("Malformed request")
         return message
 
     def parse_headers(self, lines: list[bytes]) -> Any:
-        repeats = [index for index, line in enumerate(lines) if line[:13].lower() == b"content-type:"][1:]
-        return super().parse_headers(
-            [line for index, line in enumerate(lines) if index not in repeats] if repeats else lines
-        )
+        content_types = [index for index, line in enumerate(lines) if line[:13].lower() == b"content-type:"]
+        repeats = content_types[1:]
+        if repeats:
+            lines = [line for index, line in enumerate(lines) if index not in repeats]
+        return super().parse_headers(lines)
 
 
 def _check_size(size: int) -> None:

@@ -1,8 +1,10 @@
-"""aiohttp's WebSocket, with a short cut for events. It is the only module that touches that class's internals.
+"""aiohttp's WebSocket, changed to hand each event to its handler as soon as the frame is parsed.
 
-Waking the reading task for each frame resumes every middleware above it, which costs more than most moves.
+Normally a frame wakes the task that reads the socket. That resumes every middleware above the task, which costs more
+than most moves do. This is the only module that touches the internals of aiohttp's WebSocket.
 """
 
+import asyncio
 import logging
 from typing import Any, Literal, Protocol
 
@@ -15,51 +17,59 @@ _TEXT = WSMsgType.TEXT
 log = logging.getLogger(__name__)
 
 
-class Ear(Protocol):
+class FrameHandler(Protocol):
+    """Is told of the frames that arrive on one socket."""
+
     def admit(self) -> bool:
-        """Count a frame of any kind. False if it is one too many, and the socket has been ended."""
+        """Count a frame of any kind. Returns False if it exceeds the rate limit, and the socket has been closed."""
 
     def receive(self, packet: bytes) -> None:
-        """An event, as it came."""
+        """Handle a Socket.IO event packet, which is still encoded."""
 
 
 class _Queue(WebSocketDataQueue):
-    __slots__ = ("direct", "ear")
-    ear: Ear
-    direct: bool
+    """The queue between aiohttp's parser and the reading task. Events skip it while `bypass` is set."""
+
+    __slots__ = ("_handler", "bypass")
+
+    def __init__(self, request: web.BaseRequest, handler: FrameHandler) -> None:
+        super().__init__(request.protocol, QUEUED_BYTES, loop=asyncio.get_running_loop())
+        self._handler = handler
+        self.bypass = False
 
     def feed_data(self, message: Any, size: int) -> None:
-        if not self.ear.admit():
+        if not self._handler.admit():
             raise WebSocketError(WSCloseCode.POLICY_VIOLATION, "Too many frames")
-        if self.direct and message.type is _TEXT and (packet := message.data).startswith(b"42"):
+        if self.bypass and message.type is _TEXT and message.data.startswith(b"42"):
             try:
-                self.ear.receive(packet)
+                self._handler.receive(message.data)
             except Exception:
                 log.exception("An event failed")
-                raise  # which closes the socket
+                # aiohttp closes the socket when its parser raises.
+                raise
         else:
-            self.direct = False  # what follows must wait its turn
+            # Later events must queue behind this message, to keep their order.
+            self.bypass = False
             super().feed_data(message, size)
 
 
 class WebSocket(web.WebSocketResponse[Literal[False]]):
     _reader: _Queue
 
-    def __init__(self, most_bytes: int, close_seconds: float, ear: Ear) -> None:
+    def __init__(self, max_bytes: int, close_seconds: float, handler: FrameHandler) -> None:
         # Compression would cost 100 KB for each browser, and a deflate for each copy of a message.
-        super().__init__(compress=False, decode_text=False, max_msg_size=most_bytes, timeout=close_seconds)
-        self._ear = ear
+        super().__init__(compress=False, decode_text=False, max_msg_size=max_bytes, timeout=close_seconds)
+        self._handler = handler
 
-    async def receive_beside(self) -> Any:
-        """The next message. Events that come before it are given to the ear as they are read."""
-        self._reader.direct = not self._reader._buffer
+    async def receive_other(self) -> Any:
+        """Wait for the next message in the queue. Meanwhile, events go straight to the handler."""
+        self._reader.bypass = not self._reader._buffer
         return await self.receive()
 
     def _post_start(self, request: web.BaseRequest, protocol: str | None, writer: Any) -> None:
-        assert self._loop is not None
+        """This is aiohttp's own method, with our queue in place of its queue."""
         self._ws_protocol, self._writer = protocol, writer
-        self._reader = _Queue(request.protocol, QUEUED_BYTES, loop=self._loop)
-        self._reader.ear, self._reader.direct = self._ear, False
+        self._reader = _Queue(request, self._handler)
         self._parser = WebSocketReader(self._reader, self._max_msg_size, compress=False, decode_text=False)
         request.protocol.set_parser(self._parser)
         request.protocol.keep_alive(False)

@@ -1,4 +1,4 @@
-"""The lean Engine.IO socket, and the only module that touches the internals of python-socketio and python-engineio.
+"""Our Engine.IO socket. This is the only module that touches the internals of python-socketio and python-engineio.
 
 The libraries check each request, route it to its socket and run the Socket.IO handshake. Their socket is replaced:
 it spends a task on each frame in and a queue hop on each frame out, and its queue has no bound.
@@ -17,25 +17,33 @@ from engineio.packet import Packet
 
 from gameserver.runtime.running_time import Deadline, running_timeout
 from gameserver.transports.packets import CLOSE_FRAME, text_frames
-from gameserver.transports.websocket import Ear, WebSocket
+from gameserver.transports.websocket import FrameHandler, WebSocket
 
 MAX_PACKET_BYTES = 256 * 1024
-MAX_BACKLOG_BYTES = 1024 * 1024  # unread by a client, beyond the last write that found nothing waiting
-MAX_HANDSHAKES = 4  # Socket.IO handshakes that one socket may try
-PACKETS_PER_POLL = 16  # python-engineio's client refuses more
+# A client is dropped when this much is waiting for it. The write that began the backlog is not counted, so that one
+# large snapshot does not drop a client that is reading it.
+MAX_BACKLOG_BYTES = 1024 * 1024
+# One socket may try the Socket.IO handshake this many times.
+MAX_HANDSHAKES = 4
+# python-engineio's client refuses an answer with more packets than this.
+PACKETS_PER_POLL = 16
 UPGRADE_SECONDS = 10
 CLOSE_SECONDS = 2
 
 _PING, _PONG, _UPGRADE, _NOOP = b"2", b"3", b"5", b"6"
+_CONNECT = b"40"
+_EVENTS = b"42", b"45"  # as JSON, and with binary attachments
+# The server asks for no acknowledgements, so it ignores them as it does the empty packet.
+_IGNORED = b"43", b"46", _NOOP
 _SEPARATOR = b"\x1e"
 _DATA = WSMsgType.TEXT, WSMsgType.BINARY
 
 
-class Listener(Ear, Protocol):
-    """What hears one socket."""
+class Listener(FrameHandler, Protocol):
+    """Handles one socket from its handshake to its end."""
 
     async def sign_in(self, auth: object) -> tuple[str, str] | None:
-        """None to accept the Socket.IO handshake, else the text and the code of a refusal."""
+        """Returns None to accept the Socket.IO handshake, or else the text and the code of a refusal."""
 
     def closed(self) -> None: ...
 
@@ -44,53 +52,60 @@ class Socket:
     """One Engine.IO session, on long polling or on a WebSocket."""
 
     __slots__ = (
-        *("_transport", "_last_clear", "_unpolled", "_unpolled_bytes", "_poll", "_upgrading", "_handshakes"),
-        *("_pinged", "_heartbeat", "_engine", "_loop", "sid", "listener", "connected", "upgraded", "closed"),
+        *("_transport", "_first_write_bytes", "_held", "_held_bytes", "_poll", "_upgrading", "_handshakes"),
+        *("_awaiting_pong", "_heartbeat", "_engine", "_loop", "sid", "listener", "connected", "upgraded", "closed"),
     )
 
     def __init__(self, engine: "_Engine", request: web.Request) -> None:
         self.sid: str = engine.sid_prefix + engine.generate_id()
         self.listener = engine.accept(request, self)
-        self.connected, self.upgraded, self.closed = True, False, False  # the library reads these three
+        # python-engineio reads these three.
+        self.connected = True
+        self.upgraded = False
+        self.closed = False
         self._engine = engine
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
-        self._unpolled: list[bytes] = []
-        self._unpolled_bytes = 0
-        self._last_clear = 0  # the size of the last write that found nothing waiting
+        # On long polling, packets are held here until the client asks for them.
+        self._held: list[bytes] = []
+        self._held_bytes = 0
+        # The size of the write that began the present backlog.
+        self._first_write_bytes = 0
         self._poll: asyncio.Future[None] | None = None
         self._upgrading = False
         self._handshakes = 0
-        self._pinged = False
+        self._awaiting_pong = False
         self._heartbeat: asyncio.TimerHandle | Deadline = self._loop.call_later(engine.ping_interval, self._ping)
 
     @property
     def congested(self) -> bool:
         """Whether something sent earlier is still waiting for the client."""
-        return bool(self._unpolled if self._transport is None else self._transport.get_write_buffer_size())
+        return bool(self._held if self._transport is None else self._transport.get_write_buffer_size())
 
     def write(self, packets: Sequence[bytes]) -> None:
-        if (transport := self._transport) is None:
-            self._hold(packets)
+        transport = self._transport
+        if transport is None:
+            self._hold_for_poll(packets)
         elif not transport.is_closing():
             waiting = transport.get_write_buffer_size()
-            transport.write(frames := text_frames(packets))
+            frames = text_frames(packets)
+            transport.write(frames)
             if not waiting:
-                self._last_clear = len(frames)
-            elif transport.get_write_buffer_size() > MAX_BACKLOG_BYTES + self._last_clear:
-                transport.abort()  # which ends the read loop, and so the socket
+                self._first_write_bytes = len(frames)
+            elif transport.get_write_buffer_size() > MAX_BACKLOG_BYTES + self._first_write_bytes:
+                # This ends the loop in `run_websocket`, which then closes the socket.
+                transport.abort()
 
-    def _hold(self, packets: Sequence[bytes]) -> None:
-        """For the next poll."""
+    def _hold_for_poll(self, packets: Sequence[bytes]) -> None:
         if self.closed:
             return
         size = sum(map(len, packets))
-        if not self._unpolled:
-            self._last_clear = size
-        self._unpolled += packets
-        self._unpolled_bytes += size
+        if not self._held:
+            self._first_write_bytes = size
+        self._held += packets
+        self._held_bytes += size
         self._answer_poll()
-        if self._unpolled_bytes > MAX_BACKLOG_BYTES + self._last_clear:
+        if self._held_bytes > MAX_BACKLOG_BYTES + self._first_write_bytes:
             self._loop.call_soon(self.end)
 
     def end(self) -> None:
@@ -99,9 +114,12 @@ class Socket:
             return
         self.closed = True
         self._heartbeat.cancel()
-        del self._unpolled[PACKETS_PER_POLL if self._poll else 0 :]  # it is part of a cycle, and will be freed late
+        # Keep only what a waiting poll can take. The socket is in a reference cycle, so it will be freed late.
+        deliverable = PACKETS_PER_POLL if self._poll else 0
+        del self._held[deliverable:]
         self._answer_poll()
-        if (transport := self._transport) is not None and not transport.is_closing():
+        transport = self._transport
+        if transport is not None and not transport.is_closing():
             transport.write(CLOSE_FRAME)
             transport.close()
             if transport.get_write_buffer_size():
@@ -129,25 +147,28 @@ class Socket:
         return await self.poll()
 
     async def handle_post_request(self, environ: dict[str, Any]) -> None:
-        for packet in (await environ["aiohttp.request"].read()).split(_SEPARATOR):
+        body = await environ["aiohttp.request"].read()
+        for packet in body.split(_SEPARATOR):
             if self.closed or not self.listener.admit():
                 return
-            if not packet.startswith(b"b"):  # a binary attachment, whose event was refused
+            # Skip a binary attachment. The event that it belongs to has been refused.
+            if not packet.startswith(b"b"):
                 await self._receive(packet)
 
     # The two transports
 
     async def poll(self) -> web.Response:
-        if not self._unpolled and not self._upgrading:
+        if not self._held and not self._upgrading:
             self._poll = self._loop.create_future()
             try:
                 await self._poll
             finally:
                 self._poll = None
-        packets = self._unpolled[:PACKETS_PER_POLL]
-        del self._unpolled[:PACKETS_PER_POLL]
-        self._unpolled_bytes -= sum(map(len, packets))
-        body, headers = _SEPARATOR.join(packets) or _NOOP, {"Cache-Control": "no-store"}
+        packets = self._held[:PACKETS_PER_POLL]
+        del self._held[:PACKETS_PER_POLL]
+        self._held_bytes -= sum(map(len, packets))
+        body = _SEPARATOR.join(packets) or _NOOP
+        headers = {"Cache-Control": "no-store"}
         return web.Response(body=body, content_type="text/plain", charset="utf-8", headers=headers)
 
     def _answer_poll(self) -> None:
@@ -156,24 +177,27 @@ class Socket:
 
     async def run_websocket(self, request: web.Request, *, upgrade: bool) -> WebSocket:
         ws = WebSocket(MAX_PACKET_BYTES, CLOSE_SECONDS, self.listener)
-        if upgrade and not await self._probe(ws, request):
+        if upgrade and not await self._negotiate_upgrade(ws, request):
             return ws
         try:
             await ws.prepare(request)
             if self.closed or request.transport is None:
                 return ws
             self.upgraded, self._transport = True, request.transport
-            unpolled, self._unpolled = self._unpolled, []
-            self.write(unpolled)
-            while (message := await ws.receive_beside()).type in _DATA and not self.closed:
+            held, self._held = self._held, []
+            self.write(held)
+            while True:
+                message = await ws.receive_other()
+                if message.type not in _DATA or self.closed:
+                    break
                 if message.type is WSMsgType.TEXT:
                     await self._receive(message.data)
         finally:
             self.end()
         return ws
 
-    async def _probe(self, ws: WebSocket, request: web.Request) -> bool:
-        """The upgrade's handshake. If it fails, the session stays on polling."""
+    async def _negotiate_upgrade(self, ws: WebSocket, request: web.Request) -> bool:
+        """Returns whether the client completed the upgrade's handshake. If not, the session stays on polling."""
         self._upgrading = True
         try:
             await ws.prepare(request)
@@ -188,26 +212,28 @@ class Socket:
 
     async def _receive(self, packet: bytes) -> None:
         kind = packet[:2]
-        if kind in (b"42", b"45"):  # never through the library, which lets clients fire `connect` and `disconnect`
+        if kind in _EVENTS:
+            # Events never pass through the library, which would let a client fire `connect` and `disconnect`.
             self.listener.receive(packet)
         elif packet == _PONG:
             self._pong()
-        elif kind == b"40" and self._handshakes < MAX_HANDSHAKES:
+        elif kind == _CONNECT and self._handshakes < MAX_HANDSHAKES:
             self._handshakes += 1
             await self._engine.handshake(self, packet[1:])
-        elif kind not in (b"43", b"46", _NOOP):  # a goodbye, or nonsense; the server asks for no acknowledgements
+        elif kind not in _IGNORED:
+            # The client has said goodbye, or has sent something that is no packet.
             self.end()
 
     # Heartbeat
 
     def _ping(self) -> None:
-        self._pinged = True
+        self._awaiting_pong = True
         self.write([_PING])
         self._heartbeat = Deadline(self._engine.ping_timeout, self.end)
 
     def _pong(self) -> None:
-        if self._pinged:
-            self._pinged = False
+        if self._awaiting_pong:
+            self._awaiting_pong = False
             self._heartbeat.cancel()
             self._heartbeat = self._loop.call_later(self._engine.ping_interval, self._ping)
 
@@ -225,7 +251,7 @@ class _Engine(engineio.AsyncServer):
         super().__init__(**options)
         self.accept = accept
         self.sid_prefix = sid_prefix
-        self._farewells: set[asyncio.Task[None]] = set()
+        self._disconnect_tasks: set[asyncio.Task[None]] = set()
 
     async def _handle_connect(self, environ: dict[str, Any], transport: str, _jsonp: object) -> web.StreamResponse:
         request = environ["aiohttp.request"]
@@ -240,7 +266,9 @@ class _Engine(engineio.AsyncServer):
             "maxPayload": MAX_PACKET_BYTES,
         }
         socket.write([b"0" + msgspec.json.encode(opening)])
-        return await (socket.run_websocket(request, upgrade=False) if transport == "websocket" else socket.poll())
+        if transport == "websocket":
+            return await socket.run_websocket(request, upgrade=False)
+        return await socket.poll()
 
     async def handshake(self, socket: Socket, packet: bytes) -> None:
         try:
@@ -249,22 +277,24 @@ class _Engine(engineio.AsyncServer):
             socket.end()
 
     async def send(self, sid: str, data: str) -> None:
-        if sid in self.sockets:  # it may have closed while its token was being read
+        # The socket may have closed while its token was being checked.
+        if sid in self.sockets:
             await super().send(sid, data)
 
     def _log_error_once(self, message: str, message_key: str) -> None:
-        """A client's bad request is no fault of the server, and the client is told."""
+        """Log nothing. A bad request is the client's fault, and the answer tells the client so."""
 
     def forget(self, socket: Socket) -> None:
         self.sockets.pop(socket.sid, None)
         task = asyncio.create_task(self.handlers["disconnect"](socket.sid, self.reason.TRANSPORT_CLOSE))
-        self._farewells.add(task)
-        task.add_done_callback(self._farewells.discard)
+        self._disconnect_tasks.add(task)
+        task.add_done_callback(self._disconnect_tasks.discard)
 
 
 class _Manager(socketio.AsyncManager):
     def basic_enter_room(self, sid: str, namespace: str, room: str | None, eio_sid: str | None = None) -> None:
-        if room is None:  # with a room for each client, every disconnection would search them all
+        # The library gives each client a room of its own, and then searches all rooms at every disconnection.
+        if room is None:
             super().basic_enter_room(sid, namespace, room, eio_sid)
 
 
@@ -284,7 +314,8 @@ class Wire:
             sid_prefix=f"{name}." if name else "",
             client_manager=_Manager(),
             async_mode="aiohttp",
-            cors_allowed_origins=[],  # this turns the library's check off: the server's own runs before it
+            # An empty list turns the library's check of origins off. Our own check runs before it.
+            cors_allowed_origins=[],
             ping_interval=ping_seconds,
             ping_timeout=ping_seconds,
         )
@@ -303,5 +334,7 @@ class Wire:
             socket.end()
 
     async def _sign_in(self, _sid: str, environ: dict[str, Socket], auth: object) -> None:
-        if (refusal := await environ["socket"].listener.sign_in(auth)) is not None:
-            raise socketio.exceptions.ConnectionRefusedError(refusal[0], {"error": refusal[0], "code": refusal[1]})
+        refusal = await environ["socket"].listener.sign_in(auth)
+        if refusal is not None:
+            text, code = refusal
+            raise socketio.exceptions.ConnectionRefusedError(text, {"error": text, "code": code})
