@@ -1,4 +1,4 @@
-"""`Client`: signs in, enters rooms, keeps the view, and finds its way back after a drop."""
+"""`Client`: signs in, enters rooms, keeps the view, and rejoins its room after a lost connection."""
 
 import asyncio
 import time
@@ -11,14 +11,15 @@ from urllib.parse import urlsplit
 import aiohttp
 import socketio
 
-from gameserver.client.carriers import SocketTransport, UdpTransport
+from gameserver.client.transports import SocketTransport, UdpTransport
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.session import Netcode
 
 ANSWER_SECONDS = 30
 RETRY_SECONDS = 1
 CONNECT_SECONDS = 15
-_PASSING = "unavailable", "interrupted", "rate_limited", "room_set_aside"  # a game may be mended and reloaded
+# The same request may succeed later. A room that was set aside returns once its game is fixed and reloaded.
+_TEMPORARY_REFUSALS = "unavailable", "interrupted", "rate_limited", "room_set_aside"
 
 T = TypeVar("T")
 
@@ -48,10 +49,9 @@ class Client:
         self._udp = UdpTransport(self._socket, self._on_stream) if udp else None
         self.net = Netcode(self._udp or self._socket, time.monotonic)
         self._listeners: defaultdict[str, list[Callable[[Any], object]]] = defaultdict(list)
-        self._way_back: tuple[str, dict[str, Any]] | None = (
-            None  # the event that puts a new connection where this one is
-        )
-        self._refusal: Any = None
+        # The event and the argument that would put a new connection in this one's room or queue.
+        self._rejoin_request: tuple[str, dict[str, Any]] | None = None
+        self._connect_refusal: Any = None
         self._changed = asyncio.Event()
         self._unanswered: set[asyncio.Future[Any]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -75,11 +75,11 @@ class Client:
             )
         except socketio.exceptions.ConnectionError as error:
             await self.__aexit__()
-            raise (self._refusal or ConnectionError(f"Cannot connect to {self.url}: {error}")) from None
+            raise (self._connect_refusal or ConnectionError(f"Cannot connect to {self.url}: {error}")) from None
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._way_back = None
+        self._rejoin_request = None
         for task in self._tasks:
             task.cancel()
         self.net.transport.close()
@@ -97,21 +97,24 @@ class Client:
 
     async def until(self, condition: Callable[[], T | None]) -> T:
         """Wait for the condition, which is asked again after every event."""
-        while not (value := condition()):
+        while True:
+            value = condition()
+            if value:
+                return value
             self._changed.clear()
             await self._changed.wait()
-        return value
 
     async def act(self, event: str, argument: object = None, /, **fields: object) -> Any:
         """Send any event, and give its acknowledgement."""
         reply: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+
+        def on_acknowledgement(data: object = None) -> None:
+            if not reply.done():
+                reply.set_result(data)
+
         self._unanswered.add(reply)
         try:
-            await self._sio.emit(
-                event,
-                (fields or argument,),
-                callback=lambda data=None: None if reply.done() else reply.set_result(data),
-            )
+            await self._sio.emit(event, (fields or argument,), callback=on_acknowledgement)
             answer = await asyncio.wait_for(reply, ANSWER_SECONDS)
         except (socketio.exceptions.SocketIOError, TimeoutError):
             raise ConnectionError(f"The server did not answer {event}") from None
@@ -134,25 +137,26 @@ class Client:
     async def search(self, game: str, options: object = None, loadout: object = None) -> None:
         """Queue for a public match. The client takes its seat by itself, and `code` is then set."""
         choice: dict[str, Any] = {"game": game, "options": options, "loadout": loadout}
-        before, self._way_back = self._way_back, ("search_game", choice)
+        before = self._rejoin_request
+        self._rejoin_request = "search_game", choice
         try:
             await self.act("search_game", choice)
         except Rejected:
-            self._way_back = before
+            self._rejoin_request = before
             raise
         self.code = None
-        self._clear()
+        self._reset_view()
 
     async def leave(self) -> None:
         """Leave the room or the queue. If the server cannot do that now, the client stays where it is."""
-        code, way_back = self.code, self._way_back
-        searching = way_back is not None and way_back[0] == "search_game"
-        self._part()
+        code, rejoin_request = self.code, self._rejoin_request
+        searching = rejoin_request is not None and rejoin_request[0] == "search_game"
+        self._forget_room()
         try:
             await self.act("stop_searching" if searching else "leave")
         except Rejected as refusal:
-            if refusal.code in _PASSING and self._way_back is None:
-                self.code, self._way_back = code, way_back
+            if refusal.code in _TEMPORARY_REFUSALS and self._rejoin_request is None:
+                self.code, self._rejoin_request = code, rejoin_request
             raise
 
     async def chat(self, text: str) -> None:
@@ -161,13 +165,15 @@ class Client:
     async def _enter(self, event: str, argument: dict[str, Any]) -> None:
         before = self.view
         await self.act(event, argument)
-        if self.view is before:  # a running match would have sent its own
-            self._clear()
-        self.code, self._way_back = argument["code"].strip().upper(), (event, argument)
-        self._tell("entered", self.code)
+        # A running match has sent a new view by now. Otherwise the view is still that of the last room.
+        if self.view is before:
+            self._reset_view()
+        self.code = argument["code"].strip().upper()
+        self._rejoin_request = event, argument
+        self._notify("entered", self.code)
 
-    def _part(self) -> None:
-        self.code = self._way_back = None
+    def _forget_room(self) -> None:
+        self.code = self._rejoin_request = None
 
     def _on_event(self, event: str, data: Any = None) -> None:
         if event in ("snapshot", "pong"):
@@ -175,14 +181,16 @@ class Client:
             self._on_stream()
             return
         if event == "create_game":
-            self._clear()
-            self.code, self._way_back = data["code"], ("join", data)
-            self._tell("entered", self.code)
+            self._reset_view()
+            self.code = data["code"]
+            self._rejoin_request = "join", data
+            self._notify("entered", self.code)
         elif event == "found_game":
-            self._way_back = "join", {**data, "loadout": self._way_back and self._way_back[1].get("loadout")}
-            self._spawn(self._go_back())
+            loadout = None if self._rejoin_request is None else self._rejoin_request[1].get("loadout")
+            self._rejoin_request = "join", {**data, "loadout": loadout}
+            self._spawn(self._rejoin())
         elif event == "start_game":
-            self._clear()
+            self._reset_view()
         elif event == "game_update":
             self.view |= data
             self.net.notice(data)
@@ -190,10 +198,10 @@ class Client:
                 self._udp.close()
                 self._spawn(self._bind(self._udp))
         elif event in ("game_cancelled", "replaced", "stop_searching"):
-            self._part()
-        self._tell(event, data)
+            self._forget_room()
+        self._notify(event, data)
 
-    def _clear(self) -> None:
+    def _reset_view(self) -> None:
         self.view = {}
         self.net.transport.close()
         self.net.begin(None, self.net.tick_seconds)
@@ -203,50 +211,57 @@ class Client:
         self._changed.set()
 
     def _on_connect(self) -> None:
-        self._spawn(self._go_back())
-        self._tell("connect", None)
+        self._spawn(self._rejoin())
+        self._notify("connect", None)
 
     def _on_disconnect(self, reason: str) -> None:
         for reply in self._unanswered:
             if not reply.done():
                 reply.set_exception(ConnectionError("The connection ended before the answer came"))
-        self._tell("disconnect", reason)
+        self._notify("disconnect", reason)
 
     def _on_connect_error(self, error: Any = None) -> None:
-        if isinstance(error, dict) and isinstance(refusal := error.get("data"), dict):
-            self._refusal = Rejected(refusal["code"], refusal["error"])
-            if refusal["code"] in ("unauthorized", "banned") and self._way_back is not None:
-                self._lose(self._refusal)
+        refusal = error.get("data") if isinstance(error, dict) else None
+        if isinstance(refusal, dict):
+            self._connect_refusal = Rejected(refusal["code"], refusal["error"])
+            if refusal["code"] in ("unauthorized", "banned") and self._rejoin_request is not None:
+                self._report_lost(self._connect_refusal)
 
-    async def _go_back(self) -> None:
-        while (way := self._way_back) is not None:
-            event, argument = way
+    async def _rejoin(self) -> None:
+        while self._rejoin_request is not None:
+            request = self._rejoin_request
+            event, argument = request
+            send = self.act if event == "search_game" else self._enter
             try:
-                await (self.act(event, argument) if event == "search_game" else self._enter(event, argument))
+                await send(event, argument)
                 return
             except ConnectionError:
-                return  # the next connection tries again
+                # The next connection will try again.
+                return
             except Rejected as refusal:
-                if refusal.code not in _PASSING:
-                    if way is self._way_back and refusal.code not in ("already_in_room", "already_searching"):
-                        self._lose(refusal)
+                if refusal.code not in _TEMPORARY_REFUSALS:
+                    already_there = refusal.code in ("already_in_room", "already_searching")
+                    if request is self._rejoin_request and not already_there:
+                        self._report_lost(refusal)
                     return
             await asyncio.sleep(RETRY_SECONDS)
 
-    def _lose(self, refusal: Rejected) -> None:
-        self._part()
-        self._tell("lost", refusal)
+    def _report_lost(self, refusal: Rejected) -> None:
+        self._forget_room()
+        self._notify("lost", refusal)
 
     async def _bind(self, udp: UdpTransport) -> None:
-        with suppress(Rejected, OSError):  # without datagrams the socket carries on
+        # If datagrams cannot be used, the socket carries everything.
+        with suppress(Rejected, OSError):
             answer = await self.act("get_udp_ticket")
             await udp.bind(urlsplit(self.url).hostname or "", answer["port"], answer["ticket"])
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    def _tell(self, event: str, data: object) -> None:
+    def _notify(self, event: str, data: object) -> None:
         self._changed.set()
         for listener in self._listeners.get(event, ()):
             listener(data)

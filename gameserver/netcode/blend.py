@@ -1,4 +1,4 @@
-"""An entity between two ticks. The server's rewind and the clients' interpolation must agree on it."""
+"""Interpolates an entity between two ticks. The server's rewind and the clients' drawing must agree on the result."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -12,7 +12,7 @@ def is_number(value: object) -> bool:
 
 
 def blend(old: Entity | None, new: Entity, share: float) -> Entity:
-    """Numbers and lists of them move in a line. All else, and the owner, is as in the new one."""
+    """Interpolate numbers and lists of numbers. The owner and all other fields are taken from the new entity."""
     if old is None or old is new:
         return new
     return {name: value if name == "owner" else _between(old.get(name), value, share) for name, value in new.items()}
@@ -27,10 +27,14 @@ def _between(old: Any, new: Any, share: float) -> Any:
 
 
 def around(ticks: Collection[int], moment: float) -> tuple[int, int, float]:
-    """The ticks before and after a moment, and how far it is between them. Beyond them all, the nearest twice."""
+    """The ticks before and after a moment, and how far it lies between them, from 0 to 1.
+
+    For a moment outside all the ticks, both are the nearest tick.
+    """
     before = max((tick for tick in ticks if tick <= moment), default=min(ticks))
     after = min((tick for tick in ticks if tick >= moment), default=before)
-    return before, after, (moment - before) / (after - before) if after > before else 1
+    share = (moment - before) / (after - before) if after > before else 1
+    return before, after, share
 
 
 def blend_all(old: Mapping[str, Entity], new: Mapping[str, Entity], share: float) -> Entities:

@@ -4,19 +4,23 @@ from typing import Any
 
 import msgspec
 
-MAX_DATAGRAM_BYTES = 1200  # passes any IPv6 path in one piece
+# A datagram of this size passes any IPv6 path without being fragmented.
+MAX_DATAGRAM_BYTES = 1200
 
 _decode = msgspec.json.Decoder(tuple[str, str, Any]).decode
 
 
 def write_datagram(key: str, event: str, data: object) -> bytes | None:
-    """None if it would be too large."""
+    """Returns None if the datagram would be too large."""
     packed = msgspec.json.encode((key, event, data))
     return packed if len(packed) <= MAX_DATAGRAM_BYTES else None
 
 
 def read_datagram(packed: bytes) -> tuple[str, str, Any] | None:
+    """Returns None if the datagram is too large or malformed."""
+    if len(packed) > MAX_DATAGRAM_BYTES:
+        return None
     try:
-        return _decode(packed) if len(packed) <= MAX_DATAGRAM_BYTES else None
+        return _decode(packed)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None

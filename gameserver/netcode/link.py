@@ -1,12 +1,14 @@
-"""What carries inputs and snapshots, and a simulator that makes any carrier a bad one."""
+"""The transport that carries inputs and snapshots, and a wrapper that simulates a bad network."""
 
 import logging
 from bisect import insort
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-MOST_DELAYED = 64  # in each direction
-REORDER_SECONDS = 0.1  # the most that a reordered message falls behind
+MAX_DELAYED = 64  # in each direction
+# A reordered message falls behind by at most this much.
+REORDER_SECONDS = 0.1
 
 Message = tuple[str, Any]
 
@@ -17,12 +19,20 @@ class Transport(Protocol):
     """It may lose, repeat and reorder messages. No method waits."""
 
     def send(self, event: str, data: Any) -> bool:
-        """Whether it left."""
+        """Returns whether the message was sent."""
 
     def poll(self) -> list[Message]:
         """What has arrived since the last call."""
 
     def close(self) -> None: ...
+
+
+@dataclass
+class _Direction:
+    # The delayed messages, sorted by the time at which each is due.
+    queue: list[tuple[float, Message]] = field(default_factory=list)
+    # When the last message that keeps its order is due.
+    latest: float = 0.0
 
 
 class Link:
@@ -47,57 +57,59 @@ class Link:
         self.lost = self.overflowed = 0
         self._clock = clock
         self._seed = seed & 0xFFFFFFFF
-        self._queues: tuple[list[tuple[float, Message]], ...] = [], []  # out and in, by when each is due
-        self._latest = [0.0, 0.0]
+        self._outgoing = _Direction()
+        self._incoming = _Direction()
 
     @property
     def delayed(self) -> int:
-        return sum(map(len, self._queues))
+        return len(self._outgoing.queue) + len(self._incoming.queue)
 
     def send(self, event: str, data: Any) -> bool:
-        self._queue(0, (event, data))
+        self._queue(self._outgoing, (event, data))
         self._flush()
         return True
 
     def poll(self) -> list[Message]:
         self._flush()
         for message in self.inner.poll():
-            self._queue(1, message)
-        return self._due(1)
+            self._queue(self._incoming, message)
+        return self._due(self._incoming)
 
     def close(self) -> None:
         self.inner.close()
 
     def forget(self) -> None:
-        for queue in self._queues:
-            queue.clear()
+        self._outgoing.queue.clear()
+        self._incoming.queue.clear()
 
     def _flush(self) -> None:
-        for event, data in self._due(0):
+        for event, data in self._due(self._outgoing):
             self.inner.send(event, data)
 
-    def _due(self, way: int) -> list[Message]:
-        queue, now = self._queues[way], self._clock()
+    def _due(self, direction: _Direction) -> list[Message]:
+        queue, now = direction.queue, self._clock()
         due = [message for when, message in queue if when <= now]
         del queue[: len(due)]
         return due
 
-    def _queue(self, way: int, message: Message) -> None:
+    def _queue(self, direction: _Direction, message: Message) -> None:
         if self._random() * 100 < self.loss:
             self.lost += 1
             return
-        for _ in range(1 + (self._random() * 100 < self.duplicate)):
+        copies = 2 if self._random() * 100 < self.duplicate else 1
+        for _ in range(copies):
             when = self._clock() + (self.delay + self.jitter * self._random()) / 1000
             if self._random() * 100 < self.reorder:
                 when += REORDER_SECONDS * self._random()
-            else:  # jitter alone keeps the order
-                when = self._latest[way] = max(when, self._latest[way])
-            if len(self._queues[way]) < MOST_DELAYED:
-                insort(self._queues[way], (when, message), key=lambda entry: entry[0])
+            else:
+                # Jitter alone keeps the order.
+                when = direction.latest = max(when, direction.latest)
+            if len(direction.queue) < MAX_DELAYED:
+                insort(direction.queue, (when, message), key=lambda entry: entry[0])
             else:
                 self.overflowed += 1
                 if self.overflowed == 1:
-                    log.warning("The link simulator holds %d messages, and drops more", MOST_DELAYED)
+                    log.warning("The link simulator holds %d messages, and drops more", MAX_DELAYED)
 
     def _random(self) -> float:
         """A linear congruential generator, whose output is mixed: the JavaScript client draws the same numbers."""

@@ -1,4 +1,4 @@
-"""The player's own entity ahead of the server: rollback, replay and a smooth picture."""
+"""Predicts the player's own entity ahead of the server, and smooths the corrections for drawing."""
 
 import math
 from collections import deque
@@ -8,7 +8,7 @@ from typing import Any
 
 from gameserver.netcode.blend import Entity, is_number
 
-MOST_PENDING = 256
+MAX_PENDING = 256
 TOLERANCE = 1e-6
 
 Step = Callable[[Entity, Mapping[str, Any]], Entity]
@@ -24,7 +24,7 @@ class Prediction:
         """How far the last snapshot moved the state, over the fields that `step` changes."""
         self.visual_error = 0.0
         self._step = step
-        self._pending: deque[Mapping[str, Any]] = deque(maxlen=MOST_PENDING)
+        self._pending: deque[Mapping[str, Any]] = deque(maxlen=MAX_PENDING)
         self._predicted: set[str] = set()
         self._visual: Entity | None = None
 
@@ -38,14 +38,16 @@ class Prediction:
         while self._pending and self._pending[0]["seq"] <= seq:
             self._pending.popleft()
         before, state = self.state, confirmed
-        for sent in self._pending:
-            state = None if state is None else self._advance(state, sent)
+        if state is not None:
+            for sent in self._pending:
+                state = self._advance(state, sent)
         self.state, self.error = state, 0.0
         if before is not None and state is not None:
             numbers = {name for name in self._predicted if is_number(before.get(name)) and is_number(state.get(name))}
             self.error = _distance(before, state, sorted(numbers))
-            others = any(before.get(name) != state.get(name) for name in self._predicted - numbers)
-            self.corrections += self.error > TOLERANCE or others
+            others_differ = any(before.get(name) != state.get(name) for name in self._predicted - numbers)
+            if self.error > TOLERANCE or others_differ:
+                self.corrections += 1
 
     def visual(
         self, dt: float, rate: float = 12, snap: float = 0, fields: Collection[str] | None = None
@@ -54,12 +56,10 @@ class Prediction:
         old, goal = self._visual, self.state
         self._visual, self.visual_error = goal, 0.0
         if old is not None and goal is not None:
-            names = [
-                name
-                for name in (goal if fields is None else fields)
-                if is_number(goal.get(name)) and is_number(old.get(name))
-            ]
-            if not 0 < snap <= _distance(old, goal, names):
+            wanted = goal if fields is None else fields
+            names = [name for name in wanted if is_number(goal.get(name)) and is_number(old.get(name))]
+            jumps = snap > 0 and _distance(old, goal, names) >= snap
+            if not jumps:
                 share = 1 - math.exp(-rate * dt)
                 self._visual = goal | {name: old[name] + (goal[name] - old[name]) * share for name in names}
                 self.visual_error = _distance(self._visual, goal, names)
@@ -74,7 +74,8 @@ class Prediction:
         self.reset_visual()
 
     def _advance(self, state: Entity, sent: Mapping[str, Any]) -> Entity:
-        after = self._step(deepcopy(state), sent)  # a step that writes to its argument must not reach the replica
+        # A step may write to its argument, and that must not change the replica.
+        after = self._step(deepcopy(state), sent)
         self._predicted.update(name for name, value in after.items() if state.get(name) != value)
         return after
 

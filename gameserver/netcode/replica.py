@@ -5,8 +5,9 @@ from typing import Any
 
 from gameserver.netcode.blend import Entities, around, blend_all
 
-KEPT_TICKS = 16  # behind the newest, for interpolation
-MOST_TICKS = 256
+# This many ticks behind the newest are kept for interpolation.
+KEPT_TICKS = 16
+MAX_TICKS = 256
 
 
 class Replica:
@@ -20,9 +21,11 @@ class Replica:
         self._states: dict[int, Entities] = {}
 
     def apply(self, snapshot: Mapping[str, Any]) -> bool:
-        """False for one that is no newer than the last, or whose base is unknown."""
+        """Returns False, and changes nothing, if the snapshot is no newer than the last or its base is unknown."""
         tick, base = snapshot["tick"], snapshot["base"]
-        if (self.tick is not None and tick <= self.tick) or (base is not None and base not in self._states):
+        is_stale = self.tick is not None and tick <= self.tick
+        lacks_base = base is not None and base not in self._states
+        if is_stale or lacks_base:
             return False
         state = {} if base is None else self._states[base].copy()
         for key, fields in snapshot["entities"].items():
@@ -30,11 +33,13 @@ class Replica:
                 state.pop(key, None)
             else:
                 state[key] = state.get(key, {}) | fields
-        self.previous, self.confirmed = state if self.tick is None else self.confirmed, state
-        self.tick, self.seq, self._states[tick] = tick, snapshot["seq"], state
-        oldest = tick - MOST_TICKS if base is None else min(base, tick - KEPT_TICKS)
-        while (first := next(iter(self._states))) < oldest:
-            del self._states[first]
+        self.previous = state if self.tick is None else self.confirmed
+        self.confirmed = self._states[tick] = state
+        self.tick = tick
+        self.seq = snapshot["seq"]
+        oldest = tick - MAX_TICKS if base is None else min(base, tick - KEPT_TICKS)
+        for expired in [kept for kept in self._states if kept < oldest]:
+            del self._states[expired]
         return True
 
     def at(self, moment: float, own: int | None = None) -> Entities:

@@ -8,14 +8,18 @@ from typing import Any
 from gameserver.netcode.blend import Entities, Entity
 from gameserver.netcode.inputs import MAX_QUEUED
 from gameserver.netcode.link import Link, Transport
-from gameserver.netcode.prediction import MOST_PENDING, Prediction, Step
+from gameserver.netcode.prediction import MAX_PENDING, Prediction, Step
 from gameserver.netcode.replica import Replica
 
 PING_SECONDS = 1
-CONFIRM_SECONDS = 0.2  # a frame for every snapshot would cost the server as much as the inputs do
-LOST_SECONDS = 0.4  # beyond the round trip and the queue, after which an input that was not applied never will be
-SMOOTHING = 0.125  # the weight of a new sample, as in TCP
-RESYNC_SECONDS = 0.5  # a snapshot this far from its due time resets the clock: the match stood still
+# Confirming every snapshot would cost the server as much as the inputs do.
+CONFIRM_SECONDS = 0.2
+# An input counts as lost if it is still not applied this long after the round trip and the server's queue.
+LOST_SECONDS = 0.4
+# The weight of a new sample in a running average, as in TCP.
+SMOOTHING = 0.125
+# A snapshot this far from its due time shows that the match stood still, and resets the clock.
+RESYNC_SECONDS = 0.5
 
 
 @dataclass
@@ -42,17 +46,18 @@ class Netcode:
         """How far behind the newest snapshot others are shown."""
         self._clock = clock
         self._seq = 0
-        self._sent_at: deque[float] = deque(maxlen=MOST_PENDING)  # of the latest inputs
+        self._sent_at: deque[float] = deque(maxlen=MAX_PENDING)  # of the latest inputs
         self._pinged_at: float | None = None
-        self._epoch: float | None = None  # when tick 0 would have arrived
-        self._shown: float | None = None
-        self._own: str | None = None
+        # The time at which the snapshot of tick 0 would have arrived.
+        self._epoch: float | None = None
+        self._shown_tick: float | None = None
+        self._own_id: str | None = None
         self._choose: Callable[[Entity], bool] = lambda entity: True
 
     def begin(self, seat: int | None, tick_seconds: float) -> None:
         """A match begins, or begins again after a reconnection."""
         self.seat, self.tick_seconds, self.replica, self.paused = seat, tick_seconds, Replica(), False
-        self._epoch = self._shown = self._own = None
+        self._epoch = self._shown_tick = self._own_id = None
         if isinstance(self.transport, Link):
             self.transport.forget()
         if self.prediction is not None:
@@ -71,13 +76,13 @@ class Netcode:
         return self.prediction
 
     def simulate(self, **conditions: Any) -> Link:
-        """Put a `Link` with these conditions in the way, in place of any earlier one."""
+        """Wrap the transport in a `Link` with these conditions, in place of any earlier one."""
         inner = self.transport.inner if isinstance(self.transport, Link) else self.transport
         link = self.transport = Link(inner, self._clock, **conditions)
         return link
 
     def send_input(self, **fields: Any) -> int:
-        """Send one for each tick. Gives its number. During a pause nothing is sent."""
+        """Send an input and return its number. Call it once for each tick. During a pause nothing is sent."""
         if self.paused:
             return self._seq
         self._seq += 1
@@ -86,22 +91,27 @@ class Netcode:
         if self.prediction is not None:
             self.prediction.apply(sent)
         self.stats.inputs += 1
-        seen = self.replica.tick if self._shown is None else round(self._shown, 3)
+        seen = self.replica.tick if self._shown_tick is None else round(self._shown_tick, 3)
         self._send("input", sent if seen is None else {**sent, "seen": seen})
         return self._seq
 
     def update(self) -> None:
         """Take in what has arrived. Call it in every frame."""
-        now, before, whole = self._clock(), self.replica.tick, self.stats.full_snapshots
+        now = self._clock()
+        tick_before = self.replica.tick
+        full_snapshots_before = self.stats.full_snapshots
         for event, data in self.transport.poll():
             if event == "snapshot":
-                self._take(data, now)
+                self._take_snapshot(data, now)
             elif event == "pong":
                 sample = 1000 * (now - data)
                 self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
-        if (tick := self.replica.tick) is not None and tick != before:
-            every = max(1, round(CONFIRM_SECONDS / self.tick_seconds))  # so all confirm the same ticks
-            if before is None or self.stats.full_snapshots != whole or tick // every != before // every:
+        tick = self.replica.tick
+        if tick is not None and tick != tick_before:
+            # All clients confirm the same ticks, so that the server can encode one delta for them all.
+            period = max(1, round(CONFIRM_SECONDS / self.tick_seconds))
+            new_period = tick_before is None or tick // period != tick_before // period
+            if new_period or self.stats.full_snapshots != full_snapshots_before:
                 self._send("confirm", tick)
             self._reconcile()
         if self._pinged_at is None or now >= self._pinged_at + PING_SECONDS:
@@ -113,39 +123,39 @@ class Netcode:
         if self._epoch is None or self.replica.tick is None:
             return {}
         moment = (self._clock() - self._epoch) / self.tick_seconds - self.interpolation_ticks
-        moment = max(0, moment, self._shown or 0) if self.interpolation_ticks else self.replica.tick
-        self._shown = min(moment, self.replica.tick)
-        shown = self.replica.at(self._shown, self.seat)
-        if self._own is not None and self.prediction is not None and self.prediction.state is not None:
-            shown[self._own] = self.prediction.state
+        moment = max(0, moment, self._shown_tick or 0) if self.interpolation_ticks else self.replica.tick
+        self._shown_tick = min(moment, self.replica.tick)
+        shown = self.replica.at(self._shown_tick, self.seat)
+        if self._own_id is not None and self.prediction is not None and self.prediction.state is not None:
+            shown[self._own_id] = self.prediction.state
         return shown
 
-    def _take(self, snapshot: dict[str, Any], now: float) -> None:
+    def _take_snapshot(self, snapshot: dict[str, Any], now: float) -> None:
         if not self.replica.apply(snapshot):
             self.stats.dropped_snapshots += 1
             return
         self.stats.snapshots += 1
-        self.stats.full_snapshots += snapshot["base"] is None
+        if snapshot["base"] is None:
+            self.stats.full_snapshots += 1
         epoch = now - snapshot["tick"] * self.tick_seconds
         if self._epoch is None or abs(epoch - self._epoch) > RESYNC_SECONDS:
             self._epoch = epoch
         self._epoch += (epoch - self._epoch) * SMOOTHING
 
     def _reconcile(self) -> None:
-        if (prediction := self.prediction) is None or self.seat is None:
+        prediction = self.prediction
+        if prediction is None or self.seat is None:
             return
         entities = self.replica.confirmed
         mine = (key for key, entity in entities.items() if entity.get("owner") == self.seat and self._choose(entity))
         own = min(mine, key=lambda key: (len(key), key), default=None)
-        if own != self._own:  # another entity is no correction, and nothing to glide from
-            self._own, prediction.state = own, None
+        if own != self._own_id:
+            # A change of entity is not a correction, and the picture must not glide from the old one.
+            self._own_id, prediction.state = own, None
             prediction.reset_visual()
-        overdue = (
-            self._clock()
-            - (2000 if self.rtt is None else self.rtt) / 1000
-            - LOST_SECONDS
-            - MAX_QUEUED * self.tick_seconds
-        )
+        round_trip_seconds = (2000 if self.rtt is None else self.rtt) / 1000
+        overdue = self._clock() - round_trip_seconds - LOST_SECONDS - MAX_QUEUED * self.tick_seconds
+        # Inputs up to this number have been applied or lost, so they are not replayed.
         settled = self._seq - sum(sent > overdue for sent in self._sent_at)
         prediction.reconcile(None if own is None else entities[own], max(self.replica.seq, settled))
 

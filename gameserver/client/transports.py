@@ -12,24 +12,26 @@ import socketio
 from gameserver.netcode.datagrams import read_datagram, write_datagram
 from gameserver.netcode.link import Message
 
-MOST_WAITING = 256
+MAX_QUEUED_MESSAGES = 256
 BIND_TRIES, BIND_SECONDS = 10, 0.3
-SILENCE_SECONDS = 2.5  # after which messages go by the socket too
+# When no datagram has arrived for this long, messages go by the socket again.
+SILENCE_SECONDS = 2.5
 
 
 class SocketTransport:
     def __init__(self, sio: socketio.AsyncClient) -> None:
         self._sio = sio
-        self._arrived: deque[Message] = deque(maxlen=MOST_WAITING)
+        self._arrived: deque[Message] = deque(maxlen=MAX_QUEUED_MESSAGES)
         self._sending: set[asyncio.Task[None]] = set()
 
     def receive(self, event: str, data: Any) -> None:
         self._arrived.append((event, data))
 
     def send(self, event: str, data: Any) -> bool:
-        if not self._sio.namespaces or len(self._sending) >= MOST_WAITING:
+        if not self._sio.namespaces or len(self._sending) >= MAX_QUEUED_MESSAGES:
             return False
-        self._sending.add(task := asyncio.create_task(self._emit(event, data)))
+        task = asyncio.create_task(self._emit(event, data))
+        self._sending.add(task)
         task.add_done_callback(self._sending.discard)
         return True
 
@@ -40,7 +42,8 @@ class SocketTransport:
         self._arrived.clear()
 
     async def _emit(self, event: str, data: Any) -> None:
-        with suppress(socketio.exceptions.SocketIOError):  # the connection ended meanwhile
+        # The connection may have ended since `send` was called.
+        with suppress(socketio.exceptions.SocketIOError):
             await self._sio.emit(event, data)
 
 
@@ -51,11 +54,11 @@ class UdpTransport(asyncio.DatagramProtocol):
         self._socket, self._on_arrival = socket, on_arrival
         self._endpoint: asyncio.DatagramTransport | None = None
         self._key = ""
-        self._heard_at = 0.0
+        self._last_received_at = 0.0
 
     @property
     def active(self) -> bool:
-        return bool(self._key) and time.monotonic() < self._heard_at + SILENCE_SECONDS
+        return bool(self._key) and time.monotonic() < self._last_received_at + SILENCE_SECONDS
 
     async def bind(self, host: str, port: int, ticket: str) -> None:
         self.close()
@@ -70,7 +73,7 @@ class UdpTransport(asyncio.DatagramProtocol):
     def datagram_received(self, data: bytes, addr: Any) -> None:
         key, event, argument = read_datagram(data) or ("", "", None)
         if key == self._key and event:
-            self._heard_at = time.monotonic()
+            self._last_received_at = time.monotonic()
             if event == "bound":
                 self._key = str(argument)
             else:
@@ -79,8 +82,10 @@ class UdpTransport(asyncio.DatagramProtocol):
 
     def send(self, event: str, data: Any) -> bool:
         packed = write_datagram(self._key, event, data)
-        if self._endpoint is not None and self._key and packed is not None and (self.active or event == "ping"):
-            self._endpoint.sendto(packed)  # a ping tries a silent path again
+        # While the path is silent, a ping goes both ways, to find out whether datagrams get through again.
+        worth_trying = self.active or (bool(self._key) and event == "ping")
+        if worth_trying and self._endpoint is not None and packed is not None:
+            self._endpoint.sendto(packed)
             if self.active:
                 return True
         return self._socket.send(event, data)
