@@ -1,4 +1,4 @@
-"""`gameserver load`: many players on a running server, and how it bears them."""
+"""`gameserver load`: puts many players on a running server, and measures how it answers."""
 
 import asyncio
 import math
@@ -17,13 +17,18 @@ from rich.progress import Progress
 
 from gameserver.game.refusals import Rejected
 from gameserver.tools.choice import games_of, is_path, read_object
-from gameserver.tools.load_players import ANSWER_SECONDS, Plan, Table, Tally, checked
+from gameserver.tools.load_players import ANSWER_SECONDS, Plan, PlayerGroup, Tally, unless_refused
 from gameserver.tools.process import allow_files, calm_collector, run
 
 USUAL_SEATS = 4
-AT_ONCE = 25  # tables that are being seated, or leaving
-BUSY = 0.9  # of a core, from which the generator is what is measured
-LINE_SECONDS = 5  # between lines of progress, where there is no terminal for a bar
+# This many rooms are filled at a time, and this many players leave at a time.
+PARALLEL_JOBS = 25
+# If the generator uses more of a core than this, the figures measure the generator and not the server.
+BUSY_SHARE = 0.9
+# Without a terminal for the progress bar, a line is printed this often.
+LINE_SECONDS = 5
+_CPU_METRIC = "process_cpu_seconds_total"
+_MEMORY_METRIC = "process_resident_memory_bytes"
 _HINTS = {
     "rate_limited": ". Start the server with --no-rate-limits",
     "server_full": ". Try fewer --players or more --seats",
@@ -31,7 +36,7 @@ _HINTS = {
 
 
 class _Done(Exception):
-    pass
+    """Raised inside the task group to cancel the players' tasks."""
 
 
 @dataclass(frozen=True)
@@ -46,31 +51,35 @@ class Report:
 class Crowd:
     def __init__(self, plan: Plan, tasks: asyncio.TaskGroup, rooms: int) -> None:
         self.plan, self._tasks = plan, tasks
-        self.tables = [Table(plan) for _ in range(rooms)]
-        self.so_far: Report | None = None  # of a measurement that is under way, or was cut short
+        self.groups = [PlayerGroup(plan) for _ in range(rooms)]
+        # It is renewed every second, so that a measurement that is cut short still has figures.
+        self.latest_report: Report | None = None
 
     async def gather(self, seated: Callable[[], object] = lambda: None) -> None:
-        await _in_turns((table.gather(self._tasks) for table in self.tables), seated)
+        await _run_in_parallel((group.gather(self._tasks) for group in self.groups), seated)
 
     def start(self) -> None:
-        for table in self.tables:
-            self._tasks.create_task(table.play())
+        for group in self.groups:
+            self._tasks.create_task(group.play())
 
     async def measure(self, seconds: float, show: Callable[[Tally, float], object] = lambda *_: None) -> Report:
         before = await self._metrics()
-        self.plan.tally, began, used = (tally := Tally()), time.monotonic(), time.process_time()
-        while (left := began + seconds - time.monotonic()) > 0:
-            await asyncio.sleep(min(1, left))
-            gone = time.monotonic() - began
-            self.so_far = Report(tally, gone, (time.process_time() - used) / gone, None, None)
-            show(tally, gone)
-        self.plan.tally, seconds, used = Tally(), time.monotonic() - began, time.process_time() - used
-        after, cpu = await self._metrics(), "process_cpu_seconds_total"
-        if cpu not in before or cpu not in after:
-            return Report(tally, seconds, used / seconds, None, None)
-        return Report(
-            tally, seconds, used / seconds, after[cpu] - before[cpu], after["process_resident_memory_bytes"] / 2**20
-        )
+        tally = self.plan.tally = Tally()
+        began = time.monotonic()
+        own_cpu_before = time.process_time()
+        elapsed = busy = 0.0
+        while elapsed < seconds:
+            await asyncio.sleep(min(1, seconds - elapsed))
+            elapsed = time.monotonic() - began
+            busy = (time.process_time() - own_cpu_before) / elapsed
+            self.latest_report = Report(tally, elapsed, busy, None, None)
+            show(tally, elapsed)
+        # The players go on while the metrics are fetched, and those moves must not be counted.
+        self.plan.tally = Tally()
+        after = await self._metrics()
+        if _CPU_METRIC not in before or _CPU_METRIC not in after:
+            return Report(tally, elapsed, busy, None, None)
+        return Report(tally, elapsed, busy, after[_CPU_METRIC] - before[_CPU_METRIC], after[_MEMORY_METRIC] / 2**20)
 
     async def _metrics(self) -> dict[str, float]:
         async with self.plan.http.get(f"{self.plan.url}/metrics") as reply:
@@ -86,29 +95,33 @@ async def crowd_at(
     timeout = aiohttp.ClientTimeout(ANSWER_SECONDS)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=timeout) as http:
         async with http.get(f"{url}/api/games") as reply:
-            games = {game["name"]: game for game in checked(await reply.json())["games"]}
-        if (game := games.get(name)) is None:
+            games = {game["name"]: game for game in unless_refused(await reply.json())["games"]}
+        game = games.get(name)
+        if game is None:
             raise click.ClickException(f"The server has no game {name}. It has: {', '.join(games)}")
         fewest, most = game["min_players"], game["max_players"]
+        # Rooms grow beyond the usual size if the game allows too few of them for all the players.
         usual = max(USUAL_SEATS, math.ceil(players / (game["max_rooms"] or players)))
         seats = seats or max(fewest, min(usual, most, players))
         if not fewest <= seats <= min(most, players):
             raise click.ClickException(f"A room of {name} takes {fewest} to {most} players, not {min(seats, players)}")
-        tables: list[Table] = []
+        groups: list[PlayerGroup] = []
         try:
             async with asyncio.TaskGroup() as tasks:
                 crowd = Crowd(Plan(url, http, game, options, seats, think), tasks, players // seats)
-                tables = crowd.tables
+                groups = crowd.groups
                 yield crowd
                 raise _Done
         except* _Done:
             pass
         finally:
             with suppress(aiohttp.ClientError, OSError):
-                await _in_turns(player.leave() for table in tables for player in table.players)
+                await _run_in_parallel(player.leave() for group in groups for player in group.players)
 
 
-async def _in_turns(jobs: Iterable[Coroutine[Any, Any, None]], done: Callable[[], object] = lambda: None) -> None:
+async def _run_in_parallel(
+    jobs: Iterable[Coroutine[Any, Any, None]], done: Callable[[], object] = lambda: None
+) -> None:
     async def work() -> None:
         for job in pending:
             await job
@@ -117,7 +130,7 @@ async def _in_turns(jobs: Iterable[Coroutine[Any, Any, None]], done: Callable[[]
     pending = iter(jobs)
     try:
         async with asyncio.TaskGroup() as workers:
-            for _ in range(AT_ONCE):
+            for _ in range(PARALLEL_JOBS):
                 workers.create_task(work())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
@@ -145,16 +158,16 @@ def load(game: str, players: int, url: str, seconds: int, seats: int | None, thi
     allow_files(players)
     calm_collector()
 
-    async def bear() -> None:
+    async def run_load() -> None:
         async with crowd_at(url, name, players, seats, think, chosen) as crowd:
             try:
                 await _play(crowd, seconds)
             finally:
-                if crowd.so_far is not None:
-                    _summarise(crowd, crowd.so_far)
+                if crowd.latest_report is not None:
+                    _summarise(crowd, crowd.latest_report)
 
     try:
-        run(bear())
+        run(run_load())
     except* Rejected as refusals:
         refusal = cast(Rejected, refusals.exceptions[0])
         hint = _HINTS.get(refusal.code, "")
@@ -172,11 +185,11 @@ async def _play(crowd: Crowd, seconds: int) -> None:
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
-        seating = bars.add_task("Seating", total=len(crowd.tables))
+        seating = bars.add_task("Seating", total=len(crowd.groups))
         await crowd.gather(lambda: bars.advance(seating))
         crowd.start()
         playing = bars.add_task("Playing", total=seconds)
-        crowd.so_far = await crowd.measure(seconds, show)
+        crowd.latest_report = await crowd.measure(seconds, show)
 
 
 def _pace(tally: Tally, seconds: float) -> str:
@@ -187,8 +200,8 @@ def _pace(tally: Tally, seconds: float) -> str:
 
 def _summarise(crowd: Crowd, report: Report) -> None:
     plan, tally, seconds = crowd.plan, report.tally, report.seconds
-    players, turns = len(crowd.tables) * plan.seats, plan.game["kind"] == "turns"
-    rooms = "1 room" if len(crowd.tables) == 1 else f"{len(crowd.tables):,} rooms"
+    players, turns = len(crowd.groups) * plan.seats, plan.game["kind"] == "turns"
+    rooms = "1 room" if len(crowd.groups) == 1 else f"{len(crowd.groups):,} rooms"
     lines = {
         "Players": f"{players:,} in {rooms} of {plan.game['name']}, for {seconds:.0f} s",
         "Moves" if turns else "Inputs timed": f"{tally.moves:,}: {_pace(tally, seconds)}",
@@ -199,6 +212,6 @@ def _summarise(crowd: Crowd, report: Report) -> None:
     if report.cpu_seconds is not None:
         each = f", {1e6 * report.cpu_seconds / tally.moves:,.0f} µs a move" if turns and tally.moves else ""
         lines["Server"] = f"{report.cpu_seconds / seconds:.0%} of a core{each}, {report.megabytes:.0f} MB"
-    lines["This generator"] = f"{report.busy:.0%} of a core{', so it is the limit' if report.busy > BUSY else ''}"
+    lines["This generator"] = f"{report.busy:.0%} of a core{', so it is the limit' if report.busy > BUSY_SHARE else ''}"
     for name, line in lines.items():
         click.echo(f"{name:<16}{line}")

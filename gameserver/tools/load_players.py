@@ -19,7 +19,8 @@ from gameserver.tools.values import invent
 
 ANSWER_SECONDS = 30
 RETRY_SECONDS = 0.1
-INPUTS = 64  # made up beforehand
+# A realtime player picks from this many inputs, which are made up before the measurement.
+INVENTED_INPUTS = 64
 
 _TURN = re.compile(rb'"current_turn":"load-(\d+)"')
 _SNAPSHOT = re.compile(rb'42\["snapshot",\{"tick":(\d+),"base":\w+,"seq":(\d+)')
@@ -30,7 +31,8 @@ class Tally:
     moves: int = 0
     matches: int = 0
     received: int = 0  # bytes
-    waits: Counter[float] = field(default_factory=Counter)  # by ms, to three digits, so that memory stays flat
+    # How many moves took each time. Times are milliseconds rounded to three digits, so that memory stays flat.
+    waits: Counter[float] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)
 
     def note_move(self, seconds: float) -> None:
@@ -40,12 +42,16 @@ class Tally:
     def wait(self, share: float) -> float:
         """The milliseconds within which that share of the moves was answered."""
         left = share * self.moves
-        return next((ms for ms in sorted(self.waits) if (left := left - self.waits[ms]) <= 0), 0)
+        for milliseconds in sorted(self.waits):
+            left -= self.waits[milliseconds]
+            if left <= 0:
+                return milliseconds
+        return 0
 
 
 @dataclass
 class Plan:
-    """What all tables share."""
+    """The settings and the counters that all players share."""
 
     url: str
     http: aiohttp.ClientSession
@@ -64,65 +70,65 @@ class Plan:
             self.tally.refusals[refusal.code] += 1
 
 
-def checked(answer: Any) -> Any:
+def unless_refused(answer: Any) -> Any:
     if isinstance(answer, dict) and "error" in answer:
         raise Rejected(answer["code"], answer["error"])
     return answer
 
 
 class Player:
-    """One event at a time waits for its answer."""
+    """One socket. Only one of its events may be waiting for an answer at a time."""
 
     _ws: aiohttp.ClientWebSocketResponse[Literal[False]]
 
-    def __init__(self, plan: Plan, hear: Callable[[bytes], None]) -> None:
-        self._plan, self._hear = plan, hear
+    def __init__(self, plan: Plan, on_event: Callable[[bytes], None]) -> None:
+        self._plan, self._on_event = plan, on_event
         self._answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._seq = 0
-        self._confirmed = -1  # which fifth of a second, as `Client` does it
-        self._timed: tuple[int, float] | None = None  # an input that no snapshot has shown yet
+        self._confirmed_period = -1
+        # The number and the sending time of an input that no snapshot has shown yet.
+        self._timed_input: tuple[int, float] | None = None
 
     async def connect(self, name: str) -> None:
         http, url = self._plan.http, self._plan.url
         async with http.post(f"{url}/api/guests", json={"name": name}) as reply:
-            self.token = checked(await reply.json())["token"]
+            self.token = unless_refused(await reply.json())["token"]
         # It offers compression, as browsers do.
         self._ws = await http.ws_connect(f"{url}/socket.io/?EIO=4&transport=websocket", compress=15, decode_text=False)
         await self._ws.receive(ANSWER_SECONDS)
         await self._send(b"40" + msgspec.json.encode({"token": self.token}))
-        if not (answer := (await self._ws.receive(ANSWER_SECONDS)).data or b"").startswith(b"40"):
-            checked(msgspec.json.decode(answer[2:])["data"])
+        message = await self._ws.receive(ANSWER_SECONDS)
+        answer = message.data or b""
+        if not answer.startswith(b"40"):
+            unless_refused(msgspec.json.decode(answer[2:])["data"])
 
     async def listen(self) -> None:
         async for message in self._ws:
             if message.type is not aiohttp.WSMsgType.TEXT:
                 break
-            self._plan.tally.received += len(packet := message.data)
+            packet = message.data
+            self._plan.tally.received += len(packet)
             if packet.startswith(b"43"):
                 if not self._answer.done():
                     self._answer.set_result(packet[3:])
             elif packet == b"2":
                 await self._send(b"3")
             elif snapshot := _SNAPSHOT.match(packet):
-                if (part := int(snapshot[1]) * self._plan.game["tick_seconds"] // CONFIRM_SECONDS) != self._confirmed:
-                    self._confirmed = part
-                    await self._send(b'42["confirm",%b]' % snapshot[1])
-                if self._timed is not None and int(snapshot[2]) >= self._timed[0]:
-                    self._plan.tally.note_move(time.monotonic() - self._timed[1])
-                    self._timed = None
+                await self._on_snapshot(tick=int(snapshot[1]), applied_seq=int(snapshot[2]))
             else:
-                self._hear(packet)
+                self._on_event(packet)
         raise ConnectionError("the server closed a socket")
 
     async def call(self, *event: object) -> Any:
         self._answer = asyncio.get_running_loop().create_future()
         await self._send(b"420" + msgspec.json.encode(event))
         async with asyncio.timeout(ANSWER_SECONDS):
-            return checked(next(iter(msgspec.json.decode(await self._answer)), None))
+            values = msgspec.json.decode(await self._answer)
+        return unless_refused(values[0]) if values else None
 
-    async def steer(self, fields: dict[str, object]) -> None:
+    async def send_input(self, fields: dict[str, object]) -> None:
         self._seq += 1
-        self._timed = self._timed or (self._seq, time.monotonic())
+        self._timed_input = self._timed_input or (self._seq, time.monotonic())
         await self._send(b"42" + msgspec.json.encode(["input", fields | {"seq": self._seq}]))
 
     async def leave(self) -> None:
@@ -134,11 +140,23 @@ class Player:
         ):
             pass
 
+    async def _on_snapshot(self, tick: int, applied_seq: int) -> None:
+        # Confirm once every 0.2 s, like the real client, so that the load is realistic.
+        period = tick * self._plan.game["tick_seconds"] // CONFIRM_SECONDS
+        if period != self._confirmed_period:
+            self._confirmed_period = period
+            await self._send(b'42["confirm",%d]' % tick)
+        if self._timed_input is not None:
+            seq, sent_at = self._timed_input
+            if applied_seq >= seq:
+                self._plan.tally.note_move(time.monotonic() - sent_at)
+                self._timed_input = None
+
     async def _send(self, packet: bytes) -> None:
         await self._ws.send_frame(packet, aiohttp.WSMsgType.TEXT)
 
 
-class Table:
+class PlayerGroup:
     """The players of one room, who start another match when theirs ends."""
 
     def __init__(self, plan: Plan) -> None:
@@ -148,7 +166,8 @@ class Table:
 
     async def gather(self, tasks: asyncio.TaskGroup) -> None:
         for seat in range(self._plan.seats):
-            await (player := Player(self._plan, self._hear)).connect(f"load-{seat}")
+            player = Player(self._plan, self._on_event)
+            await player.connect(f"load-{seat}")
             self.players.append(player)
             tasks.create_task(player.listen())
         await self._begin()
@@ -163,22 +182,23 @@ class Table:
             if self._over:
                 plan.tally.matches += 1
                 await self._begin()
-            # Before the pause, or a server that stalls would hold up this question and not the move that is timed.
+            # Ask for the legal moves before the pause. Otherwise a server that stalls would delay this question,
+            # which is not timed, and the stall would not show in the figures.
             move = None if realtime else await self._choose()
             await asyncio.sleep(due - time.monotonic())
             due = max(due + period, time.monotonic())
             if realtime:
                 for player in self.players if inputs else ():
-                    await player.steer(plan.random.choice(inputs))
+                    await player.send_input(plan.random.choice(inputs))
             elif move is None:
                 await asyncio.sleep(RETRY_SECONDS)
             else:
                 await self._move(*move)
 
     async def _invent_inputs(self) -> list[Any]:
-        """Those that the game accepts. No snapshot shows a refused one, so it would be timed until the next."""
+        """Keep only inputs that the game accepts. No snapshot shows a refused one, so it could not be timed."""
         plan, accepted = self._plan, []
-        for _ in range(INPUTS):
+        for _ in range(INVENTED_INPUTS):
             fields: Any = invent(plan.game["actions"]["input"], plan.random)
             with plan.counting_refusals():
                 await self.players[0].call("input", fields | {"seq": 0})
@@ -199,8 +219,9 @@ class Table:
         with plan.counting_refusals():
             for seat in range(self._turn, self._turn + plan.seats):
                 player = self.players[seat % plan.seats]
-                if actions := (await player.call("get_actions"))["actions"]:
-                    return player, plan.random.choice(actions)
+                answer = await player.call("get_actions")
+                if answer["actions"]:
+                    return player, plan.random.choice(answer["actions"])
         return None
 
     async def _move(self, player: Player, action: dict[str, Any]) -> None:
@@ -211,7 +232,7 @@ class Table:
             return
         await asyncio.sleep(RETRY_SECONDS)
 
-    def _hear(self, packet: bytes) -> None:
+    def _on_event(self, packet: bytes) -> None:
         if turn := _TURN.search(packet):
             self._turn = int(turn[1])
         elif packet.startswith((b'42["game_ended"', b'42["game_cancelled"')):

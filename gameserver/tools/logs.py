@@ -9,8 +9,11 @@ from aiohttp.http import HttpProcessingError
 
 FORMATS = "text", "json"
 
+# What a starting server prints for its user, on standard output.
+console = logging.getLogger("gameserver.console")
 
-class _Json(logging.Formatter):
+
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -20,25 +23,27 @@ class _Json(logging.Formatter):
         }
         if record.exc_info:
             line["trace"] = self.formatException(record.exc_info)
-        return msgspec.json.encode({key: text.encode(errors="replace").decode() for key, text in line.items()}).decode()
+        # JSON cannot hold a lone surrogate, so each becomes a question mark.
+        valid = {key: text.encode(errors="replace").decode() for key, text in line.items()}
+        return msgspec.json.encode(valid).decode()
 
 
 def start_log(form: str) -> None:
     """In JSON, what a starting server prints is part of the log too."""
-    handler, notes = logging.StreamHandler(), logging.StreamHandler(sys.stdout)
-    handler.setFormatter(_Json() if form == "json" else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    notes.setFormatter(_Json() if form == "json" else logging.Formatter())
+    handler, console_handler = logging.StreamHandler(), logging.StreamHandler(sys.stdout)
+    if form == "json":
+        handler.setFormatter(_JsonFormatter())
+        console_handler.setFormatter(_JsonFormatter())
+    else:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("gameserver").setLevel(logging.INFO)
-    logging.getLogger("aiohttp.server").addFilter(_is_ours)
-    console.addHandler(notes)
+    logging.getLogger("aiohttp.server").addFilter(_is_not_malformed_request)
+    console.addHandler(console_handler)
     console.propagate = False
 
 
-def _is_ours(record: logging.LogRecord) -> bool:
-    """aiohttp logs a malformed request with the bytes at fault, which may be a token. The client has been told."""
+def _is_not_malformed_request(record: logging.LogRecord) -> bool:
+    """Drop aiohttp's records of malformed requests. They quote the request, which may hold a token."""
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
-
-
-console = logging.getLogger("gameserver.console")

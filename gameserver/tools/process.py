@@ -18,14 +18,19 @@ def allow_files(sockets: int) -> None:
     """The usual soft limit of 1,024 open files would be met long before any limit of ours."""
     if sys.platform != "win32":
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 2 * sockets + 1024  # a polling client holds two connections
+        # A polling client holds two connections.
+        wanted = 2 * sockets + 1024
         if hard != resource.RLIM_INFINITY:
             wanted = min(wanted, hard)
-        with suppress(ValueError, OSError):  # macOS has a further cap that it does not report
+        # macOS has a further cap that it does not report.
+        with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def calm_collector() -> None:
-    """A collection walks every young object, cold, and mostly frees none. A batch of moves must not set one off."""
+    """Make garbage collections rare, so that a batch of moves does not start one.
+
+    A collection visits every young object, mostly outside the processor's cache, and usually frees none.
+    """
     gc.freeze()
     gc.set_threshold(100_000, 2, 10)

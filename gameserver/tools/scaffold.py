@@ -28,7 +28,8 @@ def new(name: str, realtime: bool) -> None:
     module = name.replace("-", "_")
     if keyword.iskeyword(module) or keyword.iskeyword(module.title()) or find_spec(module):
         module += "_game"
-    words = {"name": name, "module": module, "Game": module.title().replace("_", "").removesuffix("Game") + "Game"}
+    class_name = module.title().replace("_", "").removesuffix("Game") + "Game"
+    words = {"name": name, "module": module, "Game": class_name}
     kind = _TEMPLATES / ("realtime" if realtime else "turns")
     files = {
         "pyproject.toml": _TEMPLATES / "pyproject.txt",
@@ -52,8 +53,7 @@ def games() -> None:
     catalogue = discover([], "en")
     for name, plugin in catalogue.plugins.items():
         game, kind = plugin.game, "realtime" if plugin.realtime else "turns"
-        click.echo(
-            f"{name:<16}{kind:<10}{f'{game.min_players} to {game.max_players} players':<20}{type(game).__module__}"
-        )
+        players = f"{game.min_players} to {game.max_players} players"
+        click.echo(f"{name:<16}{kind:<10}{players:<20}{type(game).__module__}")
     for source, cause in catalogue.broken:
         click.echo(f"{source} is not loaded: {cause}", err=True)

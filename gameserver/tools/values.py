@@ -1,4 +1,4 @@
-"""Makes up what a client could send."""
+"""Makes up random values that fit a JSON Schema, as a client could send them."""
 
 from collections.abc import Mapping
 from random import Random
