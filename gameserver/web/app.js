@@ -1,15 +1,17 @@
 // Shows the page that the address names.
 
 import { button, h, hush, redraw } from "./dom.js";
-import { wayBack } from "./pages/door.js";
+import { returnLink } from "./pages/invitation.js";
 import { home } from "./pages/home.js";
 import { leaderboards, replay, replays } from "./pages/history.js";
 import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
-import { place, resume } from "./place.js";
+import { currentRoom, resume } from "./current-room.js";
 
 const PAGES = { "": home, r: room, w: room, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page) };
-let leaving = new AbortController();
+
+// It is aborted when the page is left.
+let currentPage = new AbortController();
 
 function go(path, { replace = false, state = null } = {}) {
   history[replace ? "replaceState" : "pushState"](state, "", path);
@@ -17,27 +19,33 @@ function go(path, { replace = false, state = null } = {}) {
 }
 
 async function show() {
-  leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  currentPage.abort();
+  currentPage = new AbortController();
+  const { signal } = currentPage;
   const [, kind, id] = location.pathname.split("/");
   const root = h("main");
   document.querySelector("main").replaceWith(root);
   try {
-    if (place.code) await resume().catch(() => {}); // a page that needs the room asks again, and shows the refusal
-    if (!signal.aborted) await PAGES[kind]({ root, kind, id, signal, go: (...where) => signal.aborted || go(...where) });
+    // A refusal is ignored here. A page that needs the room asks again, and shows it.
+    if (currentRoom.code) await resume().catch(() => {});
+    if (signal.aborted) return;
+    const goUnlessLeft = (...where) => {
+      if (!signal.aborted) go(...where);
+    };
+    await PAGES[kind]({ root, kind, id, signal, go: goUnlessLeft });
   } catch (error) {
     redraw(root, h("section", { class: "panel" }, h("h1", {}, error.message),
-      h("div", { class: "row links" }, button("Try again", show), h("a", { href: "/" }, "Back to the games"), wayBack())));
+      h("div", { class: "row links" }, button("Try again", show), h("a", { href: "/" }, "Back to the games"), returnLink())));
   }
 }
 
 addEventListener("popstate", show);
 
 // The second half of a double click must not press what the next page has in that spot.
-let clickedIn;
+let firstClickPage;
 addEventListener("click", (event) => {
-  if (event.detail < 2) clickedIn = leaving;
-  if (clickedIn === leaving) return;
+  if (event.detail < 2) firstClickPage = currentPage;
+  if (firstClickPage === currentPage) return;
   event.preventDefault();
   event.stopPropagation();
 }, { capture: true });

@@ -30,12 +30,14 @@ export function redraw(root, ...children) {
 }
 
 export function focus(element) {
-  if (element.tabIndex < 0) element.tabIndex = -1; // what takes no focus of itself needs the attribute
+  // An element that cannot normally take the focus needs the attribute to be set.
+  if (element.tabIndex < 0) element.tabIndex = -1;
   element.focus({ preventScroll: true });
 }
 
 let fading;
 
+/** Shows a notice for a few seconds. `hush` hides it at once. */
 export function say(text) {
   const notice = Object.assign(document.getElementById("notice"), { textContent: text, hidden: false });
   clearTimeout(fading);
@@ -44,7 +46,7 @@ export function say(text) {
 
 export const hush = () => (document.getElementById("notice").hidden = true);
 
-/** Gives a wrapper for handlers. While one of them is at work, calls of any of them are dropped. */
+/** Returns a wrapper for handlers. While one wrapped handler is running, calls to any of them are ignored. */
 export function oneAtATime() {
   let busy = false;
   return (work) => async (event) => {
@@ -58,7 +60,7 @@ export function oneAtATime() {
   };
 }
 
-/** A handler whose failure is shown in words. */
+/** Wraps a handler so that its error is shown to the player. */
 export const attempt = (work) => async (event) => {
   if (event?.type === "submit") event.preventDefault();
   try {

@@ -3,7 +3,8 @@
 import { button, every, h, redraw, words } from "./dom.js";
 
 const CORE = ["players", "current_turn", "remaining_turn_secs", "paused", "paused_by", "finished", "leaderboard", "playtime_mins"];
-const MOST_SHOWN = 200; // entries of one list, and buttons
+// At most this many entries of a list, or buttons, are shown at a time.
+const MAX_SHOWN = 200;
 
 const isPlain = (value) => value === null || typeof value !== "object";
 const text = (value) => (value === null ? "–" : isPlain(value) ? String(value) : JSON.stringify(value));
@@ -13,8 +14,8 @@ function tree(value) {
   const entries = Object.entries(value);
   if (!entries.length) return "none";
   if (Array.isArray(value) && value.every(isPlain)) return value.map(text).join(", ");
-  const rows = entries.slice(0, MOST_SHOWN).map(([key, item]) => [h("dt", {}, words(key)), h("dd", {}, tree(item))]);
-  return h("dl", { class: "tree" }, rows, entries.length > MOST_SHOWN && h("dt", {}, `${entries.length - MOST_SHOWN} more`));
+  const rows = entries.slice(0, MAX_SHOWN).map(([key, item]) => [h("dt", {}, words(key)), h("dd", {}, tree(item))]);
+  return h("dl", { class: "tree" }, rows, entries.length > MAX_SHOWN && h("dt", {}, `${entries.length - MAX_SHOWN} more`));
 }
 
 function field(name, schema) {
@@ -35,7 +36,8 @@ function field(name, schema) {
       try {
         return JSON.parse(input.value);
       } catch {
-        return input.value; // the server names what is wrong with it
+        // Send it as it is, and the server will say what is wrong with it.
+        return input.value;
       }
     };
   }
@@ -56,7 +58,8 @@ function label({ event, ...fields }) {
 }
 
 function realtime(root, table) {
-  const [world, { elements, read }] = [h("div"), form(table.game.actions.input)];
+  const world = h("div");
+  const { elements, read } = form(table.game.actions.input);
   const repeat = h("input", { type: "checkbox" });
   const send = () => table.net.sendInput(read());
   const controls = h("div", { class: "row" }, elements, button("Send", send, { class: "primary" }), h("label", {}, repeat, "In every tick"));
@@ -70,8 +73,9 @@ export default function mount(root, table) {
   let page = 0;
   return function update() {
     const own = Object.entries(table.view).filter(([key]) => !CORE.includes(key));
-    const pages = Math.ceil(table.actions.length / MOST_SHOWN);
-    const choices = table.actions.slice((page %= pages || 1) * MOST_SHOWN).slice(0, MOST_SHOWN);
+    const pages = Math.ceil(table.actions.length / MAX_SHOWN);
+    page %= pages || 1;
+    const choices = table.actions.slice(page * MAX_SHOWN, (page + 1) * MAX_SHOWN);
     redraw(root, tree(Object.fromEntries(own)), h("div", { class: "row" },
       choices.map((action) => button(label(action), () => table.act(action))),
       pages > 1 && button("More…", () => update(page++))));

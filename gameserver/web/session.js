@@ -5,8 +5,8 @@ import { say } from "./dom.js";
 import { io } from "./socket.js";
 
 const NAMES = ["Otter", "Heron", "Lynx", "Gecko", "Wren", "Ibex", "Koala", "Newt"];
-const anyName = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
-const stored = () => JSON.parse(sessionStorage.getItem("guest") ?? localStorage.getItem("account"));
+const randomName = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
+const storedPlayer = () => JSON.parse(sessionStorage.getItem("guest") ?? localStorage.getItem("account"));
 
 export async function call(path, { token, body, headers } = {}) {
   const how = { headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
@@ -25,18 +25,20 @@ let connecting;
 export const session = {
   client: null,
   get token() {
-    return stored()?.token;
+    return storedPlayer()?.token;
   },
   get signedIn() {
-    return Boolean(stored()?.account);
+    return Boolean(storedPlayer()?.account);
   },
   get name() {
-    return stored()?.name ?? localStorage.getItem("name") ?? anyName();
+    return storedPlayer()?.name ?? localStorage.getItem("name") ?? randomName();
   },
 
-  /** The connection, as a new guest if the tab is nobody yet. */
+  /** Resolves to the connection. A tab that has no player yet becomes a new guest. */
   async connect() {
-    return this.client ?? (connecting ??= open(this.name).finally(() => (connecting = null)));
+    if (this.client) return this.client;
+    connecting ??= open(this.name).finally(() => (connecting = null));
+    return connecting;
   },
 
   become(player) {
@@ -60,12 +62,14 @@ async function open(name) {
   if (!session.token) {
     const guest = await call("/api/guests", { body: { name } }).catch((refusal) => {
       if (refusal.code !== "name_taken") throw refusal;
-      return call("/api/guests", { body: { name: anyName() } });
+      return call("/api/guests", { body: { name: randomName() } });
     });
     session.become(guest);
   }
   try {
-    return (session.client = attend(await Client.connect(io, location.origin, session.token)));
+    session.client = await Client.connect(io, location.origin, session.token);
+    showConnectionState(session.client);
+    return session.client;
   } catch (error) {
     if (error.code !== "unauthorized") throw error;
     const wasAccount = session.signedIn;
@@ -75,7 +79,7 @@ async function open(name) {
   }
 }
 
-function attend(client) {
+function showConnectionState(client) {
   const banner = document.getElementById("connection");
   const show = (text) => Object.assign(banner, { textContent: text, hidden: !text });
   client.on("connect", () => show(""));
@@ -87,5 +91,4 @@ function attend(client) {
   });
   client.on("restarting", () => say("The server is restarting. Your match will go on."));
   show("");
-  return client;
 }

@@ -1,51 +1,69 @@
-// As much of socket.io-client as our client uses, on a WebSocket alone.
+// A small stand-in for socket.io-client. It has only what our client uses, and connects only by WebSocket.
+
+// The packet types of Engine.IO, and then those of Socket.IO.
+const OPEN = "0";
+const PING = "2";
+const PONG = "3";
+const CONNECT = "40";
+const DISCONNECT = "41";
+const EVENT = "42";
+const ACK = "43";
+const CONNECT_ERROR = "44";
 
 export function io(url, { auth, reconnectionDelay, reconnectionDelayMax }) {
-  const [listeners, acks] = [new Map(), new Map()];
-  const tell = (event, data) => listeners.get(event)?.forEach((listener) => listener(data));
-  let [wire, timer, silence, delay, count] = [null, null, 30_000, reconnectionDelay, 0];
+  const listeners = new Map();
+  const acks = new Map();
+  const notify = (event, data) => listeners.get(event)?.forEach((listener) => listener(data));
+  let websocket = null;
+  // It waits for the next packet while there is a WebSocket, and for the next attempt while there is none.
+  let timer = null;
+  let maxSilenceMs = 30_000;
+  let delay = reconnectionDelay;
+  let lastAckId = 0;
 
-  function end(reason, again) {
+  function end(reason, reconnect) {
     clearTimeout(timer);
-    if (wire) {
-      wire.onclose = wire.onmessage = null;
-      wire.close();
+    if (websocket) {
+      websocket.onclose = websocket.onmessage = null;
+      websocket.close();
     }
-    const was = socket.connected;
-    [wire, socket.connected] = [null, false];
+    const wasConnected = socket.connected;
+    websocket = null;
+    socket.connected = false;
     acks.clear();
-    if (again) {
+    if (reconnect) {
       timer = setTimeout(socket.connect, delay * (1 + Math.random() / 2));
       delay = Math.min(2 * delay, reconnectionDelayMax);
     }
-    if (was) tell("disconnect", reason);
-    else if (again) tell("connect_error", new Error("The server cannot be reached"));
+    if (wasConnected) notify("disconnect", reason);
+    else if (reconnect) notify("connect_error", new Error("The server cannot be reached"));
   }
 
   function expectPing() {
     clearTimeout(timer);
-    timer = setTimeout(() => end("ping timeout", true), silence);
+    timer = setTimeout(() => end("ping timeout", true), maxSilenceMs);
   }
 
-  function hear({ data }) {
+  function onMessage({ data }) {
     const [, kind, id, rest] = data.match(/^(4\d|\d)(\d*)(.*)$/s);
     const body = rest && JSON.parse(rest);
-    if (kind === "0") {
-      silence = body.pingInterval + body.pingTimeout;
-      wire.send(`40${JSON.stringify(auth)}`);
-    } else if (kind === "2") wire.send("3");
+    if (kind === OPEN) {
+      maxSilenceMs = body.pingInterval + body.pingTimeout;
+      websocket.send(CONNECT + JSON.stringify(auth));
+    } else if (kind === PING) websocket.send(PONG);
     expectPing();
-    if (kind === "40") {
-      [socket.connected, delay] = [true, reconnectionDelay];
-      tell("connect");
-    } else if (kind === "41") end("io server disconnect", false);
-    else if (kind === "42") tell(...body);
-    else if (kind === "43") {
+    if (kind === CONNECT) {
+      socket.connected = true;
+      delay = reconnectionDelay;
+      notify("connect");
+    } else if (kind === DISCONNECT) end("io server disconnect", false);
+    else if (kind === EVENT) notify(...body);
+    else if (kind === ACK) {
       acks.get(id)?.(body[0]);
       acks.delete(id);
-    } else if (kind === "44") {
+    } else if (kind === CONNECT_ERROR) {
       end("refused", false);
-      tell("connect_error", Object.assign(new Error(body.message), { data: body.data }));
+      notify("connect_error", Object.assign(new Error(body.message), { data: body.data }));
     }
   }
 
@@ -53,13 +71,13 @@ export function io(url, { auth, reconnectionDelay, reconnectionDelayMax }) {
     connected: false,
     on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),
     emit(event, data, ack) {
-      if (ack) acks.set(String(++count), ack);
-      if (wire?.readyState === WebSocket.OPEN) wire.send(`42${ack ? count : ""}${JSON.stringify([event, data])}`);
+      if (ack) acks.set(String(++lastAckId), ack);
+      if (websocket?.readyState === WebSocket.OPEN) websocket.send(`${EVENT}${ack ? lastAckId : ""}${JSON.stringify([event, data])}`);
       return socket;
     },
     connect() {
-      wire = new WebSocket(`${url.replace(/^http/, "ws")}/socket.io/?EIO=4&transport=websocket`);
-      Object.assign(wire, { onmessage: hear, onclose: () => end("transport close", true) });
+      websocket = new WebSocket(`${url.replace(/^http/, "ws")}/socket.io/?EIO=4&transport=websocket`);
+      Object.assign(websocket, { onmessage: onMessage, onclose: () => end("transport close", true) });
       expectPing();
     },
     close: () => end("io client disconnect", false),

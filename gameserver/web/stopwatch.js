@@ -1,12 +1,22 @@
 // Times the turn from a connection's updates, whichever page is open.
 
-/** Gives a function from the length of a whole turn to the seconds that are left of this one. */
+/** Returns a function that takes the length of a whole turn, and returns the seconds that are left of this one. */
 export function stopwatch(client) {
-  let [given, spent, paused, since] = [null, 0, false, performance.now()];
-  const elapsed = () => spent + (paused ? 0 : (performance.now() - since) / 1000);
+  // The server sends this only when the turn is already under way.
+  let allowedSeconds = null;
+  let spentBeforeUpdate = 0;
+  let updatedAt = performance.now();
+  let paused = false;
+  const elapsed = () => spentBeforeUpdate + (paused ? 0 : (performance.now() - updatedAt) / 1000);
   client.on("game_update", (update) => {
-    [given, spent] = "current_turn" in update ? [update.remaining_turn_secs, 0] : [given, elapsed()];
-    [paused, since] = [client.view.paused, performance.now()];
+    if ("current_turn" in update) {
+      allowedSeconds = update.remaining_turn_secs;
+      spentBeforeUpdate = 0;
+    } else {
+      spentBeforeUpdate = elapsed();
+    }
+    paused = client.view.paused;
+    updatedAt = performance.now();
   });
-  return (whole) => Math.max(0, (given ?? whole) - elapsed());
+  return (wholeTurn) => Math.max(0, (allowedSeconds ?? wholeTurn) - elapsed());
 }

@@ -1,4 +1,4 @@
-// Loads a game's own view, or the generic one, and what it lets a player bring.
+// Loads a game's own view, or the generic one, and the form for a player's loadout.
 
 import { h } from "./dom.js";
 import { form } from "./generic.js";

@@ -30,7 +30,7 @@ async def meet(browsers, site, game):
     code = await start(ana, game, "Create a room")
     await type_code(ben, code.lower())
     if game == "KARDS":
-        await ben.locator(".door").get_by_label("Bring").select_option("The US deck")
+        await ben.locator(".invitation").get_by_label("Bring").select_option("The US deck")
         await button(ben, "Join").click()
     await button(ana, "Start").click()
     await expect(ben.locator("#table")).to_be_visible()

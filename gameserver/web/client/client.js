@@ -1,10 +1,11 @@
-// Signs in, enters rooms, keeps the view, and finds its way back after a drop.
+// Signs in, enters rooms, keeps the view, and rejoins its room after a lost connection.
 
 import { Netcode } from "./netcode.js";
 
 const ANSWER_MS = 30_000;
 const RETRY_MS = 1000;
-export const PASSING = ["unavailable", "interrupted", "rate_limited", "room_set_aside"]; // its game may be mended and reloaded
+// After these refusals the same request may succeed later. A room that was set aside returns once its game is fixed.
+export const PASSING = ["unavailable", "interrupted", "rate_limited", "room_set_aside"];
 const EVENTS = [
   ...["create_game", "found_game", "stop_searching", "users_waiting", "game_owner", "chat", "start_game"],
   ...["game_update", "game_ended", "game_cancelled", "replaced", "restarting"],
@@ -18,7 +19,8 @@ export class Rejected extends Error {
 }
 
 async function getToken(url, path, form) {
-  const answer = await (await fetch(url.replace(/\/+$/, "") + path, { method: "POST", body: JSON.stringify(form) })).json();
+  const reply = await fetch(url.replace(/\/+$/, "") + path, { method: "POST", body: JSON.stringify(form) });
+  const answer = await reply.json();
   if (answer.error) throw new Rejected(answer.code, answer.error);
   return answer.token;
 }
@@ -29,10 +31,11 @@ export class Client {
   #socket;
   #streamed = [];
   #listeners = new Map();
-  #waiting = new Set();
+  #conditions = new Set();
   #unanswered = new Set();
-  #wayBack = null; // the event that puts a new connection where this one is
-  #retry;
+  // The event and the argument that would put a new connection in this one's room or queue.
+  #rejoinRequest = null;
+  #retryTimer;
 
   static async guest(io, url, name) {
     return Client.connect(io, url, await getToken(url, "/api/guests", { name }));
@@ -66,25 +69,26 @@ export class Client {
     const send = (event, data) => Boolean(socket.connected && socket.emit(event, data));
     const transport = { send, poll: () => this.#streamed.splice(0), close: () => this.#streamed.splice(0) };
     this.net = new Netcode(transport, () => performance.now() / 1000);
-    for (const event of EVENTS) socket.on(event, (data) => this.#hear(event, data));
+    for (const event of EVENTS) socket.on(event, (data) => this.#onEvent(event, data));
     for (const event of ["snapshot", "pong"]) {
       socket.on(event, (data) => {
         this.#streamed.push([event, data]);
         this.net.update();
-        this.#wake();
+        this.#checkConditions();
       });
     }
     socket.on("connect", () => {
-      this.#goBack();
-      this.#tell("connect");
+      this.#rejoin();
+      this.#notify("connect");
     });
     socket.on("connect_error", ({ data }) => {
-      if (["unauthorized", "banned"].includes(data?.code)) this.#lose(new Rejected(data.code, data.error));
-      else if (data) this.#retry = setTimeout(() => socket.connect(), RETRY_MS); // after a refusal, it would not
+      if (["unauthorized", "banned"].includes(data?.code)) this.#reportLost(new Rejected(data.code, data.error));
+      // socket.io-client does not reconnect by itself after a refusal.
+      else if (data) this.#retryTimer = setTimeout(() => socket.connect(), RETRY_MS);
     });
     socket.on("disconnect", (reason) => {
       for (const giveUp of this.#unanswered) giveUp();
-      this.#tell("disconnect", reason);
+      this.#notify("disconnect", reason);
     });
   }
 
@@ -102,9 +106,9 @@ export class Client {
     return new Promise((resolve) => {
       const ask = () => {
         const value = condition();
-        if (value && this.#waiting.delete(ask)) resolve(value);
+        if (value && this.#conditions.delete(ask)) resolve(value);
       };
-      this.#waiting.add(ask);
+      this.#conditions.add(ask);
       ask();
     });
   }
@@ -120,7 +124,7 @@ export class Client {
       const giveUp = () => settle({ code: "offline", error: "The server did not answer" });
       const timer = setTimeout(giveUp, ANSWER_MS);
       this.#unanswered.add(giveUp);
-      // Never buffered: it would reach the next connection before that has its seat again.
+      // An event is never buffered, because it would be sent on the next connection before that has rejoined the room.
       if (this.connected) this.#socket.emit(event, argument, settle);
       else giveUp();
     });
@@ -140,24 +144,29 @@ export class Client {
   }
 
   async search(game, options = null, loadout = null) {
-    const before = this.#wayBack;
-    this.#wayBack = ["search_game", { game, options, loadout }];
+    const before = this.#rejoinRequest;
+    this.#rejoinRequest = ["search_game", { game, options, loadout }];
     try {
-      await this.act(...this.#wayBack);
-      this.#clear();
+      await this.act(...this.#rejoinRequest);
+      this.#resetView();
     } catch (error) {
-      this.#wayBack = before;
+      this.#rejoinRequest = before;
       throw error;
     }
   }
 
   async leave() {
-    const [code, way] = [this.code, this.#wayBack];
-    this.#part();
+    const code = this.code;
+    const request = this.#rejoinRequest;
+    this.#forgetRoom();
     try {
-      await this.act(way?.[0] === "search_game" ? "stop_searching" : "leave");
+      await this.act(request?.[0] === "search_game" ? "stop_searching" : "leave");
     } catch (refusal) {
-      if (PASSING.includes(refusal.code) && !this.#wayBack) [this.code, this.#wayBack] = [code, way];
+      // The server could not do it now, so the client is still where it was.
+      if (PASSING.includes(refusal.code) && !this.#rejoinRequest) {
+        this.code = code;
+        this.#rejoinRequest = request;
+      }
       throw refusal;
     }
   }
@@ -167,70 +176,74 @@ export class Client {
   }
 
   close() {
-    clearTimeout(this.#retry);
-    this.#part();
+    clearTimeout(this.#retryTimer);
+    this.#forgetRoom();
     this.#socket.close();
   }
 
   async #enter(event, argument) {
     const before = this.view;
     await this.act(event, argument);
-    if (this.view === before) this.#clear(); // a running match would have sent its own
+    // A running match has sent a new view by now. Otherwise the view is still that of the last room.
+    if (this.view === before) this.#resetView();
     this.code = argument.code.trim().toUpperCase();
-    this.#wayBack = [event, argument];
-    this.#tell("entered", this.code);
+    this.#rejoinRequest = [event, argument];
+    this.#notify("entered", this.code);
   }
 
-  #clear() {
+  #resetView() {
     Object.assign(this, { code: null, view: {} });
     this.net.begin(null, this.net.tickSeconds);
   }
 
-  #part() {
-    this.code = this.#wayBack = null;
+  #forgetRoom() {
+    this.code = this.#rejoinRequest = null;
   }
 
-  #hear(event, data) {
+  #onEvent(event, data) {
     if (event === "create_game") {
-      this.#clear();
+      this.#resetView();
       this.code = data.code;
-      this.#wayBack = ["join", data];
-      this.#tell("entered", this.code);
+      this.#rejoinRequest = ["join", data];
+      this.#notify("entered", this.code);
     } else if (event === "found_game") {
-      this.#wayBack = ["join", { ...data, loadout: this.#wayBack?.[1].loadout }];
-      this.#goBack();
+      this.#rejoinRequest = ["join", { ...data, loadout: this.#rejoinRequest?.[1].loadout }];
+      this.#rejoin();
     } else if (event === "start_game") {
       this.view = {};
       this.net.begin(null, this.net.tickSeconds);
     } else if (event === "game_update") {
       this.view = { ...this.view, ...data };
       this.net.notice(data);
-    } else if (["game_cancelled", "replaced", "stop_searching"].includes(event)) this.#part();
-    this.#tell(event, data);
+    } else if (["game_cancelled", "replaced", "stop_searching"].includes(event)) this.#forgetRoom();
+    this.#notify(event, data);
   }
 
-  async #goBack() {
-    const way = this.#wayBack;
+  async #rejoin() {
+    const request = this.#rejoinRequest;
+    if (!request) return;
+    const [event, argument] = request;
     try {
-      if (way) await (way[0] === "search_game" ? this.act(...way) : this.#enter(...way));
+      if (event === "search_game") await this.act(event, argument);
+      else await this.#enter(event, argument);
     } catch (refusal) {
-      if (way !== this.#wayBack || ["offline", "already_in_room", "already_searching"].includes(refusal.code)) return;
-      if (PASSING.includes(refusal.code)) this.#retry = setTimeout(() => this.#goBack(), RETRY_MS);
-      else this.#lose(refusal);
+      if (request !== this.#rejoinRequest || ["offline", "already_in_room", "already_searching"].includes(refusal.code)) return;
+      if (PASSING.includes(refusal.code)) this.#retryTimer = setTimeout(() => this.#rejoin(), RETRY_MS);
+      else this.#reportLost(refusal);
     }
   }
 
-  #lose(refusal) {
-    this.#part();
-    this.#tell("lost", refusal);
+  #reportLost(refusal) {
+    this.#forgetRoom();
+    this.#notify("lost", refusal);
   }
 
-  #tell(event, data) {
+  #notify(event, data) {
     for (const listener of [...(this.#listeners.get(event) ?? [])]) listener(data);
-    this.#wake();
+    this.#checkConditions();
   }
 
-  #wake() {
-    for (const ask of this.#waiting) ask();
+  #checkConditions() {
+    for (const ask of this.#conditions) ask();
   }
 }

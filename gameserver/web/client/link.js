@@ -1,7 +1,8 @@
-// Makes any transport a bad one, in both directions, without sleeping.
+// Wraps a transport to simulate a bad network in both directions. Nothing sleeps.
 
-const MOST_DELAYED = 64; // in each direction
-const REORDER_SECONDS = 0.1; // the most that a reordered message falls behind
+const MAX_DELAYED = 64; // in each direction
+// A reordered message falls behind by at most this much.
+const REORDER_SECONDS = 0.1;
 
 export class Link {
   lost = 0;
@@ -50,10 +51,11 @@ export class Link {
 
   #due({ queue }) {
     const now = this.#clock();
-    return queue.splice(0, queue.findLastIndex(({ when }) => when <= now) + 1).map(({ message }) => message);
+    const dueCount = queue.findLastIndex(({ when }) => when <= now) + 1;
+    return queue.splice(0, dueCount).map(({ message }) => message);
   }
 
-  #queue(way, message) {
+  #queue(direction, message) {
     if (this.#random() * 100 < this.loss) {
       this.lost += 1;
       return;
@@ -61,11 +63,12 @@ export class Link {
     for (let copies = this.#random() * 100 < this.duplicate ? 2 : 1; copies; copies--) {
       let when = this.#clock() + (this.delay + this.jitter * this.#random()) / 1000;
       if (this.#random() * 100 < this.reorder) when += REORDER_SECONDS * this.#random();
-      else when = way.latest = Math.max(when, way.latest); // jitter alone keeps the order
-      if (way.queue.length < MOST_DELAYED) {
-        way.queue.splice(way.queue.findLastIndex((entry) => entry.when <= when) + 1, 0, { when, message });
+      // Jitter alone keeps the order.
+      else when = direction.latest = Math.max(when, direction.latest);
+      if (direction.queue.length < MAX_DELAYED) {
+        direction.queue.splice(direction.queue.findLastIndex((entry) => entry.when <= when) + 1, 0, { when, message });
       } else if (++this.overflowed === 1) {
-        console.warn(`The link simulator holds ${MOST_DELAYED} messages, and drops more`);
+        console.warn(`The link simulator holds ${MAX_DELAYED} messages, and drops more`);
       }
     }
   }

@@ -1,15 +1,19 @@
 // A client's side of a realtime match, over any transport and on any clock.
 
 import { Link } from "./link.js";
-import { MOST_PENDING, Prediction } from "./prediction.js";
+import { MAX_PENDING, Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
 
 const PING_SECONDS = 1;
-const CONFIRM_SECONDS = 0.2; // a frame for every snapshot would cost the server as much as the inputs do
+// Confirming every snapshot would cost the server as much as the inputs do.
+const CONFIRM_SECONDS = 0.2;
 const SERVER_QUEUE = 4;
-const LOST_SECONDS = 0.4; // beyond the round trip and the queue, after which an input that was not applied never will be
-const SMOOTHING = 0.125; // the weight of a new sample, as in TCP
-const RESYNC_SECONDS = 0.5; // a snapshot this far from its due time resets the clock: the match stood still
+// An input counts as lost if it is still not applied this long after the round trip and the server's queue.
+const LOST_SECONDS = 0.4;
+// The weight of a new sample in a running average, as in TCP.
+const SMOOTHING = 0.125;
+// A snapshot this far from its due time shows that the match stood still, and resets the clock.
+const RESYNC_SECONDS = 0.5;
 
 export class Netcode {
   replica = new Replica();
@@ -24,7 +28,8 @@ export class Netcode {
   #seq = 0;
   #sentAt = []; // of the latest inputs
   #pingedAt = -Infinity;
-  #epoch = null; // when tick 0 would have arrived
+  // The time at which the snapshot of tick 0 would have arrived.
+  #epoch = null;
   #shown = null;
   #own = null;
   #choose;
@@ -61,7 +66,7 @@ export class Netcode {
   sendInput(fields) {
     if (this.paused) return this.#seq;
     const input = { ...fields, seq: ++this.#seq };
-    if (this.#sentAt.push(this.#clock()) > MOST_PENDING) this.#sentAt.shift();
+    if (this.#sentAt.push(this.#clock()) > MAX_PENDING) this.#sentAt.shift();
     this.prediction?.apply(input);
     this.stats.inputs += 1;
     const seen = this.#shown === null ? this.replica.tick : Math.round(this.#shown * 1000) / 1000;
@@ -70,7 +75,9 @@ export class Netcode {
   }
 
   update() {
-    const [now, before, whole] = [this.#clock(), this.replica.tick, this.stats.fullSnapshots];
+    const now = this.#clock();
+    const tickBefore = this.replica.tick;
+    const fullSnapshotsBefore = this.stats.fullSnapshots;
     for (const [event, data] of this.transport.poll()) {
       if (event === "snapshot") this.#take(data, now);
       else if (event === "pong") {
@@ -78,13 +85,17 @@ export class Netcode {
         this.rtt = this.rtt === null ? sample : this.rtt + (sample - this.rtt) * SMOOTHING;
       }
     }
-    if (this.replica.tick !== before) {
-      const every = Math.max(1, Math.round(CONFIRM_SECONDS / this.tickSeconds)); // so all confirm the same ticks
-      const due = Math.floor(this.replica.tick / every) !== Math.floor(before / every);
-      if (due || this.stats.fullSnapshots !== whole) this.#send("confirm", this.replica.tick);
+    if (this.replica.tick !== tickBefore) {
+      // All clients confirm the same ticks, so that the server can encode one delta for them all.
+      const period = Math.max(1, Math.round(CONFIRM_SECONDS / this.tickSeconds));
+      const newPeriod = Math.floor(this.replica.tick / period) !== Math.floor(tickBefore / period);
+      if (newPeriod || this.stats.fullSnapshots !== fullSnapshotsBefore) this.#send("confirm", this.replica.tick);
       this.#reconcile();
     }
-    if (now >= this.#pingedAt + PING_SECONDS) this.#send("ping", (this.#pingedAt = now));
+    if (now >= this.#pingedAt + PING_SECONDS) {
+      this.#pingedAt = now;
+      this.#send("ping", now);
+    }
   }
 
   entities() {
@@ -116,11 +127,13 @@ export class Netcode {
     const mine = Object.keys(entities).filter((id) => entities[id].owner === seat && this.#choose(entities[id]));
     const [own = null] = mine.sort((one, other) => one.length - other.length || (one < other ? -1 : 1));
     if (own !== this.#own) {
-      this.#own = own; // another entity is no correction, and nothing to glide from
+      // A change of entity is not a correction, and the picture must not glide from the old one.
+      this.#own = own;
       prediction.state = null;
       prediction.resetVisual();
     }
     const overdue = this.#clock() - (this.rtt ?? 2000) / 1000 - LOST_SECONDS - SERVER_QUEUE * this.tickSeconds;
+    // Inputs up to this number have been applied or lost, so they are not replayed.
     const settled = this.#seq - this.#sentAt.filter((sent) => sent > overdue).length;
     prediction.reconcile(own === null ? null : entities[own], Math.max(replica.seq, settled));
   }

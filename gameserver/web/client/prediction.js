@@ -1,6 +1,6 @@
-// The player's own entity ahead of the server: rollback, replay and a smooth picture.
+// Predicts the player's own entity ahead of the server, and smooths the corrections for drawing.
 
-export const MOST_PENDING = 256;
+export const MAX_PENDING = 256;
 const TOLERANCE = 1e-6;
 
 const same = (one, other) => one === other || JSON.stringify(one) === JSON.stringify(other);
@@ -22,7 +22,7 @@ export class Prediction {
   }
 
   apply(input) {
-    if (this.#pending.push(input) > MOST_PENDING) this.#pending.shift();
+    if (this.#pending.push(input) > MAX_PENDING) this.#pending.shift();
     this.state &&= this.#advance(this.state, input);
   }
 
@@ -64,7 +64,8 @@ export class Prediction {
   }
 
   #advance(state, input) {
-    const after = this.#step(structuredClone(state), input); // a step that writes to it must not reach the replica
+    // A step may write to its argument, and that must not change the replica.
+    const after = this.#step(structuredClone(state), input);
     for (const name in after) if (!same(state[name], after[name])) this.#predicted.add(name);
     return after;
   }

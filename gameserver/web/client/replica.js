@@ -1,7 +1,8 @@
 // A client's copy of the world, rebuilt from snapshots.
 
-const KEPT_TICKS = 16; // behind the newest, for interpolation
-const MOST_TICKS = 256;
+// This many ticks behind the newest are kept for interpolation.
+const KEPT_TICKS = 16;
+const MAX_TICKS = 256;
 
 function between(old, next, share) {
   if (typeof old === "number" && typeof next === "number") return old + (next - old) * share;
@@ -18,25 +19,25 @@ function blend(old, next, share) {
 }
 
 // An id may be any text, "__proto__" included, so these objects inherit nothing.
-const table = (source) => Object.assign(Object.create(null), source);
+const entityMap = (source) => Object.assign(Object.create(null), source);
 
 export class Replica {
   tick = null;
   seq = 0;
-  confirmed = table();
-  previous = table();
+  confirmed = entityMap();
+  previous = entityMap();
   #states = new Map();
 
   apply({ tick, base, seq, entities }) {
     if ((this.tick !== null && tick <= this.tick) || (base !== null && !this.#states.has(base))) return false;
-    const state = table(this.#states.get(base));
+    const state = entityMap(this.#states.get(base));
     for (const [id, fields] of Object.entries(entities)) {
       if (fields === null) delete state[id];
       else state[id] = { ...state[id], ...fields };
     }
     Object.assign(this, { previous: this.tick === null ? state : this.confirmed, confirmed: state, tick, seq });
     this.#states.set(tick, state);
-    const oldest = base === null ? tick - MOST_TICKS : Math.min(base, tick - KEPT_TICKS);
+    const oldest = base === null ? tick - MAX_TICKS : Math.min(base, tick - KEPT_TICKS);
     for (const kept of this.#states.keys()) if (kept < oldest) this.#states.delete(kept);
     return true;
   }
@@ -46,7 +47,9 @@ export class Replica {
     const before = ticks.findLast((tick) => tick <= moment) ?? ticks[0];
     const after = ticks.find((tick) => tick >= moment) ?? before;
     const share = after > before ? (moment - before) / (after - before) : 1;
-    const [old, next, shown] = [this.#states.get(before), this.#states.get(after), table()];
+    const old = this.#states.get(before);
+    const next = this.#states.get(after);
+    const shown = entityMap();
     const isOwn = (entity) => own !== null && entity.owner === own;
     for (const id in next) if (!isOwn(next[id])) shown[id] = blend(old[id], next[id], share);
     if (own !== null) for (const id in this.confirmed) if (isOwn(this.confirmed[id])) shown[id] = this.confirmed[id];

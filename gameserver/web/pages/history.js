@@ -1,4 +1,4 @@
-// What is over: leaderboards, the list of replays, and the replay viewer.
+// The pages about finished matches: leaderboards, the list of replays, and the replay viewer.
 
 import { button, every, grid, h, redraw } from "../dom.js";
 import { call, catalogue, session } from "../session.js";
@@ -33,7 +33,11 @@ export async function replays({ root }) {
 }
 
 /** Connecting first renews a guest's token that has expired. */
-const ownToken = async () => (session.token && (await session.connect().catch(() => null)) ? session.token : undefined);
+async function ownToken() {
+  if (!session.token) return undefined;
+  const client = await session.connect().catch(() => null);
+  return client ? session.token : undefined;
+}
 
 export async function replay({ root, id, signal }) {
   const match = await call(`/api/replays/${id}`, { token: await ownToken() });
@@ -50,13 +54,21 @@ export async function replay({ root, id, signal }) {
     if (slider.value === slider.max) slider.value = 0;
     setPlaying(!playing);
   }, { class: "primary" });
-  const setPlaying = (value) => (play.textContent = (playing = value) ? "Pause" : "Play");
+
+  function setPlaying(value) {
+    playing = value;
+    play.textContent = playing ? "Pause" : "Play";
+  }
 
   function show() {
     const key = viewers[viewer.selectedIndex];
     slider.max = match.views[key].length - 1;
     let view = {};
-    table.steps = match.views[key].slice(0, slider.valueAsNumber + 1).map(({ update, action }) => ({ view: (view = { ...view, ...update }), action }));
+    table.steps = [];
+    for (const { update, action } of match.views[key].slice(0, slider.valueAsNumber + 1)) {
+      view = { ...view, ...update };
+      table.steps.push({ view, action });
+    }
     table.view = view;
     table.you = match.players[key]?.name ?? null;
     step.textContent = `Step ${slider.value} of ${slider.max}`;

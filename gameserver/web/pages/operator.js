@@ -5,13 +5,13 @@ import { call } from "../session.js";
 
 export async function operator({ root, signal }) {
   document.title = "Operator";
-  const secret = h("input", { class: "grow", type: "password", required: true, autocomplete: "off" });
+  const tokenInput = h("input", { class: "grow", type: "password", required: true, autocomplete: "off" });
   const find = h("input", { type: "search", class: "grow", placeholder: "Code, game or name", oninput: attempt(refresh) });
   const [figures, rooms, bans] = [h("div", { class: "row" }), h("div"), h("div")];
   let token = sessionStorage.getItem("operator");
-  const door = h("form", { class: "panel", onsubmit: attempt(oneAtATime()(() => enter(secret.value.trim()))) },
-    h("div", { class: "row" }, h("label", { class: "grow" }, "Token", secret), h("button", { class: "primary" }, "Open")));
-  redraw(root, h("h1", {}, "Operator"), door);
+  const tokenForm = h("form", { class: "panel", onsubmit: attempt(oneAtATime()(() => enter(tokenInput.value.trim()))) },
+    h("div", { class: "row" }, h("label", { class: "grow" }, "Token", tokenInput), h("button", { class: "primary" }, "Open")));
+  redraw(root, h("h1", {}, "Operator"), tokenForm);
 
   async function enter(typed) {
     token = typed;
@@ -22,7 +22,7 @@ export async function operator({ root, signal }) {
     });
     hush();
     sessionStorage.setItem("operator", token);
-    door.replaceWith(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), rooms), bans);
+    tokenForm.replaceWith(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), rooms), bans);
     find.focus();
     every(2, signal, attempt(refresh));
   }

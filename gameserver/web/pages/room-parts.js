@@ -1,13 +1,13 @@
-// What stands around every game's table: the turn, the seats, the podium and the chat.
+// The parts of the room page that every game shares: the turn, the seats, the podium and the chat.
 
 import { attempt, button, every, h, oneAtATime } from "../dom.js";
-import { isSystem, place } from "../place.js";
+import { isSystemLine, currentRoom } from "../current-room.js";
 
-const MOST_SEATS_SHOWN = 16;
+const MAX_SEATS_SHOWN = 16;
 
 export function turnClock(game, signal) {
   const element = h("span", { class: "tag", role: "timer" });
-  const run = () => Object.assign(element, { textContent: `${Math.ceil(place.secondsLeft(game.turn_seconds))} s` });
+  const run = () => Object.assign(element, { textContent: `${Math.ceil(currentRoom.secondsLeft(game.turn_seconds))} s` });
   every(0.25, signal, run);
   return run;
 }
@@ -15,7 +15,8 @@ export function turnClock(game, signal) {
 export function turnLine({ view, you }, about, clock) {
   if (about.phase !== "playing" || !(view.paused || view.current_turn)) return null;
   const mine = view.current_turn === you && !view.paused;
-  const text = view.paused ? `Paused by ${view.paused_by}` : mine ? "Your turn" : `${view.current_turn} is playing`;
+  const whoseTurn = mine ? "Your turn" : `${view.current_turn} is playing`;
+  const text = view.paused ? `Paused by ${view.paused_by}` : whoseTurn;
   return h("div", { class: "row" }, h("span", { class: ["turn", mine && "mine"], role: "status" }, text), view.current_turn && clock);
 }
 
@@ -23,7 +24,7 @@ export function seats({ players, leader, you, phase }, view) {
   const tags = ({ name, is_ai: isBot }) => [name === you && "you", name === leader && "leader", isBot && "bot",
     view.leaderboard?.[name]?.position && phase === "playing" && `place ${view.leaderboard[name].position}`];
   return players.length > 0 && h("section", { class: "panel", "aria-label": "Players" }, h("h3", {}, `Players: ${players.length}`),
-    h("ul", { class: "plain" }, players.slice(0, MOST_SEATS_SHOWN).map((player) =>
+    h("ul", { class: "plain" }, players.slice(0, MAX_SEATS_SHOWN).map((player) =>
       h("li", { class: "row" }, player.name, tags(player).filter(Boolean).map((tag) => h("span", { class: "tag" }, tag))))));
 }
 
@@ -31,7 +32,10 @@ export function podium({ view, you, game }, quit) {
   const rows = Object.entries(view.leaderboard).sort(([, one], [, other]) => one.position - other.position);
   const winners = rows.filter(([, row]) => row.position === 1).map(([name]) => name);
   const drawn = winners.length > 1 && winners.length === rows.length;
-  const headline = drawn ? "A draw" : winners.includes(you) ? "You win" : winners.length ? `${winners.join(" and ")} won` : "The match is over";
+  let headline = "The match is over";
+  if (drawn) headline = "A draw";
+  else if (winners.includes(you)) headline = "You win";
+  else if (winners.length) headline = `${winners.join(" and ")} won`;
   return h("section", { class: "panel", id: "result" }, h("h2", { role: "status" }, headline),
     h("ol", { class: "podium" }, rows.slice(0, 8).map(([name, { position, ...rewards }]) =>
       h("li", { class: `place-${position}` }, name,
@@ -48,12 +52,12 @@ export function chat(client, seated, signal) {
   const panel = h("section", { class: "panel", hidden: !seated }, h("h3", {}, "Chat"), log,
     seated && h("form", { class: "row", onsubmit: send }, input, h("button", {}, "Send")));
   const add = (line) => {
-    log.append(isSystem(line) ? h("li", { class: "dim" }, line.msg) : h("li", {}, h("b", {}, h("bdi", {}, line.owner), ": "), line.msg));
+    log.append(isSystemLine(line) ? h("li", { class: "dim" }, line.msg) : h("li", {}, h("b", {}, h("bdi", {}, line.owner), ": "), line.msg));
     if (log.childElementCount > 200) log.firstChild.remove();
     panel.hidden = false;
     requestAnimationFrame(() => (log.scrollTop = log.scrollHeight));
   };
-  place.chat.forEach(add);
+  currentRoom.chat.forEach(add);
   signal.addEventListener("abort", client.on("chat", add));
   return panel;
 }

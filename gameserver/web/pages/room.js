@@ -2,33 +2,33 @@
 
 import { PASSING } from "../client/client.js";
 import { attempt, button, focus, h, redraw, say, words } from "../dom.js";
-import { connect, enter, holdsSeat, isSystem, leave, place, resume, roomPath } from "../place.js";
+import { connect, enter, holdsSeat, isSystemLine, leave, currentRoom, resume, roomPath } from "../current-room.js";
 import { catalogue } from "../session.js";
 import { viewOf } from "../views.js";
-import { door } from "./door.js";
+import { invitation } from "./invitation.js";
 import { chat, podium, seats, turnClock, turnLine } from "./room-parts.js";
 
 const RETRY_MS = 1000;
 
-/** An address alone takes no seat and gives none up: the Back button leads to addresses too. */
+/** Opening an address never takes a seat or gives one up, because the Back button opens addresses too. */
 export async function room(page) {
   const code = decodeURIComponent(page.id).trim().toUpperCase();
-  const client = place.code === code ? await resume() : await connect();
+  const client = currentRoom.code === code ? await resume() : await connect();
   if (page.signal.aborted) return;
-  if (page.kind === "w" && place.code !== code && !holdsSeat()) {
+  if (page.kind === "w" && currentRoom.code !== code && !holdsSeat()) {
     await leave();
     await enter(client, code, { watching: true });
   }
-  if (place.code !== code || (place.watching && page.kind === "r")) return door(page, code);
+  if (currentRoom.code !== code || (currentRoom.watching && page.kind === "r")) return invitation(page, code);
   if (page.signal.aborted) return;
   history.replaceState(null, "", roomPath());
-  await inside(page, client, code);
+  await showRoom(page, client, code);
 }
 
-async function inside({ root, signal, go }, client, code) {
+async function showRoom({ root, signal, go }, client, code) {
   const goHome = () => go("/", { replace: true });
   const quit = () => leave().then(goHome);
-  place.addEventListener("ended", goHome, { signal });
+  currentRoom.addEventListener("ended", goHome, { signal });
   let about = await client.act("get_room");
   const game = (await catalogue()).get(about.game);
   const mount = (await viewOf(game)).default;
@@ -44,37 +44,49 @@ async function inside({ root, signal, go }, client, code) {
     game, code, signal, net: client.net, view: {}, actions: [], you: null, public: about.public,
     act: ({ event, ...fields }) => attempt(() => client.act(event, fields))().then(refresh),
   };
-  let [update, asked, drawn] = [null, 0, null];
+  let update = null;
+  let latestRefresh = 0;
+  let drawnAbout = null;
 
   async function refresh() {
     if (signal.aborted) return;
-    const mine = ++asked;
+    const thisRefresh = ++latestRefresh;
     const wantsActions = game.kind === "turns" && about.you !== null;
     const answers = await Promise.all([client.act("get_room"), wantsActions && client.act("get_actions")]).catch((refusal) => {
-      if (mine !== asked || signal.aborted || !PASSING.includes(refusal.code)) return;
+      if (thisRefresh !== latestRefresh || signal.aborted || !PASSING.includes(refusal.code)) return;
       say(refusal.message);
-      setTimeout(() => mine === asked && refresh(), RETRY_MS);
+      setTimeout(() => {
+        if (thisRefresh === latestRefresh) refresh();
+      }, RETRY_MS);
     });
-    if (!answers || mine !== asked || signal.aborted) return;
+    if (!answers || thisRefresh !== latestRefresh || signal.aborted) return;
     about = answers[0];
-    if (about.phase !== "lobby" && !("players" in client.view)) return; // between a `start_game` and its full update
+    // There is nothing to draw between a `start_game` and the full update that follows it.
+    if (about.phase !== "lobby" && !("players" in client.view)) return;
     Object.assign(table, { view: client.view, actions: answers[1]?.actions ?? [], you: about.you });
     draw();
   }
 
   function draw() {
-    const [waiting, focused] = [about.phase === "lobby", document.activeElement];
+    const waiting = about.phase === "lobby";
+    const focused = document.activeElement;
     const inNotice = parts.notice.contains(focused);
     board.hidden = waiting;
-    if (!waiting) (update ??= mount(board, table) ?? (() => {}))();
-    if (!waiting) redraw(parts.notice, table.view.leaderboard && about.phase === "finished" && podium(table, quit));
-    else if (drawn !== JSON.stringify(about)) redraw(parts.notice, lobby()); // a needless redraw would close an open list
-    drawn = JSON.stringify(about);
+    if (!waiting) {
+      update ??= mount(board, table) ?? (() => {});
+      update();
+      redraw(parts.notice, table.view.leaderboard && about.phase === "finished" && podium(table, quit));
+    } else if (drawnAbout !== JSON.stringify(about)) {
+      // The lobby is redrawn only when it has changed, because a redraw closes an open list.
+      redraw(parts.notice, lobby());
+    }
+    drawnAbout = JSON.stringify(about);
     redraw(parts.turn, turnLine(table, about, clock()));
     redraw(parts.seats, seats(about, table.view));
     redraw(parts.tools, tools());
     for (const part of Object.values(parts)) part.hidden = !part.childElementCount;
-    if (waiting && focused === level) focus(level); // building the lobby moves it, which drops its focus
+    // Building the lobby moves the list of levels, which takes the focus from it.
+    if (waiting && focused === level) focus(level);
     else if (inNotice && parts.notice.hidden && !board.contains(document.activeElement)) focus(board);
   }
 
@@ -93,20 +105,20 @@ async function inside({ root, signal, go }, client, code) {
 
   function tools() {
     const playing = about.phase === "playing" && about.you !== null;
-    const sure = (question, work) => () => (!playing || confirm(question)) && work();
+    const confirmed = (question, work) => () => (!playing || confirm(question)) && work();
     const mayPause = !about.public && (!table.view.paused || table.view.paused_by === about.you);
-    const bare = game.anytime.filter((event) => !game.actions[event].required.length);
+    const actionsWithoutFields = game.anytime.filter((event) => !game.actions[event].required.length);
     return h("div", { class: "row" },
       playing && mayPause && button(table.view.paused ? "Resume" : "Pause", () => client.act("pause_game", !table.view.paused), { "data-key": "pause" }),
-      playing && bare.map((event) => button(words(event), sure(`${words(event)}?`, () => table.act({ event })))),
-      button("Leave", sure("Give up your seat?", quit)));
+      playing && actionsWithoutFields.map((event) => button(words(event), confirmed(`${words(event)}?`, () => table.act({ event })))),
+      button("Leave", confirmed("Give up your seat?", quit)));
   }
 
-  const stops = [
+  const unsubscribers = [
     ...["users_waiting", "game_owner", "game_update", "entered"].map((event) => client.on(event, refresh)),
-    client.on("chat", (line) => about.phase === "lobby" && isSystem(line) && refresh()),
+    client.on("chat", (line) => about.phase === "lobby" && isSystemLine(line) && refresh()),
   ];
-  signal.addEventListener("abort", () => stops.forEach((stop) => stop()));
+  signal.addEventListener("abort", () => unsubscribers.forEach((stop) => stop()));
   redraw(root,
     h("div", { class: "row spread" },
       h("div", { class: "row" }, h("h1", {}, game.title), h("span", { class: "code", id: "code" }, code), about.you === null && h("span", { class: "tag" }, "watching")),
