@@ -1,13 +1,20 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# These tests reach every dependency, and the parts of each whose internals we extend.
+LOWEST_TESTS = tests/transports tests/storage tests/cluster/test_broker.py tests/cluster/test_together.py \
+  tests/hardening/test_bytes.py tests/hardening/test_wire_limits.py tests/hardening/test_stopped_server.py \
+  tests/games/magcarp tests/tools/test_load.py tests/tools/test_watching.py
 
-.PHONY: run test lint chaos bench
+.PHONY: run test test-lowest lint chaos bench
 
 run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
 
 test: .venv/dev.stamp tests/js/node_modules
 	.venv/bin/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-lowest: .venv/lowest.stamp tests/js/node_modules
+	.venv/lowest/bin/pytest --numprocesses 2 --dist loadgroup $(or $(ARGS),$(LOWEST_TESTS))
 
 chaos: .venv/dev.stamp
 	.venv/bin/python -m tests.cluster.chaos $(ARGS)
@@ -36,6 +43,14 @@ lint: .venv/dev.stamp
 .venv/dev.stamp: pyproject.toml constraints.txt | .venv/bin/python
 	$(INSTALL) '.[dev]'
 	@touch $@ .venv/run.stamp
+
+# A second environment, with the lowest version of each dependency that pyproject.toml allows.
+.venv/lowest.stamp: pyproject.toml constraints.txt .ci/lower_bounds.py | .venv/bin/python
+	.venv/bin/python -m venv --clear .venv/lowest
+	.venv/bin/python .ci/lower_bounds.py > .venv/lowest/constraints.txt
+	.venv/lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv/lowest/constraints.txt \
+	  --editable '.[cluster]' hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
+	@touch $@
 
 # Without npm, the tests that need the JavaScript client skip and say so.
 tests/js/node_modules: tests/js/package.json
