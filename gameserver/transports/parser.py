@@ -5,11 +5,14 @@ cannot be extended, so this extends its Python parser.
 """
 
 from typing import Any
+from urllib.parse import quote_from_bytes
 
 from aiohttp import http_parser
 from aiohttp.http_exceptions import BadHttpMessage
 
 MAX_HEAD_BYTES = 32 * 1024
+
+_ASCII = bytes(range(128))
 
 
 class RequestParser(http_parser.HttpRequestParserPy):
@@ -29,6 +32,10 @@ class RequestParser(http_parser.HttpRequestParserPy):
         if not head.isascii():
             # aiohttp would read invalid bytes as lone surrogates, which no answer could quote.
             lines = [line.decode(errors="replace").encode() for line in lines]
+            # A node may relay this request to aiohttp's own parser, which takes only an escaped path.
+            _method, _, target = lines[0].partition(b" ")
+            if target.startswith(b"/"):
+                lines[0] = quote_from_bytes(lines[0], safe=_ASCII).encode()
         message = super().parse_message(lines)
         # aiohttp decodes these two later, where a failure goes unanswered or becomes a 500.
         bad_key = not message.headers.get("Sec-WebSocket-Key", "").isascii()
