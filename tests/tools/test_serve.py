@@ -2,6 +2,7 @@ import asyncio
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from click.testing import CliRunner
@@ -56,35 +57,53 @@ def run(*command, cwd):
     return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
 
 
-def install(folder, how):
-    """Into a new environment, from a copy of the files that git would publish."""
-    source, python = folder / "source", folder / "venv/bin/python"
+def pip(*arguments, cwd):
+    return run(sys.executable, "-m", "pip", "--disable-pip-version-check", *arguments, cwd=cwd)
+
+
+def copy_source(source):
+    """A repository with the files that git would publish."""
     for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
         if (ROOT / name).exists():
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, source / name)
-    if how == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", folder / "dist", cwd=source)
-        [target] = (folder / "dist").glob("*.whl")
-    else:
-        run("git", "init", cwd=source)
-        run("git", "add", ".", cwd=source)
-        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "test", cwd=source)
-        target = f"git+{source.as_uri()}"
-    run(sys.executable, "-m", "venv", folder / "venv", cwd=folder)
-    run(python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=folder)
+    run("git", "init", cwd=source)
+    run("git", "add", ".", cwd=source)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "test", cwd=source)
+
+
+def contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def build_wheel(folder):
+    """Build it as for a release, by way of an sdist. An install from git must get the very same files."""
+    source = folder / "source"
+    copy_source(source)
+    run(sys.executable, "-m", "build", "--outdir", folder / "dist", cwd=source)
+    pip("wheel", "--no-deps", "--wheel-dir", "from-git", f"git+{source.as_uri()}", cwd=folder)
     shutil.rmtree(source)
+    [wheel], [from_git] = (folder / "dist").glob("*.whl"), (folder / "from-git").glob("*.whl")
+    assert contents(wheel) == contents(from_git)
+    return wheel
+
+
+def install(folder):
+    """Install the server and a new game in an empty environment."""
+    python = folder / "venv/bin/python"
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv", cwd=folder)
+    pip("--python", python, "install", "--no-compile", "-c", ROOT / "constraints.txt", build_wheel(folder), cwd=folder)
     run(python.with_name("gameserver"), "new", "dice", cwd=folder)
-    run(python, "-m", "pip", "install", "./dice", cwd=folder)
+    pip("--python", python, "install", "./dice", cwd=folder)
     shutil.rmtree(folder / "dice")
     return python.with_name("gameserver")
 
 
-@pytest.mark.parametrize("how", ["wheel", "git"])
 @pytest.mark.beside
-async def test_an_installed_server_runs_from_any_folder_and_hosts_an_installed_plugin(tmp_path, how):
+async def test_an_installed_server_runs_from_any_folder_and_hosts_an_installed_plugin(tmp_path):
     need_program("git")
-    program = await asyncio.to_thread(install, tmp_path, how)
+    program = await asyncio.to_thread(install, tmp_path)
     (elsewhere := tmp_path / "elsewhere").mkdir()
     async with spawned(elsewhere, program=program) as site:
         assert "not loaded" not in site.output
