@@ -1,5 +1,11 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Many tests wait more than they compute, so it takes more workers than cores to keep two cores busy.
+WORKERS ?= 4
+PARALLEL = --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
+# The tests start over a hundred Python processes. Without cached bytecode, each would compile our source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # These tests reach every dependency, and the parts of each whose internals we extend.
 LOWEST_TESTS = tests/transports tests/storage tests/cluster/test_broker.py tests/cluster/test_together.py \
   tests/hardening/test_bytes.py tests/hardening/test_wire_limits.py tests/hardening/test_stopped_server.py \
@@ -11,10 +17,10 @@ run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
 
 test: .venv/dev.stamp tests/js/node_modules
-	.venv/bin/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	.venv/bin/pytest $(PARALLEL) $(ARGS)
 
 test-lowest: .venv/lowest.stamp tests/js/node_modules
-	.venv/lowest/bin/pytest --numprocesses 2 --dist loadgroup $(or $(ARGS),$(LOWEST_TESTS))
+	.venv/lowest/bin/pytest $(PARALLEL) $(or $(ARGS),$(LOWEST_TESTS))
 
 chaos: .venv/dev.stamp
 	.venv/bin/python -m tests.cluster.chaos $(ARGS)

@@ -1,5 +1,5 @@
 import logging
-import os
+import re
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,17 +11,23 @@ from tests.support.world import World
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
+# The tests in these folders start processes, and wait for real deadlines and browsers.
+SLOW_FOLDERS = "client", "compat", "hardening", "runtime", "tools", "web"
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests with leases and deadlines must not compete for two cores, so all but the patient ones share a worker."""
+    """Workers take a file at a time, so that its tests share their fixtures. A test marked `beside` is taken alone."""
+    items.sort(key=start_order)
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("beside" if item.get_closest_marker("beside") else "main"))
+        group = item.name if item.get_closest_marker("beside") else f"{item.path.parent.name}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", group)))
 
 
-def pytest_runtest_setup(item):
-    if item.nodeid.endswith("@beside"):
-        os.setpriority(os.PRIO_PROCESS, 0, max(5, os.getpriority(os.PRIO_PROCESS, 0)))
+def start_order(item):
+    """The cluster's tests, which mostly wait, start first, beside the long ones. The short ones come last."""
+    folder = item.path.parent.name
+    return folder != "cluster", not item.get_closest_marker("beside"), folder not in SLOW_FOLDERS
 
 
 @pytest.fixture(autouse=True)
