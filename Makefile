@@ -5,6 +5,8 @@ WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
 # The tests start over a hundred Python processes. Without cached bytecode, each would compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
+# In each of them, NumPy would also start a thread for every core, which spins before it sleeps.
+test test-lowest: export OPENBLAS_NUM_THREADS = 1
 
 # These tests reach every dependency, and the parts of each whose internals we extend.
 LOWEST_TESTS = tests/transports tests/storage tests/cluster/test_broker.py tests/cluster/test_together.py \
