@@ -1,10 +1,12 @@
+from statistics import fmean
 from typing import Literal
 
 import msgspec
 import pytest
 from click.testing import CliRunner
 
-from gameserver import Action, Rejected, TurnGame
+from games.tictactoe import TicTacToe
+from gameserver import Action, Context, Rejected, TurnGame
 from gameserver.bots.hidden_information import has_hidden_information
 from gameserver.bots.levels import Question, answer
 from gameserver.game.plugin import Plugin
@@ -13,6 +15,7 @@ from gameserver.tools.cli import main
 from gameserver.tools.duel import wilson
 from tests.support.live import NIM
 from tests.support.nim import Nim, Take
+from tests.support.nim import State as NimState
 
 
 def duel(*arguments):
@@ -20,15 +23,62 @@ def duel(*arguments):
     return [int(number) for number in output.splitlines()[1].split()[1:4]]
 
 
+def chances(game, openings, position_of):
+    """The top level's exact chances to win and to lose against random play, over both seats.
+
+    The opponent tries every move. The bot searches each position once, and `position_of` says which states are one.
+    """
+    plugin, known = Plugin(game), {}
+    rules, ctx = plugin.game, Context(["a", "b"], seed=0)
+
+    def after(state, action):
+        state = plugin.copy(state)
+        rules.apply(state, state.turn, action, ctx)
+        return state
+
+    def from_state(state, bot):
+        if (places := rules.result(state)) is not None:
+            return places[bot] < places[1 - bot], places[bot] > places[1 - bot]
+        key = position_of(state), state.turn == bot
+        if key not in known:
+            if state.turn == bot:
+                stored = msgspec.msgpack.encode(state)
+                actions = [answer(plugin, Question(game.name, "hard", stored, bot, ["a", "b"], b"{}", len(known)))]
+            else:
+                actions = rules.legal_actions(state, state.turn)
+            known[key] = mean_of([from_state(after(state, action), bot) for action in actions])
+        return known[key]
+
+    return mean_of([from_state(state, bot) for state in openings for bot in (0, 1)])
+
+
+def mean_of(pairs):
+    return tuple(map(fmean, zip(*pairs, strict=True)))
+
+
+def ignoring_symmetry(state):
+    rows, boards = [state.board[start : start + 3] for start in (0, 3, 6)], []
+    for _ in range(4):
+        rows = list(zip(*reversed(rows), strict=True))
+        boards += str(rows), str(rows[::-1])
+    return min(boards)
+
+
 @pytest.mark.beside
-def test_the_top_level_loses_none_of_200_games_of_tic_tac_toe():
-    won, _, lost = duel("tictactoe", "hard", "random", "--games", 200)
-    assert (lost, won > 160) == (0, True)
+def test_the_top_level_loses_to_no_line_of_tic_tac_toe():
+    win, loss = chances(TicTacToe, [TicTacToe().setup(Context(["a", "b"]))], ignoring_symmetry)
+    assert (loss, win > 0.8) == (0, True)
 
 
 @pytest.mark.beside
 def test_the_top_level_wins_nine_games_of_nim_in_ten():
-    assert duel(NIM, "hard", "random", "--games", 40)[0] >= 36
+    win, _ = chances(Nim, [NimState(stones) for stones in range(15, 26)], lambda state: state.stones)
+    assert win >= 0.9
+
+
+def test_a_duel_counts_every_game_for_the_right_bot():
+    won, drawn, lost = duel(NIM, "medium", "random", "--games", 10)
+    assert (won + lost, drawn, won > lost) == (10, 0, True)
 
 
 def test_the_interval_is_wilsons():
