@@ -113,9 +113,14 @@ class Clocked(Hub):
         return self.runner.hub.standing.tables["magcarp"].room
 
     async def wait(self, seconds):
+        # A commit that is under way while the clock jumps would look like a database that hangs.
+        await self._committed()
         for _ in range(round(seconds * 10)):
             self.clock.now += 0.100001
             self.runner._ring()
+        await self._committed()
+
+    async def _committed(self):
         await eventually(lambda: not self.runner.hub.rooms.batch and self.runner._committing is None)
 
     async def finish_run(self):
