@@ -9,9 +9,10 @@ unexport PYTHONDONTWRITEBYTECODE
 test test-lowest: export OPENBLAS_NUM_THREADS = 1
 
 # These tests reach every dependency, and the parts of each whose internals we extend.
-LOWEST_TESTS = tests/transports tests/storage tests/cluster/test_broker.py tests/cluster/test_together.py \
-  tests/hardening/test_bytes.py tests/hardening/test_wire_limits.py tests/hardening/test_stopped_server.py \
-  tests/games/magcarp tests/tools/test_load.py tests/tools/test_watching.py
+LOWEST_TESTS = tests/transports tests/cluster/test_broker.py tests/games/magcarp/test_move.py \
+  tests/games/magcarp/test_against_scalar.py tests/hardening/test_bytes.py tests/hardening/test_wire_limits.py \
+  tests/hardening/test_stopped_server.py tests/storage/test_both_databases.py tests/storage/test_migrations.py \
+  tests/tools/test_scaffold.py
 
 .PHONY: run test test-lowest lint chaos bench
 
