@@ -1,5 +1,6 @@
 """For a game's own tests: the real room on a virtual clock, with no sockets and no database."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from random import Random
@@ -7,15 +8,19 @@ from typing import Any
 
 import msgspec
 
+from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol1.session import Message as Outgoing
+from gameserver.adapters.protocol1.session import Session
 from gameserver.bots.levels import answer
 from gameserver.game.actions import Action, tag_of
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.hub.hub import Hub
+from gameserver.hub.placement import LocalPlacement
+from gameserver.hub.virtual_time import VirtualClock
 from gameserver.netcode.link import Message
 from gameserver.netcode.session import Netcode
-from gameserver.rooms.directory import Client
-from gameserver.rooms.hub import Hub
 from gameserver.rooms.timing import Timing
 
 __all__ = ["Table"]
@@ -24,23 +29,42 @@ __all__ = ["Table"]
 class MemoryTransport:
     """One viewer's connection to a table, and all that it has been sent."""
 
-    def __init__(self, table: "Table", client: Client) -> None:
-        self.client = client
+    id = address = ""
+
+    def __init__(self, table: "Table", account: int, name: str) -> None:
+        self.session = Session(account, name, peer=self)
         self.events: list[Message] = []
         self.view: dict[str, Any] = {}
         self.net = Netcode(self, lambda: table.now)
         self._table = table
         self._streamed: list[Message] = []
 
-    def receive(self, event: str, data: Any) -> None:
-        (self._streamed if event in ("snapshot", "pong") else self.events).append((event, data))
-        if event == "game_update":
-            self.view |= data
-            self.net.notice(data)
+    # As the server's peer
+
+    def deliver(self, messages: Sequence[Outgoing]) -> None:
+        for event, encoded in messages:
+            data: Any = encoded and msgspec.json.decode(encoded)
+            inbox = self._streamed if event in ("snapshot", "pong") else self.events
+            inbox.append((str(event), data))
+            if event == "game_update":
+                self.view |= data
+                self.net.notice(data)
+
+    def heard_within(self, seconds: float) -> bool:
+        return True
+
+    def udp_ticket(self) -> bytes:
+        raise Rejected("no_udp")
+
+    def dismiss(self) -> None:
+        self.close()
+
+    # As the client's transport
 
     def send(self, event: str, data: Any) -> bool:
-        with suppress(Rejected):  # as on a socket, nobody hears the refusal of what asks for no acknowledgement
-            self._table._request(self.client, event, data)
+        # As on a socket, nobody hears the refusal of an event that asks for no acknowledgement.
+        with suppress(Rejected):
+            self._table._request(self.session, event, data)
         return True
 
     def poll(self) -> list[Message]:
@@ -72,15 +96,29 @@ class Table:
         names = [f"Player {seat + 1}" for seat in range(players)] if isinstance(players, int) else list(players)
         if not names:
             raise ValueError("a table needs at least one player")
-        self.now = 0.0
-        self._hub = Hub({plugin.name: plugin}, plugin.name, Timing(), Random(seed), 1)
-        clients: dict[int | None, Client] = {seat: Client(seat + 1, name) for seat, name in enumerate(names)}
-        self._viewers = {
-            seat: MemoryTransport(self, client) for seat, client in (clients | {None: Client(0, "")}).items()
+        self._plugin, plugins = plugin, {plugin.name: plugin}
+        self._clock = VirtualClock()
+        self._faults: list[BaseException] = []
+        # There is no database to sleep in.
+        timing = Timing(sleep=math.inf)
+        self._hub = Hub(
+            plugins,
+            timing,
+            Random(seed),
+            LocalPlacement(),
+            max_rooms=1,
+            limit_shares=False,
+            on_fault=self._faults.append,
+        )
+        self._adapter = Adapter(self._hub, plugins, plugin.name)
+        self._viewers: dict[int | None, MemoryTransport] = {
+            seat: MemoryTransport(self, seat + 1, name) for seat, name in enumerate(names)
         }
+        self._viewers[None] = MemoryTransport(self, 0, "")
         brought = dict(enumerate(loadouts))
         self.send(0, "create_game", {"options": options, "loadout": brought.get(0)})
-        [(code, self._table)] = self._hub.rooms.tables.items()
+        code = self.events(0)[-1][1]["code"]
+        self._hosted = self._hub.find(code)
         for seat in range(1, len(names) + bots):
             if seat < len(names):
                 self.send(seat, "join", {"code": code, "loadout": brought.get(seat)})
@@ -90,15 +128,24 @@ class Table:
         self.send(0, "start_game")
 
     @property
+    def now(self) -> float:
+        """The virtual time, in seconds."""
+        return self._clock.now
+
+    @now.setter
+    def now(self, now: float) -> None:
+        self._clock.now = now
+
+    @property
     def state(self) -> Any:
         """The game's own, which a test may read or arrange."""
-        return self._table.room.state
+        return self._hosted.room.match.engine.state
 
     @property
     def result(self) -> list[int | None] | None:
         """Each seat's place, once the match is over."""
-        record = self._table.room.record
-        return record.places if record.places and None not in record.places else None
+        places = self._hosted.room.match.engine.places
+        return places if places and None not in places else None
 
     def act(self, seat: int, action: Action) -> None:
         fields = msgspec.to_builtins(action)
@@ -107,7 +154,7 @@ class Table:
 
     def send(self, seat: int | None, event: str, argument: object = None) -> Any:
         """Any event of the protocol, such as `leave` or `chat`. Gives its acknowledgement."""
-        return self._request(self._viewers[seat].client, event, argument)
+        return self._request(self._viewers[seat].session, event, argument)
 
     def view(self, seat: int | None) -> dict[str, Any]:
         """Every `game_update` that a seat, or with None a spectator, has been sent, merged."""
@@ -122,34 +169,34 @@ class Table:
 
     def advance(self, seconds: float) -> None:
         """Let time pass: deadlines expire, bots move and ticks run."""
-        until = self.now + seconds
-        while (due := self._hub.next_deadline()) is not None and due <= until + 1e-9:
-            self.now = max(self.now, due)
-            self._hub.advance(self.now)
-            while self._hub.rooms.questions:
-                table, question = self._hub.rooms.questions.pop()
-                self._hub.rooms.answer(table, msgspec.msgpack.encode(answer(table.room.plugin, question)), self.now)
-            self._deliver()
-            self._update_clients()
-        self.now = max(self.now, until)
+        self._clock.advance(self._hub, seconds, self._after_timers)
+        self._update_clients()
+
+    def _after_timers(self) -> None:
+        for search in self._hub.take_bot_searches():
+            action = msgspec.msgpack.encode(answer(self._plugin, search.question))
+            self._hub.answer_bot_search(search, action, self.now)
+        self._deliver()
         self._update_clients()
 
     def _update_clients(self) -> None:
-        if self._table.room.plugin.realtime:
+        if self._plugin.realtime:
             for viewer in self._viewers.values():
                 viewer.net.update()
 
-    def _request(self, client: Client, event: str, argument: object) -> Any:
+    def _request(self, session: Session, event: str, argument: object) -> Any:
+        arguments = [msgspec.json.decode(msgspec.json.encode(argument))]
         try:
-            reply = self._hub.request(client, event, [msgspec.json.decode(msgspec.json.encode(argument))], self.now)
+            reply = self._adapter.request(session, event, arguments, self.now)
         finally:
             self._deliver()
         return reply and msgspec.json.decode(reply)
 
     def _deliver(self) -> None:
-        batch, outbox = self._hub.rooms.drain()
-        for viewer in self._viewers.values():
-            for event, data in outbox.get(viewer.client, ()):
-                viewer.receive(str(event), data and msgspec.json.decode(data))
-        if fault := next(iter(batch.faults), None):
+        self._hub.take_batch()
+        for session, messages in self._adapter.outbox.take().messages.items():
+            session.peer.deliver(messages)
+        if self._faults:
+            fault = self._faults[0]
+            self._faults.clear()
             raise fault

@@ -1,92 +1,141 @@
-"""Which node has a room, a game's queue, or the seat that a player was cut off from."""
+"""Which node has a room, a game's queues, or the seat that a player was cut off from."""
 
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import cast
 
+from gameserver.adapters.protocol1 import requests
+from gameserver.adapters.protocol1.session import Session
 from gameserver.cluster.membership import Membership
-from gameserver.cluster.messages import Has, Place, Strands
+from gameserver.cluster.messages import FindLostSeat, FindRoom, Location, RoomAnswer
 from gameserver.cluster.peers import Peers
-from gameserver.cluster.visitors import Visitors
+from gameserver.cluster.placement import ClusterPlacement, needs_single_node
 from gameserver.game.refusals import Rejected
-from gameserver.rooms import events
-from gameserver.rooms.codes import is_code, read_code
-from gameserver.runtime.limits import Limits
-from gameserver.runtime.runner import Runner
-from gameserver.runtime.sessions import Session
+from gameserver.hub.codes import is_code, read_code
+from gameserver.runtime.core import Core
+from gameserver.storage import rooms
 from gameserver.storage.leases import GAME
 
-WAIT_SECONDS = 10  # for something that is changing hands
+# For something that is changing hands.
+WAIT_SECONDS = 10
 RETRY_SECONDS = 0.05
 
 
 class Finder:
-    def __init__(
-        self, runner: Runner, peers: Peers, membership: Membership, visitors: Visitors, limits: Limits
-    ) -> None:
-        self._hub, self._peers, self._membership, self._visitors = runner.hub, peers, membership, visitors
+    def __init__(self, core: Core, peers: Peers, membership: Membership, placement: ClusterPlacement) -> None:
+        self._core = core
+        self._hub, self._adapter = core.hub, core.adapter
+        self._peers = peers
+        self._membership = membership
+        self._placement = placement
         self._own = peers.node
-        self._wrong_codes = limits.wrong_codes
+        peers.subscribe(FindRoom, self._answer_find_room)
+        peers.subscribe(FindLostSeat, self._answer_find_lost_seat)
 
     async def node_for(
-        self, session: Session, event: str, arguments: Sequence[object], place: Place | None = None
+        self, session: Session, location: Location, event: str, arguments: Sequence[object]
     ) -> int | None:
-        """None if the connection's present node can answer, if only with a refusal."""
+        """For one of the `PLACING` events. None if the session's present node can answer, if only with a refusal.
+
+        It reads the session's stored seats where the answer depends on them.
+        """
         try:
-            wish = events.READERS[event].read(arguments)
-            plugin = self._hub.game_of(wish) if isinstance(wish, events.GameChoice) else None
+            request = requests.READERS[event].read(arguments)
+            plugin = self._adapter.game_of(request) if isinstance(request, requests.GameChoice) else None
         except Rejected:
             return None
-        if plugin is not None:
-            node = await self.holder(plugin.name) if plugin.pinned or event == "search_game" else self._own
-            if node == self._own and not self._hub.rooms.has_code:
-                await self._membership.look_up()
-            return node
-        if isinstance(wish, events.JoinRoom | events.WatchRoom):
-            return await self._guess(session, read_code(wish.code))
-        return await self._stranding(session.account) if place == Place() else None
+        if isinstance(request, requests.JoinRoom | requests.WatchRoom):
+            return await self._node_for_code(session, location, read_code(request.code))
+        if plugin is None:
+            is_nowhere = location.code is None and not location.searching and not location.shows_old_room
+            return await self._node_for_lost_seat(session) if is_nowhere else None
+        if self._core.limits.enabled:
+            await self._read_seats(session)
+        is_anywhere = event == "create_game" and not needs_single_node(plugin)
+        node = self._own if is_anywhere else await self.holder(plugin.name)
+        if node == self._own and not self._placement.spare_codes:
+            await self._membership.look_up()
+        return node
 
     async def holder(self, game: str) -> int:
-        node = self._membership.holders[game] or await self._owner(GAME + game)
+        node = self._placement.holders[game] or await self._owner(GAME + game)
         if node is None or not (node == self._own or self._peers.reaches(node)):
             raise Rejected("unavailable")
         return node
 
-    async def find(self, code: str, account: int) -> tuple[int | None, bool]:
-        """The room's node, and whether the account has a place in the room."""
-        node = self._own if code in self._hub.rooms else await self._owner(code) if is_code(code) else None
-        if node is None:
-            return None, False
-        if node == self._own:
-            there, placed = await self._visitors.has(node, Has(code, account))
-        else:
-            there, placed = await self._peers.ask(node, Has(code, account), tuple[bool, bool])
-        return node if there else None, placed
+    async def find_room(self, code: str) -> int | None:
+        """The room's node. If the room was asleep, some node has woken it by then."""
+        if not is_code(code):
+            return None
+        # Between the two questions, the room may fall asleep and be woken by another node.
+        for _ in range(3):
+            node = self._own if self._hub.holds(code) else await self._owner(code)
+            if node is None:
+                return None
+            if node == self._own:
+                answer = await self._answer_find_room(node, FindRoom(code))
+            else:
+                answer = cast(RoomAnswer, await self._peers.ask(node, FindRoom(code), str))
+            if answer != "elsewhere":
+                return node if answer == "here" else None
+        raise Rejected("unavailable")
 
     async def _owner(self, name: str) -> int | None:
         try:
             async with asyncio.timeout(WAIT_SECONDS):
-                while name in (owners := (await self._membership.look_up(name)).owners) and owners[name] is None:  # noqa: ASYNC110
+                while True:
+                    owners = (await self._membership.look_up(name)).owners
+                    if self._hub.holds(name):
+                        return self._own
+                    if name not in owners or owners[name] is not None:
+                        return owners.get(name)
                     await asyncio.sleep(RETRY_SECONDS)
         except TimeoutError:
             raise Rejected("unavailable") from None
-        return owners.get(name)
 
-    async def _guess(self, session: Session, code: str) -> int | None:
-        """Counted here as `Runner.count_guess` does, so that guessing gains nothing from there being many nodes."""
-        node, placed = await self.find(code, session.account)
-        if not placed:
-            self._wrong_codes.spend(session.peer.address)
-            if node is not None:
-                self._wrong_codes.refund(session.peer.address)
-        session.charged = code
-        return node
+    async def _node_for_code(self, session: Session, location: Location, code: str) -> int | None:
+        """A wrong code is charged on the socket's own node, so that guessing gains nothing from there being many."""
+        charges, payer = self._core.charges, (session.account, session.peer.address)
+        try:
+            charges.count_guess(*payer, exists=True, expected=code == location.found)
+        except Rejected:
+            await self._read_seats(session)
+            if not any(seat.code == code for seat in session.stored_seats):
+                raise
+        # With no such room, a session that is free comes home, and this node's dispatcher charges the guess.
+        is_free = location.code is None and not location.searching
+        node = await self.find_room(code)
+        if node is None and not is_free:
+            charges.count_guess(*payer, exists=False, expected=code == location.found)
+        return node or (self._own if is_free else None)
 
-    async def _stranding(self, account: int) -> int | None:
-        if self._hub.strands(account):
+    async def _node_for_lost_seat(self, session: Session) -> int | None:
+        await self._read_seats(session)
+        lost_seats = self._adapter.lost_seats(session)
+        if len(lost_seats) == 1 and (node := await self.find_room(lost_seats[0])) is not None:
+            return node
+        if self._adapter.has_dropped(session.account):
             return self._own
         for node in list(self._peers.members):
             with suppress(Rejected):
-                if await self._peers.ask(node, Strands(account), bool):
+                if await self._peers.ask(node, FindLostSeat(session.account), bool):
                     return node
         return None
+
+    async def _read_seats(self, session: Session) -> None:
+        session.stored_seats = await self._core.database.look_up(rooms.seats_of, session.account)
+
+    async def _answer_find_room(self, _sender: int, question: FindRoom) -> RoomAnswer:
+        code = question.code
+        if not self._hub.holds(code):
+            # The room may have just fallen asleep here, or be this node's and not yet taken.
+            await self._core.runner.flush()
+            owners = (await self._membership.look_up(code)).owners
+            if not self._hub.holds(code):
+                return "nowhere" if owners.get(code, self._own) == self._own else "elsewhere"
+        self._hub.keep_awake(code, self._core.clock.now())
+        return "here"
+
+    async def _answer_find_lost_seat(self, _sender: int, question: FindLostSeat) -> bool:
+        return self._adapter.has_dropped(question.account)

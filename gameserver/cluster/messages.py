@@ -1,36 +1,62 @@
-"""What nodes say to each other. Releases share a cluster during an upgrade: add fields at the end, with defaults."""
+"""What nodes say to each other.
+
+Nodes of one database format share a cluster during an upgrade. So add fields only at the end, with defaults.
+"""
+
+from typing import Literal
 
 import msgspec
+
+from gameserver.adapters.protocol1.session import Session
+from gameserver.hub.batch import HeldSeat
+from gameserver.hub.no_shows import Turnout
 
 
 class About(msgspec.Struct):
     """What a node says of itself, in its row."""
 
-    games: dict[str, int]  # each one's version
-    standing: dict[str, str] = {}  # by game, the code of the standing room that it runs
-    linked: bool = True  # it hears itself through the broker
+    games: dict[str, int]
+    """The version of each."""
+    standing: dict[str, str] = {}
+    """By game, the code of the standing room that it runs."""
+    linked: bool = True
+    """It hears itself through the broker."""
+    full: bool = False
+    """It has as many rooms awake as it may."""
 
 
-class Place(msgspec.Struct, array_like=True):
-    """Where a connection is, as its own node must know it in case the other is lost."""
+class Location(msgspec.Struct, array_like=True):
+    """Where a session is. The node with its socket must know that, in case the node with its room is lost."""
 
     code: str | None = None
     watching: bool = False
     searching: bool = False
-    dismissed: bool = False
+    shows_old_room: bool = False
+    has_moved: bool = False
     found: str | None = None
     loadout: bytes | None = None
 
+    @classmethod
+    def of(cls, session: Session) -> "Location":
+        where = session.code, session.watching, session.search is not None
+        return cls(*where, session.shows_old_room, session.has_moved, session.found, session.loadout)
 
-PLACE = "@place"  # the name under which it travels among a connection's messages
+    def carry_over(self, session: Session) -> None:
+        """Give a session that is in no room or queue what its counterpart on another node remembered."""
+        session.shows_old_room, session.has_moved = self.shows_old_room, self.has_moved
+        session.found, session.loadout = self.found, self.loadout
+
+
+LOCATION = "@location"
+"""The name under which a `Location` travels among a session's messages."""
 
 
 class _Message(msgspec.Struct, array_like=True):
     pass
 
 
-class Arrive(_Message, tag="arrive"):
-    """Who is behind a connection. It goes before each event that may seat the player."""
+class Introduce(_Message, tag="introduce"):
+    """Who is behind a socket. It goes before each event that may seat the player."""
 
     sid: str
     address: str
@@ -39,54 +65,65 @@ class Arrive(_Message, tag="arrive"):
     profiles: dict[str, bytes]
     skills: dict[str, float]
     returns: bool
-    charged: str | None
-    place: Place
+    stored_seats: list[HeldSeat]
+    location: Location
 
 
 class Event(_Message, tag="event"):
     sid: str
     ack: int | None
     name: str
-    arguments: bytes  # JSON
+    arguments: bytes
+    """As JSON."""
 
 
-class Gone(_Message, tag="gone"):
+class Disconnected(_Message, tag="disconnected"):
     sid: str
 
 
 class Deliver(_Message, tag="deliver"):
     sid: str
-    messages: list[tuple[str | int, bytes | None, bool]]  # with whether each is fleeting
+    messages: list[tuple[str | int, bytes | None, bool]]
+    """Each with whether it is droppable."""
 
 
-class Has(_Message, tag="has"):
-    """Answered with whether the room is there, and whether the account has a place in it."""
+class ReportTurnout(_Message, tag="turnout"):
+    """For the node that has the game's queues."""
+
+    turnout: Turnout
+
+
+class FindRoom(_Message, tag="find_room"):
+    """Answered with a `RoomAnswer`."""
 
     code: str
-    account: int
 
 
-class Strands(_Message, tag="strands"):
-    """Answered with whether the account lost its connection to a room there."""
+RoomAnswer = Literal["here", "elsewhere", "nowhere"]
+
+
+class FindLostSeat(_Message, tag="find_lost_seat"):
+    """Answered with whether a socket of the account has dropped out of a room there."""
 
     account: int
 
 
 class Depart(_Message, tag="depart"):
-    """Answered, after all that the connection was owed, with its last `Place`."""
+    """Answered with the session's last `Location`, after all the messages that it was owed."""
 
     sid: str
 
 
 class ComeBack(_Message, tag="come_back"):
-    """Answered with whether the connection is in its room or its queue again."""
+    """Answered with whether the session is in its room or its queue again."""
 
-    who: Arrive
-    search: bytes  # the JSON arguments of its last `search_game`
+    who: Introduce
+    search: bytes
+    """The JSON arguments of its last `search_game`."""
 
 
 class CatchUp(_Message, tag="catch_up"):
-    """Answered once changes to accounts have been read."""
+    """Answered once the changes to accounts have been read."""
 
 
 class Http(_Message, tag="http"):
@@ -105,7 +142,7 @@ class HttpAnswer(msgspec.Struct, array_like=True):
     body: bytes
 
 
-Question = Has | Strands | Depart | ComeBack | CatchUp | Http
+Question = FindRoom | FindLostSeat | Depart | ComeBack | CatchUp | Http
 
 
 class Ask(_Message, tag="ask"):
@@ -119,4 +156,4 @@ class Answer(_Message, tag="answer"):
     refusal: str | None = None
 
 
-Message = Arrive | Event | Gone | Deliver | Ask | Answer
+Message = Introduce | Event | Disconnected | Deliver | ReportTurnout | Ask | Answer

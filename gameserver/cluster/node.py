@@ -1,63 +1,79 @@
 """Puts a node's parts together, and has it join the cluster and leave it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from gameserver.cluster.edge import Edge
+from gameserver.cluster.channel import Out
 from gameserver.cluster.finder import Finder
 from gameserver.cluster.membership import Membership
-from gameserver.cluster.messages import CatchUp
+from gameserver.cluster.messages import CatchUp, ReportTurnout
 from gameserver.cluster.peers import Peers
-from gameserver.cluster.visitors import Visitors
+from gameserver.cluster.placement import ClusterPlacement
+from gameserver.cluster.router import Router
+from gameserver.cluster.visitors import Visitors, add_locations
+from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.runtime.accounts import Accounts
-from gameserver.runtime.limits import Limits
-from gameserver.runtime.runner import Runner
+from gameserver.runtime.core import Core
+from gameserver.runtime.settings import Settings
+from gameserver.storage import rooms
 from gameserver.storage.database import Database
 
-ANNOUNCE_SECONDS = 1  # that a change to an account waits for the others. One that is slower reads it with its next beat
-FLUSH_SECONDS = 1  # for the last messages to and from the others
+# A change to an account waits this long for the other nodes. One that is slower reads of it with its next beat.
+ANNOUNCE_SECONDS = 1
+# A node that stops waits this long for the last messages to and from the others.
+FLUSH_SECONDS = 1
+COUNT_SECONDS = 2
 
 
 class Node:
-    def __init__(
-        self, urls: Sequence[str], database: Database, runner: Runner, accounts: Accounts, limits: Limits
-    ) -> None:
-        self._runner, self._accounts = runner, accounts
-        self.peers = Peers(urls, database.node, lambda: self.membership.poke(), runner.evict)
-        self.membership = Membership(database, runner, self.peers)
-        self._visitors = Visitors(runner, self.peers, self.membership)
-        self.finder = Finder(runner, self.peers, self.membership, self._visitors, limits)
-        self.edge = Edge(runner, self.peers, self.finder, self._visitors, accounts, limits)
-        self._noticed = asyncio.Event()
-        self.membership.on_loss, self.membership.on_notice = self._lose, self._noticed.set
-        self.peers.handlers[CatchUp] = self._catch_up
-        runner.on_drain, accounts.announce = self._visitors.mark, self._announce
-        runner.hub.rooms.heard_within = self._visitors.heard_within
-        runner.metrics.gauge("nodes", "Members of the cluster", lambda: len(self.peers.members) + 1)
-        runner.metrics.gauge("visitors", "Connections relayed here by other nodes", lambda: len(self._visitors))
+    """Implements `Cluster`."""
 
-    def standing(self) -> dict[str, str]:
-        """By game, the codes of the standing rooms on other nodes."""
-        return {game: code for about in self.membership.others.values() for game, code in about.standing.items()}
+    def __init__(self, settings: Settings, plugins: Mapping[str, Plugin], database: Database) -> None:
+        self.peers = peers = Peers(settings.nats, database.node)
+        self._placement = placement = ClusterPlacement(plugins, peers)
+        self.core = core = Core(
+            settings, plugins, database, placement, announce_account_change=self._announce, before_commit=add_locations
+        )
+        self._membership = Membership(core, peers, placement)
+        self.finder = Finder(core, peers, self._membership, placement)
+        visitors = Visitors(core, peers)
+        self.events = Router(core, peers, self.finder, visitors)
+        peers.subscribe(CatchUp, self._catch_up)
+        peers.subscribe(Out, lambda _sender, _frame: core.availability.evict())
+        peers.subscribe(ReportTurnout, lambda _sender, report: core.hub.note_turnout(report.turnout, core.clock.now()))
+        core.metrics.add_gauge("nodes", "Members of the cluster", lambda: len(peers.members) + 1)
+        core.metrics.add_gauge("visitors", "Connections relayed here by other nodes", lambda: len(visitors))
+
+    def standing_codes(self) -> dict[str, str]:
+        elsewhere = {game: code for about in self._placement.others.values() for game, code in about.standing.items()}
+        return elsewhere | self.core.hub.standing_codes()
+
+    async def wake(self, code: str) -> None:
+        await self.finder.find_room(code)
+
+    async def prepare(self) -> None:
+        """A node gets its rooms later, as it takes their claims."""
+        await self.core.writer.open()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """End the block after the runner's last commit: the rooms are then handed over."""
-        peers, membership = self.peers, self.membership
+        """As the block ends, the rooms are handed over."""
+        peers, membership = self.peers, self._membership
         await peers.broker.connect()
         tasks = [asyncio.create_task(job) for job in (peers.broker.run(), peers.run(), self._read_notices())]
         try:
             await membership.join()
-            tasks.append(beating := asyncio.create_task(membership.run()))
+            beating = asyncio.create_task(membership.run())
+            tasks += [beating, asyncio.create_task(self._count_rooms())]
             try:
                 yield
                 with suppress(TimeoutError):
                     async with asyncio.timeout(FLUSH_SECONDS):
-                        while not (peers.flushed and self.edge.answered):  # noqa: ASYNC110
+                        while not (peers.flushed and self.events.all_answered):  # noqa: ASYNC110
                             await asyncio.sleep(0.01)
             finally:
                 beating.cancel()
@@ -67,10 +83,6 @@ class Node:
             for task in tasks:
                 task.cancel()
 
-    def _lose(self, node: int) -> None:
-        self._visitors.lose(node)
-        self.edge.lose(node)
-
     async def _announce(self) -> None:
         asked = [self.peers.ask(node, CatchUp(), bool) for node in self.peers.members]
         with suppress(TimeoutError):
@@ -78,11 +90,32 @@ class Node:
                 await asyncio.gather(*asked, return_exceptions=True)
 
     async def _catch_up(self, *_question: object) -> bool:
-        with suppress(SQLAlchemyError, Rejected):  # the notices stay, so the next beat finds them
-            await self._accounts.catch_up()
+        # If this fails the notices stay, so the next beat finds them.
+        with suppress(SQLAlchemyError, Rejected):
+            await self.core.accounts.catch_up()
         return True
 
     async def _read_notices(self) -> None:
-        while await self._noticed.wait():
-            self._noticed.clear()
+        has_notices = self._membership.has_notices
+        while await has_notices.wait():
+            has_notices.clear()
             await self._catch_up()
+
+    async def _count_rooms(self) -> None:
+        """A sleeping room has no node, so it is counted by the one that has its game's queues."""
+        placement = self._placement
+        while True:
+            if self.core.availability.can_play:
+                with suppress(SQLAlchemyError, Rejected):
+                    placement.open_rooms, sleeping = await self.core.database.read(_count)
+                    own = {
+                        game: count
+                        for game, count in sleeping.items()
+                        if placement.holders.get(game) == self.peers.node
+                    }
+                    self.core.hub.count_sleeping_rooms(own)
+            await asyncio.sleep(COUNT_SECONDS)
+
+
+def _count(connection: Connection) -> tuple[int, dict[str, int]]:
+    return rooms.count_open(connection), rooms.count_sleeping(connection)

@@ -20,7 +20,8 @@ from gameserver.game.refusals import Rejected
 PULSE_SECONDS = 0.25
 SILENT_SECONDS = 1.5
 GONE_KEPT = 64
-MAX_BACKLOG_BYTES = 64 * 1024 * 1024  # sent to one node and not confirmed; past it, nothing new is taken on
+# When so much has been sent to one node and not confirmed, no new work is taken on for it.
+MAX_BACKLOG_BYTES = 64 * 1024 * 1024
 
 T = TypeVar("T")
 
@@ -38,13 +39,13 @@ class _Peer:
 
 
 class Peers:
-    """A message's handler is called at once with its sender. A question's is awaited, and may raise `Rejected`."""
-
-    def __init__(self, urls: Sequence[str], node: int, poked: Callable[[], None], evicted: Callable[[], None]) -> None:
+    def __init__(self, urls: Sequence[str], node: int) -> None:
         self.node = node
+        self.poked = asyncio.Event()
+        """Set when there is a reason to look at the database now."""
         self.broker = Broker(urls, node, self._receive)
-        self.handlers: dict[type, Callable[[int, Any], Any]] = {Ask: self._take_question, Answer: self._take_answer}
-        self._poked, self._evicted = poked, evicted
+        self._handlers: dict[type, Callable[[int, Any], Any]] = {Ask: self._take_question, Answer: self._take_answer}
+        self._loss_handlers: list[Callable[[int], None]] = []
         self._gone: deque[int] = deque(maxlen=GONE_KEPT)
         self._peers: dict[int, _Peer] = {}
         self._echoed_at = math.inf
@@ -57,6 +58,7 @@ class Peers:
 
     @property
     def linked(self) -> bool:
+        """Whether this node hears itself through the broker."""
         return time.monotonic() < self._echoed_at + SILENT_SECONDS
 
     @property
@@ -69,8 +71,15 @@ class Peers:
     def reaches(self, node: int) -> bool:
         return self.hears(node) and self._peers[node].channel.backlog < MAX_BACKLOG_BYTES
 
-    def set_members(self, members: Collection[int]) -> list[int]:
-        """Gives those that have gone. Their ids never return."""
+    def subscribe(self, kind: type[T], handler: Callable[[int, T], object]) -> None:
+        """A message's handler is called at once with its sender. A question's is awaited, and may raise `Rejected`."""
+        self._handlers[kind] = handler
+
+    def subscribe_to_losses(self, handler: Callable[[int], None]) -> None:
+        """It is called with each node that stops being a member. That node's id never returns."""
+        self._loss_handlers.append(handler)
+
+    def set_members(self, members: Collection[int]) -> None:
         for node in members:
             if node != self.node and node not in self._peers:
                 self._peers[node] = _Peer(Channel(self.node), time.monotonic())
@@ -80,9 +89,12 @@ class Peers:
             for asked in self._peers.pop(node).asked.values():
                 if not asked.done():
                     asked.set_result(Answer(0, b"", "interrupted"))
-        return gone
+        for node in gone:
+            for handler in self._loss_handlers:
+                handler(node)
 
     def poke(self, nodes: Collection[int]) -> None:
+        """Have these nodes look at the database now."""
         for node in nodes:
             self.broker.send(node, Poke(self.node))
 
@@ -125,9 +137,10 @@ class Peers:
         if frame.sender == self.node:
             self._echoed_at = time.monotonic()
         elif isinstance(frame, Out):
-            self._evicted()
+            self._handlers[Out](frame.sender, frame)
         elif isinstance(frame, Poke) or (peer := self._peers.get(frame.sender)) is None:
-            self._poked()  # a stranger is a new node, which will repeat itself, or one that has lost its rooms
+            # A stranger is either a new node, which will repeat itself, or one that has lost its rooms.
+            self.poked.set()
             if frame.sender in self._gone:
                 self.broker.send(frame.sender, Out(self.node))
         else:
@@ -137,7 +150,7 @@ class Peers:
                 self.broker.send(frame.sender, answer)
             for message in _unpack(payload) if payload else ():
                 try:
-                    self.handlers[type(message)](frame.sender, message)
+                    self._handlers[type(message)](frame.sender, message)
                 except Exception:
                     log.exception("Another node's %s failed", type(message).__name__)
 
@@ -147,7 +160,7 @@ class Peers:
 
     async def _answer(self, sender: int, ask: Ask) -> None:
         try:
-            answer = Answer(ask.number, _pack(await self.handlers[type(ask.question)](sender, ask.question)))
+            answer = Answer(ask.number, _pack(await self._handlers[type(ask.question)](sender, ask.question)))
         except Rejected as refusal:
             answer = Answer(ask.number, b"", refusal.code)
         except Exception:

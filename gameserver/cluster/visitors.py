@@ -1,31 +1,31 @@
-"""The owner's side of the relay: connections whose sockets are on other nodes."""
+"""The room's side of the relay: sessions whose sockets are on other nodes."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import msgspec
 
-from gameserver.cluster.membership import Membership
-from gameserver.cluster.messages import PLACE, Arrive, ComeBack, Deliver, Depart, Event, Gone, Has, Place, Strands
+from gameserver.adapters.protocol1.outbox import Messages
+from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
+from gameserver.cluster.messages import LOCATION, ComeBack, Deliver, Depart, Disconnected, Event, Introduce, Location
 from gameserver.cluster.peers import Peers
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.directory import Client, Fleeting, Message
-from gameserver.runtime.runner import Runner
-from gameserver.runtime.sessions import Session
+from gameserver.runtime.core import Core
 
 _read_arguments = msgspec.json.Decoder(list[object]).decode
 
 
-class Faraway:
+class RemotePeer:
     """A visitor's `Peer`."""
 
-    def __init__(self, peers: Peers, node: int, who: Arrive) -> None:
+    def __init__(self, peers: Peers, node: int, who: Introduce) -> None:
         self.id, self.address = who.sid, who.address
-        self.told: Place | None = None
+        self.location: Location | None = None
+        """What the socket's node was last told."""
         self._peers, self._node = peers, node
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        flat = [(message[0], message[1], type(message) is Fleeting) for message in messages]
+        flat = [(message[0], message[1], type(message) is DroppableMessage) for message in messages]
         if not self._peers.reaches(self._node):
             flat = [message for message in flat if not message[2]]
         if flat:
@@ -38,79 +38,61 @@ class Faraway:
         raise Rejected("no_udp")
 
     def dismiss(self) -> None:
-        raise AssertionError("a visitor is on no roster: its own node closes it")
+        raise AssertionError("A visitor is on no roster: its own node closes it")
+
+
+def add_locations(messages: Messages) -> None:
+    """Each visitor's location leaves with the commit that makes it true."""
+    for session, own in messages.items():
+        peer = session.peer
+        if type(peer) is RemotePeer and (location := Location.of(session)) != peer.location:
+            peer.location = location
+            own.append((LOCATION, msgspec.msgpack.encode(location)))
 
 
 class Visitors:
-    """Its questions take the asker's node and the question. This node's own connections ask them too."""
-
-    def __init__(self, runner: Runner, peers: Peers, membership: Membership) -> None:
-        self._runner, self._hub, self._peers, self._membership = runner, runner.hub, peers, membership
-        self._sessions: dict[int, dict[str, Session]] = {}  # by node
-        peers.handlers |= {Arrive: self._arrive, Event: self._event, Gone: self._gone, Has: self.has}
-        peers.handlers |= {Strands: self._strands, Depart: self._depart, ComeBack: self._come_back}
+    def __init__(self, core: Core, peers: Peers) -> None:
+        self._runner, self._adapter, self._dispatcher = core.runner, core.adapter, core.dispatcher
+        self._peers = peers
+        self._sessions: dict[int, dict[str, Session]] = {}  # By node, and then by the socket's id.
+        peers.subscribe(Introduce, self._introduce)
+        peers.subscribe(Event, self._event)
+        peers.subscribe(Disconnected, self._disconnected)
+        peers.subscribe(Depart, self._depart)
+        peers.subscribe(ComeBack, self._come_back)
+        peers.subscribe_to_losses(self._lose)
 
     def __len__(self) -> int:
         return sum(map(len, self._sessions.values()))
 
-    def lose(self, node: int) -> None:
-        self._hub.cut_off(self._sessions.pop(node, {}).values(), self._runner.now())
-        self._runner.wake()
+    # These two serve this node's own sessions as well.
 
-    def mark(self, outbox: dict[Client, list[Message]]) -> None:
-        """Each visitor's place leaves with the commit that makes it true."""
-        for client, messages in outbox.items():
-            if type(peer := cast(Session, client).peer) is Faraway and (place := self.place_of(client)) != peer.told:
-                peer.told = place
-                messages.append((PLACE, msgspec.msgpack.encode(place)))
-
-    def heard_within(self, client: Client, seconds: float) -> bool:
-        return type(peer := cast(Session, client).peer) is not Faraway or peer.heard_within(seconds)
-
-    def place_of(self, client: Client) -> Place:
-        table, rest = client.table, (client.dismissed, client.found, client.loadout)
-        if table is None:
-            return Place(None, False, client in self._hub.searching, *rest)
-        return Place(table.room.record.code, client in table.spectators, False, *rest)
-
-    async def has(self, _sender: int, question: Has) -> tuple[bool, bool]:
-        rooms = self._hub.rooms
-        if question.code not in rooms:
-            await self._membership.look_up()  # it may be this node's, and not yet taken
-        if (table := rooms.tables.get(question.code)) is None:
-            return question.code in rooms, False
-        record, account = table.room.record, question.account
-        return True, table.room.seat_of(account) is not None or account in record.matched or record.run is not None
-
-    async def release(self, session: Session) -> Place:
-        self._runner.check_available()
-        place = self.place_of(session)
-        self._hub.release(session, self._runner.now())
+    async def release(self, session: Session) -> Location:
+        """Let a session go to another node, once it has had all its messages. Raises `Rejected` if it is busy."""
+        self._adapter.release(session, self._runner.admit())
         await self._runner.flush()
-        return Place(found=place.found, loadout=place.loadout)
+        return Location.of(session)
 
-    def come_back(self, session: Session, place: Place, search: bytes) -> bool:
+    def come_back(self, session: Session, location: Location, search: bytes) -> bool:
         """Into its room or its queue, which has changed nodes. Raises `Rejected` if it is to be tried again."""
-        self._runner.check_available()
+        now = self._runner.admit()
         self._runner.wake()
-        if place.code is not None:
-            return self._hub.come_back(session, place.code, place.watching, self._runner.now())
+        if location.code is not None:
+            return self._adapter.come_back(session, location.code, location.watching, now)
         try:
-            self._hub.request(session, "search_game", _read_arguments(search), self._runner.now())
+            self._adapter.request(session, "search_game", _read_arguments(search), now)
         except Rejected:
             return False
         return True
 
-    def _arrive(self, sender: int, who: Arrive) -> Session:
+    def _introduce(self, sender: int, who: Introduce) -> Session:
         sessions = self._sessions.setdefault(sender, {})
         if (session := sessions.get(who.sid)) is None:
-            peer = Faraway(self._peers, sender, who)
-            session = sessions[who.sid] = Session(who.account, who.name, peer=peer, digest=b"", returns=who.returns)
-            session.found, session.loadout, session.dismissed = who.place.found, who.place.loadout, who.place.dismissed
-            if self._membership.others[sender].games == self._membership.games:  # so it can run what it is given
-                session.node = sender
+            peer = RemotePeer(self._peers, sender, who)
+            session = sessions[who.sid] = Session(who.account, who.name, peer=peer, returns=who.returns, node=sender)
+            who.location.carry_over(session)
         session.name, session.profiles, session.skills = who.name, who.profiles, who.skills
-        session.charged = who.charged
+        session.stored_seats = who.stored_seats
         return session
 
     def _event(self, sender: int, event: Event) -> None:
@@ -118,29 +100,31 @@ class Visitors:
         try:
             arguments = _read_arguments(event.arguments)
         except RecursionError as error:
-            self._runner.refuse(session, event.ack, Rejected("bad_request", cause=error))
+            self._dispatcher.refuse(session, event.ack, Rejected("bad_request", cause=error))
             return
-        self._runner.request(session, event.ack, event.name, arguments)
-        if event.ack is None and event.name in ("leave", "search_game", "join"):
-            self._hub.rooms.outbox.setdefault(session, [])  # it may have moved without being sent anything
+        self._dispatcher.request(session, event.ack, event.name, arguments)
+        if event.ack is None and event.name in PLACING:
+            # It may have moved without being sent anything, and its location must still go out.
+            self._adapter.outbox.messages.setdefault(session, [])
 
-    def _gone(self, sender: int, gone: Gone) -> None:
-        if (session := self._sessions.get(sender, {}).pop(gone.sid, None)) is not None:
-            self._runner.let_go(session)
+    def _disconnected(self, sender: int, message: Disconnected) -> None:
+        if (session := self._sessions.get(sender, {}).pop(message.sid, None)) is not None:
+            self._dispatcher.disconnect(session)
 
-    async def _strands(self, _sender: int, question: Strands) -> bool:
-        return self._hub.strands(question.account)
-
-    async def _depart(self, sender: int, question: Depart) -> Place:
+    async def _depart(self, sender: int, question: Depart) -> Location:
         if (session := self._sessions.get(sender, {}).get(question.sid)) is None:
-            return Place()
-        place = await self.release(session)
+            return Location()
+        location = await self.release(session)
         self._sessions.get(sender, {}).pop(question.sid, None)
-        return place
+        return location
 
     async def _come_back(self, sender: int, question: ComeBack) -> bool:
         if sender not in self._peers.members:
             raise Rejected("unavailable")
-        back = self.come_back(self._arrive(sender, question.who), question.who.place, question.search)
+        is_back = self.come_back(self._introduce(sender, question.who), question.who.location, question.search)
         await self._runner.flush()
-        return back
+        return is_back
+
+    def _lose(self, node: int) -> None:
+        self._adapter.cut_off(self._sessions.pop(node, {}).values(), self._runner.now())
+        self._runner.wake()

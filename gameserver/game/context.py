@@ -5,6 +5,9 @@ from itertools import count
 from random import Random
 from typing import Any
 
+Line = tuple[str, dict[str, object]]
+"""A system line for the chat: the code of its text, and the fields to fill in."""
+
 
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
@@ -41,12 +44,13 @@ class Context:
         """In a realtime game, a seat's round trip in seconds, as the server has measured it."""
         self._seed = seed
         self._random: Random | None = None
-        self._lines: list[tuple[str, dict[str, object]]] = []
+        self._lines: list[Line] = []
 
     @property
     def random(self) -> Random:
         """The only randomness that rules may use: a replay draws the same numbers from it."""
-        if self._random is None:  # seeding costs more than most moves, and most moves draw nothing
+        # Seeding costs more than most moves do, and most moves draw nothing, so it waits for the first draw.
+        if self._random is None:
             self._random = Random(self._seed)
         return self._random
 
@@ -55,7 +59,7 @@ class Context:
         self._lines.append((code, fields))
 
 
-def take_lines(ctx: Context) -> list[tuple[str, dict[str, object]]]:
+def take_lines(ctx: Context) -> list[Line]:
     """What the rules said since the last call."""
     lines, ctx._lines = ctx._lines, []
     return lines

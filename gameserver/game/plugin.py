@@ -32,12 +32,11 @@ class Plugin:
             raise PluginError(f"{kind!r} is not a subclass of TurnGame or RealtimeGame")
         _check_declarations(kind)
         self.realtime = issubclass(kind, RealtimeGame)
-        self.stands = issubclass(kind, RealtimeGame) and kind.standing_options is not RealtimeGame.standing_options
-        # Its routes or its standing room look rooms up in memory, so one node of a cluster holds them all.
-        self.pinned = self.realtime and (self.stands or kind.routes is not Game.routes)
-        self._state_type, self.move_type = _type_arguments(kind, RealtimeGame if self.realtime else TurnGame)
+        self._contract: type[Game] = RealtimeGame if self.realtime else TurnGame
+        self._state_type, self.move_type = _type_arguments(kind, self._contract)
         self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name
+        self.has_standing_room = self.overrides("standing_options")
         self.fewest_matched = max(kind.min_players, kind.min_humans)
         self.texts = Texts(kind.texts, language)
         self.readers = {} if self.realtime else {tag_of(a): ActionReader(a) for a in _action_kinds(self.move_type)}
@@ -57,6 +56,11 @@ class Plugin:
                     msgspec.json.decode(msgspec.json.encode(field.default), type=field.type)
                 except msgspec.ValidationError as error:
                     raise PluginError(f"the default of the option {field.name} is not of its type: {error}") from None
+
+    def overrides(self, hook: str) -> bool:
+        """Whether the game has its own version of an optional method of its contract."""
+        default = getattr(self._contract, hook, None)
+        return default is not None and getattr(type(self.game), hook) is not default
 
     def profile(self, stored: bytes | None) -> Any:
         return self._profiles.decode(stored or b"{}")
@@ -85,7 +89,8 @@ class Plugin:
             raise Rejected(code, cause=error) from None
         check(chosen)
         stored = msgspec.json.encode(chosen, order="deterministic")
-        msgspec.json.decode(stored, type=kind)  # a default that belies its annotation must fail here, not in a room
+        # A default that does not fit its annotation must fail here, and not later in a room.
+        msgspec.json.decode(stored, type=kind)
         return stored
 
     def load(self, stored: bytes) -> Any:
@@ -97,7 +102,7 @@ class Plugin:
         """The state as it would come back from storage."""
         try:
             return self.states.decode(msgspec.msgpack.encode(state))
-        except (msgspec.ValidationError, TypeError, OverflowError) as error:
+        except (msgspec.ValidationError, TypeError, OverflowError, UnicodeError) as error:
             raise PluginError(f"the state does not survive storing: {error}") from error
 
 

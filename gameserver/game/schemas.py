@@ -20,7 +20,7 @@ def describe(plugin: Plugin) -> dict[str, object]:
         "max_players": game.max_players,
         "max_rooms": game.max_rooms,
         "about": (type(game).__doc__ or "").strip().partition("\n")[0],
-        "own_bot": type(game).bot not in (TurnGame.bot, RealtimeGame.bot),
+        "own_bot": plugin.overrides("bot"),
         "turn_seconds": game.turn_seconds if isinstance(game, TurnGame) else None,
         "tick_seconds": game.tick_seconds if isinstance(game, RealtimeGame) else None,
         "anytime": [tag_of(kind) for kind in game.anytime] if isinstance(game, TurnGame) else [],

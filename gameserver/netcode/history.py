@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from gameserver.game.faults import LimitError
 from gameserver.game.finite import has_non_finite
 from gameserver.game.plugin import PluginError
 from gameserver.netcode.blend import Entity, around, blend
@@ -92,7 +93,7 @@ class History:
         if (entities := self._encoded.get(key)) is None:
             entities = self._encoded[key] = msgspec.json.encode(self._difference(*key))
             if len(entities) > MAX_SNAPSHOT_BYTES:
-                raise PluginError(f"a snapshot of {len(entities)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
+                raise LimitError(f"a snapshot of {len(entities)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
         stream.sent[self.tick] = sight, now
         stream.unconfirmed += 1
         if len(stream.sent) > self._length:

@@ -1,1 +1,1 @@
-"""Rooms and matchmaking as synchronous state machines. Pure: time and randomness come in as arguments."""
+"""One room as a state machine: typed commands go in, and typed events come out. Pure: no I/O, clock or wire format."""

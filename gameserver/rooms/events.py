@@ -1,89 +1,129 @@
-"""The events that clients send to the core, whatever the game."""
+"""All that a room tells the world, grouped by audience.
 
-from typing import Annotated, Any
+A room gives each event to its observers at the moment when it happens, so they may read the room as it is then.
+"""
+
+from collections.abc import Callable
 
 import msgspec
 
-from gameserver.game.actions import Action, ActionReader, tag_of
+from gameserver.engine.base import Change
+from gameserver.game.context import Line
 
 
-class GameChoice(Action):
-    game: str | None = None
-    options: dict[str, Any] | None = None
-    loadout: dict[str, Any] | None = None
-
-
-class CreateGame(GameChoice, tag="create_game"):
+class _Event(msgspec.Struct, gc=False):
     pass
 
 
-class SearchGame(GameChoice, tag="search_game"):
-    pass
+# For everybody
 
 
-class StopSearching(Action, tag="stop_searching"):
-    pass
+class SeatTaken(_Event):
+    name: str
 
 
-class JoinRoom(Action, tag="join"):
+class SeatFreed(_Event):
+    """A player has gone, and the room stays open."""
+
+
+class Announced(_Event):
+    """A system line for the chat."""
+
     code: str
-    loadout: dict[str, Any] | None = None
+    fields: dict[str, object]
 
 
-class WatchRoom(Action, tag="watch"):
-    code: str
+class Chatted(_Event):
+    seat: int
+    text: str
 
 
-class LeaveRoom(Action, tag="leave"):
-    pass
+class MatchStarting(_Event):
+    """The lobby is over. `MatchSetUp` follows."""
 
 
-class GetRoom(Action, tag="get_room"):
-    pass
+class MatchSetUp(_Event):
+    changes: set[Change]
+    lines: list[Line]
 
 
-class GetActions(Action, tag="get_actions"):
-    pass
+class MatchChanged(_Event):
+    """The state may be new, and so is what `changes` lists. The match may have ended with it."""
+
+    changes: set[Change]
+    lines: list[Line]
 
 
-class StartGame(Action, tag="start_game"):
-    pass
+class TooFewRemain(_Event):
+    """A departure has left the match unable to go on. `RoomClosed` follows."""
+
+    changes: set[Change]
+    lines: list[Line]
 
 
-class InviteBot(Action, tag="add_bot"):
-    level: str | None = None
-    loadout: dict[str, Any] | None = None
+class MatchEnded(_Event):
+    changes: set[Change]
+    lines: list[Line]
 
 
-class PauseGame(Action, tag="pause_game"):
+class Ticked(_Event):
+    """A realtime match has advanced. It comes after the other events of those ticks."""
+
+
+class PauseChanged(_Event):
     paused: bool
+    seat: int
 
 
-class Chat(Action, tag="chat"):
-    msg: str
+class RoomClosed(_Event):
+    cancelled: bool
+    """False if its match has a result."""
 
 
-class Input(Action, tag="input"):
-    """Beside its number, an input has the fields of the game's own type."""
-
-    seq: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
-    seen: Annotated[float, msgspec.Meta(ge=0, lt=2**53)] | None = None
+# For one seat
 
 
-class Confirm(Action, tag="confirm"):
-    tick: int
+class PlayerReturned(_Event):
+    """A connection has come to a seat that its account already held."""
+
+    seat: int
 
 
-class Ping(Action, tag="ping"):
-    time: int | float
+class LeadPassed(_Event):
+    """The seat's player now leads the room."""
+
+    seat: int
 
 
-_KINDS: list[type[Action]] = [
-    *(CreateGame, SearchGame, StopSearching, JoinRoom, WatchRoom),
-    *(LeaveRoom, GetRoom, GetActions, StartGame, InviteBot, PauseGame, Chat),
-]
-READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused", "level")) for kind in _KINDS}
-_STREAM_KINDS: list[type[Action]] = [Input, Confirm, Ping]
-STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
-RESERVED = {*READERS, "get_udp_ticket", "connect", "connect_error", "disconnect"}
-"""The tags that no game's action may take."""
+class PlayerExpelled(_Event):
+    """The player is put out of the room, by the operator or for doing nothing."""
+
+    account: int
+
+
+class PlayerDisconnected(_Event):
+    """The account's connection is no longer in the room. The account may still hold its seat."""
+
+    account: int
+
+
+Event = (
+    SeatTaken
+    | SeatFreed
+    | Announced
+    | Chatted
+    | MatchStarting
+    | MatchSetUp
+    | MatchChanged
+    | TooFewRemain
+    | MatchEnded
+    | Ticked
+    | PauseChanged
+    | RoomClosed
+    | PlayerReturned
+    | LeadPassed
+    | PlayerExpelled
+    | PlayerDisconnected
+)
+
+Emit = Callable[[Event], None]

@@ -1,133 +1,289 @@
-"""The part of a running match that every kind of game shares: pauses, the result, and the core's keys in updates."""
+"""A room's running match: it joins the seats to the engine, and keeps the match clock."""
 
-from collections.abc import Sequence
+from functools import partial
+from random import Random
 from typing import Any
 
-import msgspec
-from msgspec.json import encode
-
+from gameserver.engine.base import Change, Engine
+from gameserver.engine.ticks import TickEngine
+from gameserver.engine.turns import TurnEngine
+from gameserver.game.context import Context, Line
 from gameserver.game.host import Standing
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.effects import Result
-from gameserver.rooms.records import Command, Pause, Resume, RoomRecord, Timer
-from gameserver.rooms.room import Room
+from gameserver.rooms import events
+from gameserver.rooms.commands import Act, Pause
+from gameserver.rooms.lifetime import close, disconnect, keep_open
+from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.results import Result
+from gameserver.rooms.seats import Seat, Seats
 from gameserver.rooms.timing import Timing
 
 
-class MatchRoom(Room):
-    __slots__ = ("_news", "state")
+def _make_context(plugin: Plugin, record: RoomRecord, options: Any, salt: bytes) -> Context:
+    """Each command draws from a seed of its own, so no snapshot has to hold a generator's state."""
+    names = [seat.name for seat in record.seats]
+    loadouts = [seat.loadout and plugin.loadout(seat.loadout) for seat in record.seats]
+    return Context(names, options, b"%b:%d%b" % (record.seed, record.seq, salt), loadouts)
 
-    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
-        super().__init__(plugin, record, timing)
-        self.state: Any = None
-        self._news: set[str] = set()  # the core's keys that the next update must carry
 
-    def open_actions(self, index: int) -> Sequence[object]:
-        return []
+class Match:
+    """The present time is always `record.now`."""
 
-    def check(self, command: Command) -> None:
-        if not isinstance(command, Pause):
-            super().check(command)
-            return
-        record = self.record
-        if record.public:
+    __slots__ = ("_decoded", "_emit", "_plugin", "_record", "_seats", "_timing", "engine")
+
+    def __init__(self, plugin: Plugin, record: RoomRecord, seats: Seats, timing: Timing, emit: events.Emit) -> None:
+        self._plugin = plugin
+        self._record = record
+        self._seats = seats
+        self._timing = timing
+        self._emit = emit
+        make_context = partial(_make_context, plugin, record, plugin.options(record.options))
+        self.engine: Engine = (TickEngine if plugin.realtime else TurnEngine)(plugin, record.clock, make_context)
+        self._decoded: tuple[Act, Any] | None = None  # The move that was checked last, and its action.
+
+    @property
+    def turns(self) -> TurnEngine:
+        assert type(self.engine) is TurnEngine
+        return self.engine
+
+    @property
+    def ticks(self) -> TickEngine:
+        assert type(self.engine) is TickEngine
+        return self.engine
+
+    def result(self) -> Result:
+        record, engine = self._record, self.engine
+        assert record.seconds_played is not None and engine.result is not None
+        standings = [
+            Standing(seat.account, seat.name, engine.result[number], engine.rewards(number), seat.quit)
+            for number, seat in enumerate(record.seats)
+        ]
+        return Result(standings, record.seconds_played, record.options, record.public, record.run, record.policy.rated)
+
+    def unplaced_players(self) -> list[Seat]:
+        """The humans who still have a match to play."""
+        seats = zip(self._record.seats, self.engine.places, strict=True)
+        return [seat for seat, place in seats if seat.holder == "player" and place is None]
+
+    def someone_earned_a_place(self) -> bool:
+        seats = zip(self._record.seats, self.engine.places, strict=True)
+        return any(place is not None and seat.account is not None and not seat.quit for seat, place in seats)
+
+    # Refusals
+
+    def check_running(self) -> None:
+        record = self._record
+        if record.phase != "playing" or record.paused_by is not None:
+            self._check_playing()
+            raise Rejected("paused")
+
+    def check_move(self, move: Act) -> None:
+        self.check_running()
+        action = self._plugin.actions.decode(move.action)
+        self.turns.check(move.seat, action)
+        self._decoded = move, action
+
+    def check_pause(self, pause: Pause) -> None:
+        record = self._record
+        if not record.policy.pausable:
             raise Rejected("private_only")
         self._check_playing()
-        if not command.paused and record.paused_by is not None and record.paused_by != command.seat:
+        if not pause.paused and record.paused_by is not None and record.paused_by != pause.seat:
             raise Rejected("not_your_pause", player=record.seats[record.paused_by].name)
 
     def _check_playing(self) -> None:
-        if self.record.phase != "playing":
-            raise Rejected("not_started" if self.record.phase == "lobby" else "match_over")
+        if self._record.phase != "playing":
+            raise Rejected("not_started" if self._record.phase == "lobby" else "match_over")
 
-    def _run(self, command: Command) -> None:
-        if not isinstance(command, Pause):
-            super()._run(command)
-        elif not command.paused:
-            self._unpause()
-        elif self.record.paused_by is None:
-            self.record.paused_by = command.seat
-            self.record.timers["pause"] = self._now + self.timing.pause
-            self._announce_pause(True, command.seat)
+    # Play
 
-    def _expire(self, timer: Timer) -> None:
-        if timer == "pause":
-            self._unpause()
+    def start(self) -> None:
+        record = self._record
+        record.phase = "playing"
+        record.started_at = record.now
+        record.timers.pop("join", None)
+        keep_open(record, self._timing)
+        self._emit(events.MatchStarting())
+        self.engine.start(len(record.seats), record.now)
+        self.engine.changes.add("seats")
+        self._emit(events.MatchSetUp(*self._take_news()) if self.engine.result is None else self._end())
+
+    def move(self, move: Act) -> None:
+        """Play the move that `check_move` has just accepted."""
+        record = self._record
+        assert self._decoded is not None and self._decoded[0] is move
+        seat = record.seats[move.seat]
+        if seat.holder == "player":
+            seat.timeouts = 0
+            keep_open(record, self._timing)
         else:
-            super()._expire(timer)
+            record.timers.pop("bot", None)
+        self.turns.play(move.seat, self._decoded[1], record.now)
+        self._publish()
 
-    def _resume(self, command: Resume) -> None:
-        super()._resume(command)
-        if "pause" in self.record.timers:
-            self.record.timers["pause"] = self._now + self.timing.pause
+    def time_out(self) -> None:
+        """The turn has expired, for every seat that it still waits for."""
+        record, engine = self._record, self.turns
+        turns, max_timeouts = engine.turn.turns, record.policy.max_timeouts
+        engine.restart_turn(record.now)
+        for number in list(engine.acting):
+            if record.phase != "playing" or engine.turn.turns != turns or number not in engine.acting:
+                continue
+            seat = record.seats[number]
+            seat.timeouts += 1
+            if seat.holder == "player" and max_timeouts is not None and seat.timeouts >= max_timeouts:
+                self._replace_idler(number)
+            else:
+                engine.time_out(number, record.now)
+                self._publish()
 
-    def _unpause(self) -> None:
-        if (index := self.record.paused_by) is not None:
-            self.record.paused_by = None
-            self.record.timers.pop("pause", None)
-            self._announce_pause(False, index)
+    def tick(self, random: Random) -> bool:
+        """Run the ticks that are due, and tell whether a player has lost their seat."""
+        record, engine = self._record, self.ticks
+        bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"]
+        if engine.advance(record.now, bots, random):
+            keep_open(record, self._timing)
+        self.announce_lines()
+        idlers = self._idlers() if engine.result is None and record.policy.max_idle_seconds is not None else ()
+        for number in idlers:
+            if record.phase == "playing":
+                self._replace_idler(number)
+        if record.phase == "playing" and (engine.changes or engine.result is not None):
+            self._publish()
+        return bool(idlers)
 
-    def _announce_pause(self, paused: bool, index: int) -> None:
-        self._broadcast("game_update", encode({"paused": paused, "paused_by": self.record.seats[index].name}))
+    def announce_lines(self) -> None:
+        for code, fields in self.engine.take_lines():
+            self._emit(events.Announced(code, fields))
 
-    def _finish(self, result: Sequence[int]) -> set[str]:
-        """End the match, and give the keys that the last update must carry."""
-        record = self.record
-        if len(result) != len(record.seats) or not all(type(p) is int and 1 <= p <= 2**31 - 1 for p in result):
-            raise PluginError(f"result gave {result!r}, not a place from 1 up for each of {len(record.seats)} seats")
+    # Seats
+
+    def admit(self, number: int) -> None:
+        """Let a player into the running match. The next tick tells of it, so a crowd that arrives costs one list."""
+        seat = self._record.seats[number]
+        seat.holder, seat.quit = "player", False
+        self.ticks.add_seat(number)
+        self.engine.changes.add("seats")
+
+    def rename(self, number: int, name: str) -> None:
+        """A game's state may hold the names, so a seat keeps its name unless the game can change it."""
+        if self._plugin.overrides("on_rename"):
+            engine = self.turns
+            self._record.seats[number].name = name
+            engine.rename(number, name)
+            engine.changes |= {"seats", "turn_changed"}
+            if any(engine.places):
+                engine.changes.add("places")
+            self._publish()
+
+    def vacate(self, number: int) -> None:
+        """A player has left the running match for good."""
+        record, engine, policy = self._record, self.engine, self._record.policy
+        seat = record.seats[number]
+        seat.quit = policy.leaving_is_quitting and engine.places[number] is None
+        seat.holder = "bot" if policy.bot_replaces_leaver else "nobody"
+        engine.changes.add("seats")
+        if record.paused_by == number:
+            self.unpause()
+        if policy.bot_replaces_leaver:
+            engine.hand_to_bot(number, record.now)
+        else:
+            engine.remove_seat(number)
+        if not engine.is_decided() and self._too_few_remain():
+            self._emit(events.TooFewRemain(*self._take_news()))
+            close(record, self._emit)
+            return
+        if not policy.bot_replaces_leaver:
+            engine.review(record.now)
+        self._publish()
+
+    def _too_few_remain(self) -> bool:
+        seats, policy = self._seats, self._record.policy
+        # Others who walk out must not cost a finisher the prize, so bots play the rest.
+        if self.someone_earned_a_place() and seats.headcount >= self._plugin.game.min_players:
+            return False
+        original = sum(seat.holder == "player" or seat.account is None for seat in seats)
+        return len(seats.players) < policy.fewest_players or original < policy.fewest_original_seats
+
+    def _idlers(self) -> list[int]:
+        engine, limit = self.ticks, self._record.policy.max_idle_seconds
+        assert limit is not None
+        seats = enumerate(self._record.seats)
+        return [number for number, seat in seats if seat.absence is None and engine.idle_seconds(number) > limit + 1e-9]
+
+    def _replace_idler(self, number: int) -> None:
+        """The player stays connected until the end of this, and so sees the seat go."""
+        seat = self._record.seats[number]
+        self._emit(events.Announced("player_idle", {"player": seat.name}))
+        self.vacate(number)
+        disconnect(self._record, seat, self._emit)
+
+    # Time
+
+    def pause(self, number: int) -> None:
+        record = self._record
+        if record.paused_by is None:
+            record.paused_by = number
+            record.timers["pause"] = record.now + self._timing.pause
+            self._emit(events.PauseChanged(True, number))
+
+    def unpause(self) -> None:
+        record = self._record
+        if (number := record.paused_by) is not None:
+            record.paused_by = None
+            record.timers.pop("pause", None)
+            self._emit(events.PauseChanged(False, number))
+
+    def recover(self, seconds: float, *, restarted: bool) -> None:
+        record = self._record
+        record.clock.skip(seconds)
+        if "pause" in record.timers:
+            record.timers["pause"] = record.now + self._timing.pause
+        self.engine.recover(record.now, restarted=restarted)
+        self._publish()
+
+    def show_turn(self) -> None:
+        """The wait for players is over, so the turn's time runs from now."""
+        if self.engine.acting:
+            self.engine.changes.add("turn_changed")
+            self._publish()
+
+    def set_timers(self, *, awaiting_players: bool) -> None:
+        """Start or stop the match clock, and the timers that follow it, to suit what a command has left."""
+        record, engine, now = self._record, self.engine, self._record.now
+        clock, timers = record.clock, record.timers
+        wanted = record.policy.clock_runs_when_away or self._seats.is_attended(now) or not self.unplaced_players()
+        in_play = wanted and record.paused_by is None
+        if in_play and not awaiting_players:
+            if clock.stopped_at is not None:
+                engine.start_clock(now)
+            timers[engine.timer] = clock.origin + engine.due_at
+        else:
+            clock.stop(now)
+            timers.pop(engine.timer, None)
+        if in_play and "bot" in [record.seats[number].holder for number in engine.acting]:
+            timers.setdefault("bot", now + self._timing.bot)
+        else:
+            timers.pop("bot", None)
+
+    # Events
+
+    def _publish(self) -> None:
+        self._emit(events.MatchChanged(*self._take_news()) if self.engine.result is None else self._end())
+
+    def _take_news(self) -> tuple[set[Change], list[Line]]:
+        engine = self.engine
+        changes, engine.changes = engine.changes, set()
+        return changes, engine.take_lines()
+
+    def _end(self) -> events.MatchEnded:
+        record = self._record
         assert record.started_at is not None
         record.phase = "finished"
-        record.timers.clear()
-        self._stay_open()
-        record.places, record.paused_by = list(result), None
-        record.seconds_played = self._now - record.started_at
-        standings = [
-            Standing(seat.account, seat.name, result[index], self._rewards(index), seat.quit)
-            for index, seat in enumerate(record.seats)
-        ]
-        self._effects.append(Result(standings, record.seconds_played, record.options, record.public, record.run))
-        return {"finished", "leaderboard", "playtime_mins"}
-
-    def _keys_for_a_newcomer(self) -> set[str]:
-        record = self.record
-        wanted = {
-            "players": True,
-            "finished": True,
-            "playtime_mins": record.phase == "finished",
-            "leaderboard": record.phase == "finished" or any(record.places),
-            "paused": record.paused_by is not None,
-        }
-        return {key for key, needed in wanted.items() if needed}
-
-    def _core_fields(self, viewer: int | None, keys: set[str]) -> dict[str, object]:
-        record = self.record
-        fields: dict[str, object] = {}
-        if "players" in keys:
-            fields["players"] = self._player_list(viewer)
-        if "paused" in keys and record.paused_by is not None:
-            fields |= {"paused": True, "paused_by": record.seats[record.paused_by].name}
-        if "leaderboard" in keys:
-            fields["leaderboard"] = self._leaderboard()
-        if "finished" in keys:
-            fields["finished"] = record.phase == "finished"
-        if "playtime_mins" in keys:
-            fields["playtime_mins"] = int(record.seconds_played // 60)
-        return fields
-
-    def _account_at(self, viewer: int | None) -> int | None:
-        return None if viewer is None else self.record.seats[viewer].account
-
-    def _rewards(self, index: int) -> dict[str, int | None]:
-        return msgspec.convert(dict(self.plugin.game.rewards(self.state, index)), dict[str, int | None])
-
-    def _leaderboard(self) -> dict[str, dict[str, int | None]]:
-        return {
-            seat.name: {"position": self.record.places[index], **self._rewards(index)}
-            for index, seat in enumerate(self.record.seats)
-            if not (seat.holder == "nobody" and seat.quit)
-        }
-
-    def _ending(self) -> bytes:
-        board = self._leaderboard()
-        return encode({"winners": [name for name, row in board.items() if row["position"] == 1], "leaderboard": board})
+        record.paused_by = None
+        record.seconds_played = record.now - record.started_at
+        record.clock.stop(record.now)
+        record.timers = {name: when for name, when in record.timers.items() if name == "grace"}
+        keep_open(record, self._timing)
+        return events.MatchEnded(*self._take_news())

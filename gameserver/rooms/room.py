@@ -1,128 +1,46 @@
-"""The part of a room that every game shares: lobby, seats, leader, presence and closing."""
+"""A room: it takes commands, keeps the lobby and the absences, and leaves the play to its match."""
 
-from abc import ABC, abstractmethod
-from itertools import count
-from operator import attrgetter
+from random import Random
 
-import msgspec
-from msgspec.json import encode
-
-from gameserver.game.context import Context, take_lines
-from gameserver.game.plugin import Plugin
+from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.effects import Effect, Release, Send
-from gameserver.rooms.records import (
-    AddBot,
-    Cancel,
-    Command,
-    Drop,
-    Expire,
-    Join,
-    Leave,
-    Resume,
-    RoomRecord,
-    Seat,
-    Start,
-    Timer,
-)
+from gameserver.rooms import commands, events
+from gameserver.rooms.commands import Act, Command, Timer
+from gameserver.rooms.lifetime import close, disconnect, keep_open
+from gameserver.rooms.match import Match
+from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.seats import Absence, Seat, Seats, mark_away
 from gameserver.rooms.timing import Timing
 
-MAX_CHAT = 240
 MAX_BOTS = 32
 
-_is_present = attrgetter("present")
 
+class Room:
+    """`check` may refuse a command, and changes nothing. `handle` never refuses, so whatever it raises is a fault."""
 
-class Room(ABC):
-    """`check` may refuse a command and changes nothing. `handle` never refuses, so whatever it raises is a fault."""
+    __slots__ = ("_awaiting_players", "_emit", "_timing", "match", "plugin", "record", "seats")
 
-    __slots__ = (
-        "_ctx",
-        "_effects",
-        "_indices",
-        "_now",
-        "_options",
-        "plugin",
-        "record",
-        "silent",
-        "timing",
-        "unsaved",
-        "watched",
-    )
-
-    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing) -> None:
+    def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing, emit: events.Emit) -> None:
         self.plugin = plugin
         self.record = record
-        self.timing = timing
-        self.watched = False
-        self.silent = False  # during a replay, when no view needs building
-        self.unsaved = False  # something has changed that replaying the journal would not bring back
-        self._options = plugin.options(record.options)
-        self._indices: dict[int, int] = {}  # account to seat
-        self._effects: list[Effect] = []
-        self._now = record.now
-        self._ctx: Context | None = None
-
-    # What the kind of game decides
-
-    @abstractmethod
-    def dump_match(self) -> bytes: ...
-
-    @abstractmethod
-    def load_match(self, stored: bytes) -> None: ...
-
-    @abstractmethod
-    def take_over(self, broken: "Room") -> None:
-        """Serve the viewers of the room that this one was rebuilt to replace."""
-
-    @abstractmethod
-    def _begin(self) -> None:
-        """Set the match up and show it to everyone."""
-
-    @abstractmethod
-    def _show_all(self, index: int | None) -> None:
-        """Bring a returning seat, or a spectator, up to date."""
-
-    @abstractmethod
-    def _vacate(self, index: int) -> None:
-        """A player has left the running match for good."""
-
-    @abstractmethod
-    def _set_timers(self) -> None:
-        """Start or stop the match's timers to suit the state that a command left."""
+        self.seats = Seats(record.seats)
+        self.match = Match(plugin, record, self.seats, timing, emit)
+        self._timing = timing
+        self._emit = emit
+        self._awaiting_players = bool(self.seats.excused("awaited"))
 
     # Reading
 
     @property
-    def players(self) -> list[Seat]:
-        """The seats that humans hold, longest-standing first."""
-        return [seat for seat in self.record.seats if seat.holder == "player"]
-
-    @property
     def leader(self) -> Seat | None:
-        return None if self.record.public else next((seat for seat in self.players if not seat.remote), None)
+        """A player who comes by HTTP has no way to start a match, and so never leads."""
+        if not self.record.policy.has_leader:
+            return None
+        return next((seat for seat in self.seats.players if seat.excuse != "http"), None)
 
-    @property
-    def headcount(self) -> int:
-        return sum(seat.holder != "nobody" for seat in self.record.seats)
-
-    @property
-    def _attended(self) -> bool:
-        return any(map(_is_present, self.record.seats))
-
-    def seat_of(self, account: int) -> int | None:
-        if (known := self._indices.get(account)) is not None:
-            return known
-        for index, seat in enumerate(self.record.seats):
-            if seat.account == account:
-                if self.record.phase != "lobby":  # from then on, no seat moves
-                    self._indices[account] = index
-                return index
-        return None
-
-    def deserted(self, now: float) -> bool:
+    def is_deserted(self, now: float) -> bool:
         """Whether nobody has been here for as long as players get to return after a restart."""
-        return not self._attended and now >= self.record.now + self.timing.grace
+        return not self.seats.is_attended(now) and now >= self.record.now + self._timing.grace
 
     def next_timer(self) -> tuple[Timer, float] | None:
         timers = self.record.timers
@@ -131,288 +49,319 @@ class Room(ABC):
         name = min(timers, key=timers.__getitem__)
         return name, timers[name]
 
-    def describe(self, index: int | None) -> dict[str, object]:
-        record, leader = self.record, self.leader
-        return {
-            "code": record.code,
-            "game": self.plugin.name,
-            "options": msgspec.Raw(record.options),
-            "public": record.public,
-            "phase": record.phase,
-            "you": None if index is None else record.seats[index].name,
-            "leader": leader.name if leader else None,
-            "players": self._player_list(index),
-        }
+    def command_for(self, timer: Timer) -> Command:
+        """The command that a timer stands for. Those of bots and ticks have none."""
+        if timer == "grace" and (excused := self.seats.excused("reconnecting", "awaited")):
+            number = min(excused)[1]
+            if self.seats[number].excuse == "reconnecting":
+                return commands.Drop(number)
+        return commands.Expire(timer)
 
-    def _player_list(self, viewer: int | None) -> list[dict[str, object]]:
-        entries = []
-        for index, seat in enumerate(self.record.seats):
-            if seat.holder != "nobody":
-                is_ai = seat.holder == "bot"
-                info = self.plugin.game.player_info(self.plugin.profile(seat.profile), own=index == viewer, is_ai=is_ai)
-                number = {"seat": index} if self.plugin.realtime else {}
-                entries.append({**info, **number, "name": seat.name, **({"is_ai": True} if is_ai else {})})
-        return entries
-
-    # What changes no state, and so needs no journal
-
-    def chat(self, index: int, typed: str) -> list[Effect]:
-        if not 1 <= len(text := typed.strip()) <= MAX_CHAT:
-            raise Rejected("bad_chat", limit=MAX_CHAT)
-        self._effects = []
-        self._broadcast("chat", encode({"msg": text, "owner": self.record.seats[index].name}))
-        return self._effects
-
-    def greet_spectator(self, now: float) -> list[Effect]:
-        self._effects = []
-        if self.record.phase == "lobby":
-            self._effects.append(Send(None, "users_waiting", encode(self.headcount)))
-        else:
-            self._now = now
-            self._effects.append(Send(None, "start_game"))
-            self._show_all(None)
-        return self._effects
+    def seat_to_free(self, account: int, now: float) -> int | None:
+        """The seat whose player must go so that this account can sit down, if that is all it takes."""
+        if not self.record.policy.frees_absent_seats or self.record.phase != "playing":
+            return None
+        if self.seats.held_by(account) is not None or not self._is_full() or not self._has_number_for(account):
+            return None
+        return self.seats.longest_away(now)
 
     # Refusals
 
     def check(self, command: Command) -> None:
+        if type(command) is Act:
+            self.match.check_move(command)
+            return
         game = self.plugin.game
         match command:
-            case Join(account):
+            case commands.Join(account):
                 self._check_join(account)
-            case Start(index) if self.record.run is None or self.record.phase != "lobby":
-                self._check_leader(index)
-                if self.headcount < game.min_players:
+            case commands.Start(number):
+                self._check_leader(number)
+                if self.seats.headcount < game.min_players:
                     raise Rejected("too_few_players", count=game.min_players)
-            case AddBot(index):
-                self._check_leader(index)
-                self._check_space()
-                if sum(seat.account is None for seat in self.record.seats) >= MAX_BOTS:
+            case commands.AddBot(number):
+                self._check_leader(number)
+                if self._is_full() or sum(seat.account is None for seat in self.seats) >= MAX_BOTS:
                     raise Rejected("room_full")
+            case commands.Pause():
+                self.match.check_pause(command)
 
     def _check_join(self, account: int) -> None:
-        record = self.record
-        if (index := self.seat_of(account)) is not None:
-            if record.seats[index].holder != "player":
+        record, policy = self.record, self.record.policy
+        if self.seats.held_by(account) is not None:
+            return
+        if not (policy.open_table and record.phase == "playing"):
+            if self.seats.number_of(account) is not None:
                 raise Rejected("seat_lost")
-        elif record.public and account not in record.matched:
-            raise Rejected("not_matched")
-        elif record.phase != "lobby":
-            raise Rejected("seat_expired" if record.public else "already_started")
-        else:
-            self._check_space()
+            if policy.reserves_seats and account not in record.invited:
+                raise Rejected("not_matched")
+            if record.phase != "lobby":
+                raise Rejected("seat_expired" if policy.reserves_seats else "already_started")
+        if self._is_full() or not self._has_number_for(account):
+            raise Rejected("room_full")
 
-    def _check_leader(self, index: int) -> None:
-        if self.record.public:
+    def _check_leader(self, number: int) -> None:
+        if not self.record.policy.has_leader:
             raise Rejected("private_only")
         if self.record.phase != "lobby":
             raise Rejected("already_started")
-        if self.record.seats[index] is not self.leader:
+        if self.seats[number] is not self.leader:
             raise Rejected("not_leader")
 
-    def _check_space(self) -> None:
-        if self.headcount >= self.plugin.game.max_players:
-            raise Rejected("room_full")
+    def _is_full(self) -> bool:
+        return self.seats.headcount >= self.plugin.game.max_players
+
+    def _has_number_for(self, account: int) -> bool:
+        """A seat's number is never given to another account."""
+        return self.seats.number_of(account) is not None or len(self.seats) < MAX_SEATS
 
     # Commands
 
-    def handle(self, command: Command, now: float) -> list[Effect]:
-        record = self.record
-        self._effects = []
-        self._now = now
-        self._ctx = None
+    def handle(self, command: Command, now: float) -> None:
+        record, match = self.record, self.match
+        since_last_command, record.now = now - record.now, now
         record.seq += 1
-        self._run(command)
+        match.engine.begin_command()
+        if type(command) is Act:
+            match.move(command)
+        else:
+            self._run(command, since_last_command)
+            self._review_absences()
         if record.phase == "playing":
-            self._set_timers()
-        record.now = now
-        return self._effects
+            match.set_timers(awaiting_players=self._awaiting_players)
 
-    def _run(self, command: Command) -> None:
+    def tick(self, now: float, random: Random) -> bool:
+        """Run a realtime match's due ticks, and tell whether a player has lost their seat. Ticks are no commands."""
+        self.record.now = now
+        seat_lost = self.match.tick(random)
+        if self.record.phase == "playing":
+            self.match.set_timers(awaiting_players=self._awaiting_players)
+        return seat_lost
+
+    def note_visit(self, account: int, now: float) -> bool:
+        """Excuse an HTTP player until their next request. False if it takes a `Join` to do so."""
+        number, record = self.seats.held_by(account), self.record
+        if number is None:
+            return False
+        seat = self.seats[number]
+        if seat.absence is None:
+            return True
+        stands_still = record.phase == "playing" and not record.clock.running
+        if seat.excuse != "http" or (stands_still and not self.seats.is_attended(now)):
+            return False
+        mark_away(seat, now, "http", now + self._timing.visit)
+        return True
+
+    def take_over(self, broken: "Room") -> None:
+        """Go on in place of a room that failed. A realtime match has changed since its last command by ticking."""
+        record = self.record
+        if record.phase == "playing" and self.plugin.realtime:
+            self.match.ticks.take_over(broken.match.ticks)
+            record.now = broken.record.now
+            keep_open(record, self._timing)
+            self.match.set_timers(awaiting_players=self._awaiting_players)
+
+    def _run(self, command: Command, since_last_command: float) -> None:
         record = self.record
         match command:
-            case Join():
+            case commands.Join():
                 self._join(command)
-            case Leave(index):
-                if record.phase == "lobby" and record.public:
-                    record.matched = [account for account in record.matched if account != record.seats[index].account]
-                self._depart(record.seats[index])
-            case Drop(index) if record.phase == "playing" and not record.matched:
-                self._release(record.seats[index])
-                self._stay_open()
-            case Drop(index):
-                self._depart(record.seats[index])
-            case Start():
-                self._start()
-            case AddBot(_, loadout, level):
-                names = {seat.name for seat in record.seats}
-                free = next(name for n in count(1) if (name := f"Bot {n}") not in names)
-                self._seat(Seat(free, holder="bot", loadout=loadout, level=level))
-            case Expire(timer):
+            case commands.Leave(number):
+                self._leave(self.seats[number])
+            case commands.Remove(number):
+                self._remove(self.seats[number])
+            case commands.Drop(number):
+                self._drop(self.seats[number])
+            case commands.Hold(number):
+                disconnect(record, self.seats[number], self._emit)
+                mark_away(self.seats[number], record.now, "reconnecting", record.now + self._timing.hold)
+            case commands.Start() | commands.Begin():
+                self.match.start()
+            case commands.AddBot(_, loadout, level):
+                name = self.seats.free_bot_name()
+                self._add_seat(Seat(name, holder="bot", absence=Absence(record.now), loadout=loadout, level=level))
+            case commands.Pause(number, True):
+                self.match.pause(number)
+            case commands.Pause():
+                self.match.unpause()
+            case commands.Expire(timer):
                 record.timers.pop(timer, None)
                 self._expire(timer)
-            case Resume():
-                self._resume(command)
-            case Cancel():
-                self._close()
+            case commands.Recover(seconds, restarted, cut_off):
+                self._recover(seconds, restarted, cut_off)
+            case commands.Resume(restarted, cut_off):
+                self._recover(since_last_command, restarted, cut_off)
+                keep_open(record, self._timing)
+            case commands.Cancel():
+                close(record, self._emit)
 
-    def _join(self, command: Join) -> None:
+    # Coming
+
+    def _join(self, join: commands.Join) -> None:
         record = self.record
-        index = self.seat_of(command.account)
-        if index is None:
-            self._seat(self._new_seat(command))
-            self._start_if_all_came()
-            return
-        seat = record.seats[index]
-        if seat.name != self._free_name(command.name, seat):
-            self._rename(index, command.name)
-        seat.present |= not command.remote
-        seat.remote = not seat.present
-        self._stay_open()
-        if command.remote:
-            pass
-        elif record.phase != "lobby":
-            self._send(seat, "start_game")
-            self._show_all(index)
-        elif not record.public:
-            self._send(seat, "users_waiting", encode(self.headcount))
-            if seat is self.leader:
-                self._send(seat, "game_owner")
-        self._end_grace_if_all_came()
+        number = self.seats.number_of(join.account)
+        if number is None:
+            name = self.seats.free_name(join.name)
+            seat = Seat(name, join.account, join.profile, absence=Absence(record.now), loadout=join.loadout)
+            if record.phase == "lobby":
+                self._attend(seat, join.by_http)
+                self._add_seat(seat)
+                self._start_if_all_came()
+                return
+            number = self._add_seat(seat)
+            self.match.admit(number)
+        elif self.seats[number].holder == "nobody":
+            self.match.admit(number)
+        self._return_to(number, join)
+        self.match.announce_lines()
 
-    def _new_seat(self, command: Join) -> Seat:
-        name, remote = self._free_name(command.name), command.remote
-        return Seat(name, command.account, command.profile, present=not remote, remote=remote, loadout=command.loadout)
+    def _return_to(self, number: int, join: commands.Join) -> None:
+        record, seat = self.record, self.seats[number]
+        name = self.seats.free_name(join.name, seat)
+        if name != seat.name and record.phase == "lobby":
+            seat.name = name
+        elif name != seat.name and record.phase == "playing":
+            self.match.rename(number, name)
+        self._attend(seat, join.by_http)
+        keep_open(record, self._timing)
+        if not join.by_http:
+            self.match.engine.reconnect(number)
+            self._emit(events.PlayerReturned(number))
 
-    def _rename(self, index: int, name: str) -> None:
-        seat = self.record.seats[index]
-        seat.name = self._free_name(name, seat)
+    def _attend(self, seat: Seat, by_http: bool) -> None:
+        if not by_http:
+            seat.absence = None
+        elif seat.absence is not None:
+            mark_away(seat, self.record.now, "http", self.record.now + self._timing.visit)
 
-    def _free_name(self, wanted: str, owner: Seat | None = None) -> str:
-        """Updates tell players apart by name, and guests may share one."""
-        taken = {seat.name.casefold() for seat in self.record.seats if seat is not owner}
-        names = (wanted if n == 1 else f"{wanted} ({n})" for n in count(1))
-        return next(name for name in names if name.casefold() not in taken)
-
-    def _seat(self, seat: Seat) -> None:
-        self.record.seats.append(seat)
-        self._stay_open()
-        if not self.record.public:
-            self._broadcast("users_waiting", encode(self.headcount))
-        self._say("player_joined", player=seat.name)
+    def _add_seat(self, seat: Seat) -> int:
+        number = self.seats.add(seat)
+        keep_open(self.record, self._timing)
+        self._emit(events.SeatTaken(seat.name))
+        return number
 
     def _start_if_all_came(self) -> None:
-        record = self.record
-        if record.public and len(record.seats) == len(record.matched):
+        if self.record.policy.reserves_seats and len(self.seats) == len(self.record.invited):
             self._expire("join")
 
-    def _start(self) -> None:
-        self.record.phase = "playing"
-        self.record.started_at = self._now
-        self.record.timers.pop("join", None)
-        self._stay_open()
-        self._broadcast("start_game")
-        self._begin()
+    # Going
+
+    def _leave(self, seat: Seat) -> None:
+        record = self.record
+        if record.phase == "lobby" and seat.account in record.invited:
+            record.invited.remove(seat.account)
+            record.declined.append(seat.account)
+        self._depart(seat)
+
+    def _remove(self, seat: Seat) -> None:
+        assert seat.account is not None
+        self._emit(events.PlayerExpelled(seat.account))
+        self._leave(seat)
+
+    def _drop(self, seat: Seat) -> None:
+        record = self.record
+        if record.phase != "playing" or record.policy.absence_forfeits_seat:
+            self._depart(seat)
+            return
+        awaited = self.seats.excused("awaited")
+        disconnect(record, seat, self._emit)
+        # While the match waits for others after a restart, it waits for this player too.
+        if awaited:
+            mark_away(seat, record.now, "awaited", max(awaited)[0])
+        keep_open(record, self._timing)
 
     def _depart(self, seat: Seat) -> None:
         record, leader = self.record, self.leader
-        self._release(seat)
-        self._say("player_left", player=seat.name)
+        disconnect(record, seat, self._emit)
+        self._emit(events.Announced("player_left", {"player": seat.name}))
         if record.phase == "lobby":
-            record.seats.remove(seat)
+            self.seats.remove(seat)
             self._start_if_all_came()
         elif record.phase == "playing":
-            self._vacate(record.seats.index(seat))
+            self.match.vacate(record.seats.index(seat))
         else:
             seat.holder = "nobody"
-        if record.phase == "closed" or (record.phase == "lobby" and record.public):
+        if record.phase == "closed" or (record.phase == "lobby" and record.policy.reserves_seats):
             return
-        if record.phase != "playing" and not self.players:
-            self._close()
+        if record.phase != "playing" and not self.seats.players:
+            close(record, self._emit)
             return
-        self._broadcast("users_waiting", encode(self.headcount))
-        if (heir := self.leader) and heir is not leader and record.phase != "finished":
-            self._say("new_leader", player=heir.name)
-            self._send(heir, "game_owner")
-        self._end_grace_if_all_came()
+        self._emit(events.SeatFreed())
+        heir = self.leader
+        if heir is not None and heir is not leader and record.phase != "finished":
+            self._emit(events.LeadPassed(record.seats.index(heir)))
+
+    # Time
 
     def _expire(self, timer: Timer) -> None:
-        record = self.record
-        if timer == "join" and self.headcount >= self.plugin.fewest_matched:
-            self._start()
+        if timer == "turn":
+            self.match.time_out()
+        elif timer == "pause":
+            self.match.unpause()
         elif timer == "grace":
-            for seat in self.players:
-                held = record.phase == "lobby" or (record.phase == "playing" and record.public)
-                if held and not seat.present and not seat.remote:
-                    self._depart(seat)
+            self._stop_awaiting()
+        elif timer == "join" and self.seats.headcount >= self.plugin.fewest_matched:
+            self.match.start()
+        elif timer == "idle" and self._owes_a_prize():
+            self._expel_unplaced()
         else:
-            self._close()
+            close(self.record, self._emit)
 
-    def _end_grace_if_all_came(self) -> None:
-        if "grace" in self.record.timers and all(seat.present or seat.remote for seat in self.players):
-            del self.record.timers["grace"]
-            self._expire("grace")
+    def _owes_a_prize(self) -> bool:
+        match = self.match
+        return self.record.phase == "playing" and match.someone_earned_a_place() and bool(match.unplaced_players())
 
-    def _resume(self, command: Resume) -> None:
-        record, lost = self.record, command.restarted or bool(command.cut_off)
-        for index in range(len(record.seats)) if command.restarted else command.cut_off:
-            record.seats[index].present = False
-        if record.run is None and (lost or "grace" in record.timers):
-            record.timers["grace"] = self._now + self.timing.grace
-        if "join" in record.timers:
-            record.timers["join"] = self._now + (self.timing.grace if lost else self.timing.join)
+    def _expel_unplaced(self) -> None:
+        """Those who sit idle must not cost a finisher the prize, so the match goes on without them."""
+        keep_open(self.record, self._timing)
+        for seat in self.match.unplaced_players():
+            if self.record.phase == "playing":
+                self._remove(seat)
+
+    def _stop_awaiting(self) -> None:
+        record = self.record
+        for seat in [self.seats[number] for _, number in self.seats.excused("awaited")]:
+            forfeits = record.phase == "playing" and record.policy.absence_forfeits_seat
+            if record.phase == "lobby" or forfeits:
+                self._depart(seat)
+            else:
+                mark_away(seat, record.now)
+
+    def _review_absences(self) -> None:
+        """Set the one timer of all excuses, and go on with the match if it waits for nobody any more."""
+        record, excused = self.record, self.seats.excused("reconnecting", "awaited")
+        if excused:
+            record.timers["grace"] = min(excused)[0]
+        else:
+            record.timers.pop("grace", None)
+        was_awaiting = self._awaiting_players
+        self._awaiting_players = any(self.seats[number].excuse == "awaited" for _, number in excused)
+        if was_awaiting and not self._awaiting_players and record.phase == "playing":
+            self.match.show_turn()
+
+    def _recover(self, seconds: float, restarted: bool, cut_off: list[int]) -> None:
+        """Short waits start again. The time until the room is abandoned gets back only what the outage took."""
+        record, timers, now = self.record, self.record.timers, self.record.now
+        lost_connections = restarted or bool(cut_off)
+        for number in range(len(self.seats)) if restarted else cut_off:
+            self._lose_connection(self.seats[number])
+        for _, number in self.seats.excused("reconnecting"):
+            mark_away(self.seats[number], now, "reconnecting", now + self._timing.hold)
+        if (lost_connections or self._awaiting_players) and not record.policy.clock_runs_when_away:
+            for seat in self.seats:
+                if seat.is_cut_off and seat.excuse != "reconnecting":
+                    mark_away(seat, now, "awaited", now + self._timing.grace)
+        if "join" in timers:
+            timers["join"] = now + (self._timing.grace if lost_connections else self._timing.join)
+        if "idle" in timers:
+            timers["idle"] += seconds
         if record.started_at is not None:
-            record.started_at += self._now - record.now  # the outage is not play time
-        self._stay_open()
+            record.started_at += seconds
+        if record.phase == "playing":
+            self.match.recover(seconds, restarted=restarted)
 
-    def _stay_open(self) -> None:
-        """A human did something, so the room is not abandoned."""
-        wait = self.timing.linger if self.record.phase == "finished" else self.timing.abandon
-        if self.record.run is None:
-            self.record.timers["idle"] = self._now + wait
-
-    def _close(self) -> None:
-        if self.record.phase != "finished":
-            self._broadcast("game_cancelled")
-        for seat in self.record.seats:
-            self._release(seat)
-        self._effects.append(Release(None))
-        self.record.phase = "closed"
-        self.record.timers.clear()
-
-    # Effects
-
-    def _context(self) -> Context:
-        """Each command draws from its own seed, so no snapshot has to hold a generator's state."""
-        if self._ctx is None:
-            self._ctx = self._new_context(b"%b:%d" % (self.record.seed, self.record.seq))
-        return self._ctx
-
-    def _new_context(self, seed: bytes) -> Context:
-        seats = self.record.seats
-        loadouts = [seat.loadout and self.plugin.loadout(seat.loadout) for seat in seats]
-        return Context([seat.name for seat in seats], self._options, seed, loadouts)
-
-    def _pass_on_lines(self) -> None:
-        if self._ctx is not None:
-            for code, fields in take_lines(self._ctx):
-                self._say(code, **fields)
-
-    def _release(self, seat: Seat) -> None:
-        if seat.present:
-            seat.present = False
-            self._effects.append(Release(seat.account))
-
-    def _send(self, seat: Seat, event: str, data: bytes | None = None) -> None:
-        if seat.present:
-            self._effects.append(Send(seat.account, event, data))
-
-    def _broadcast(self, event: str, data: bytes | None = None) -> None:
-        self._effects += [Send(seat.account, event, data) for seat in self.record.seats if seat.present]
-        if self.watched:
-            self._effects.append(Send(None, event, data))
-
-    def _say(self, code: str, /, **fields: object) -> None:
-        if not self.silent:
-            line = {"msg": self.plugin.texts.render(code, fields), "owner": f"[{self.plugin.name.upper()}]"}
-            self._broadcast("chat", encode(line))
+    def _lose_connection(self, seat: Seat) -> None:
+        if seat.absence is not None and seat.excuse == "http":
+            seat.absence = Absence(seat.absence.since, "http")
+        else:
+            disconnect(self.record, seat, self._emit)

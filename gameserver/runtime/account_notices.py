@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from gameserver.runtime.sessions import Roster, Session
+from gameserver.adapters.protocol1.session import Session
+from gameserver.runtime.roster import Roster
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
 from gameserver.storage import notices, ratings, results
 from gameserver.storage.database import Database

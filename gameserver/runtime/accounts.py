@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
+from gameserver.adapters.protocol1.session import Peer, Session
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -13,7 +14,7 @@ from gameserver.runtime.account_notices import AccountNotices
 from gameserver.runtime.credentials import digest_of, is_email, new_token, read_name
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
-from gameserver.runtime.sessions import Peer, Roster, Session
+from gameserver.runtime.roster import Roster
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
 from gameserver.storage import accounts, profiles, ratings, results
 from gameserver.storage.database import Database
@@ -27,10 +28,17 @@ T = TypeVar("T")
 
 
 class Accounts:
-    def __init__(self, database: Database, roster: Roster, limits: Limits, token_seconds: float) -> None:
+    def __init__(
+        self,
+        database: Database,
+        roster: Roster,
+        limits: Limits,
+        token_seconds: float,
+        announce: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`announce` asks the other nodes, if there are any, to `catch_up`."""
         self.passwords = Passwords()
-        # On a node of a cluster, this asks the other nodes to `catch_up`.
-        self.announce: Callable[[], Awaitable[None]] | None = None
+        self._announce = announce
         self._database = database
         self._roster = roster
         self._cache = TokenCache()
@@ -65,7 +73,7 @@ class Accounts:
         name, email = read_name(name), email.strip()
         if not is_email(email):
             raise Rejected("bad_email")
-        self._limits.passwords.spend(address)
+        self._limits.passwords.spend(None, address)
         password_hash = await self.passwords.hash(password)
         return await self._database.run(accounts.register, name, email, password_hash, time.time())
 
@@ -73,7 +81,7 @@ class Accounts:
         if not is_email(email.strip()):
             raise Rejected("bad_login")
         attempt = address, accounts.key_of(email)
-        self._limits.passwords.spend(address)
+        self._limits.passwords.spend(None, address)
         self._limits.failed_logins.spend(attempt)
         login = await self._database.look_up(accounts.read_login, email)
         matches = await self.passwords.matches(password, None if login is None else login.password_hash)
@@ -134,7 +142,7 @@ class Accounts:
         name = None if name is None else read_name(name)
         password_hash = None
         if password is not None:
-            self._limits.passwords.spend(address)
+            self._limits.passwords.spend((await self.holder(token)).account.id, address)
             password_hash = await self.passwords.hash(password)
 
         def write(connection: Connection) -> tuple[Account, dict[str, bytes]]:
@@ -173,11 +181,10 @@ class Accounts:
     async def banned(self) -> list[Account]:
         return await self._database.look_up(accounts.banned, MAX_BANS_LISTED)
 
-    async def purge(self, before: float | None = None) -> None:
-        """Delete the tokens that had expired by that time, or by now, and the guests who have no other."""
-        cut_off = time.time() if before is None else before
+    async def purge(self, before: float) -> None:
+        """Delete the tokens that had expired by that time, and the guests who have no other."""
         # Each page is a transaction of its own, so that the rooms' commits get their turn in between.
-        while await self._database.run(accounts.purge_page, cut_off):
+        while await self._database.run(accounts.purge_page, before):
             pass
 
     def note_results(self, paid: results.Paid, rated: ratings.Rated) -> None:
@@ -199,10 +206,6 @@ class Accounts:
     async def _change_own(self, token: str, work: Callable[..., T], *arguments: object) -> T:
         holder = await self.holder(token)
         return await self._notices.change(holder.account.id, work, *arguments)
-
-    async def _announce(self) -> None:
-        if self.announce is not None:
-            await self.announce()
 
 
 def _read_holder(connection: Connection, digest: bytes, now: float) -> tuple[float, CachedAccount]:

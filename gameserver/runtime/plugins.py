@@ -5,25 +5,27 @@ import inspect
 import sys
 import tomllib
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
+from gameserver.adapters.protocol1.requests import RESERVED
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.schemas import describe
-from gameserver.rooms.events import RESERVED
 
 GROUP = "gameserver.games"
+DEFAULT_GROUP = "gameserver.default_game"
 
 
 @dataclass
 class Catalogue:
     plugins: dict[str, Plugin] = field(default_factory=dict)
-    broken: list[tuple[str, str]] = field(default_factory=list)  # each source that gave no game, and the cause
+    broken: list[tuple[str, str]] = field(default_factory=list)
+    """Each source that gave no game, and the cause."""
 
 
 def discover(files: Iterable[Path], language: str) -> Catalogue:
@@ -36,8 +38,15 @@ def discover(files: Iterable[Path], language: str) -> Catalogue:
     return Catalogue(installed.plugins | given.plugins, installed.broken + given.broken)
 
 
+def default_game(games: Collection[str]) -> str:
+    """For clients that name none, unless the operator chooses: the game that a package declares, or else the first."""
+    declared = sorted(point.name for point in entry_points(group=DEFAULT_GROUP))
+    return next(iter([*declared, *games]), "")
+
+
 def load_path(path: Path) -> Catalogue:
-    _add(catalogue := Catalogue(), str(path), partial(_from_path, path), "en")
+    catalogue = Catalogue()
+    _add(catalogue, str(path), partial(_from_path, path), "en")
     return catalogue
 
 
@@ -56,11 +65,11 @@ def _add(catalogue: Catalogue, source: str, load: Callable[[], list[type[Game]]]
             plugin = Plugin(kind, language)
             if taken := RESERVED & plugin.readers.keys():
                 raise PluginError(f"the action tag {min(taken)!r} is an event of the core")
-            if plugin.realtime and (
-                taken := {"seq", "seen"} & set(getattr(plugin.move_type, "__struct_encode_fields__", ()))
-            ):
+            input_fields = getattr(plugin.move_type, "__struct_encode_fields__", ()) if plugin.realtime else ()
+            if taken := {"seq", "seen"} & set(input_fields):
                 raise PluginError(f"the input field {min(taken)!r} belongs to the core")
-            describe(plugin)  # one type with no JSON Schema would break the list of games for all
+            # One type with no JSON Schema would break the list of games for all, so it must fail here.
+            describe(plugin)
             if plugin.name in catalogue.plugins:
                 raise PluginError(f"another game is already called {plugin.name}")
             catalogue.plugins[plugin.name] = plugin
@@ -80,8 +89,9 @@ def _from_path(path: Path) -> list[type[Game]]:
             raise PluginError(f"its pyproject.toml has no entry point in {GROUP}")
         sys.path[:0] = [str(folder.resolve()) for folder in (path, path / "src")]
         for module in {EntryPoint(name, value, GROUP).module.partition(".")[0] for name, value in points.items()}:
+            # An installed copy must not stand in for the one that is being edited.
             for loaded in [key for key in sys.modules if key.partition(".")[0] == module]:
-                del sys.modules[loaded]  # an installed copy must not stand in for the one being edited
+                del sys.modules[loaded]
         return [EntryPoint(name, value, GROUP).load() for name, value in points.items()]
     return _from_file(path / "__init__.py" if path.is_dir() else path)
 
@@ -93,10 +103,12 @@ def _from_file(path: Path) -> list[type[Game]]:
     loader = SourceFileLoader(f"_game_{len(sys.modules)}_{path.stem.replace('.', '_')}", str(path))
     spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
     assert spec is not None
-    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)  # msgspec resolves annotations there
+    # msgspec looks the module up in `sys.modules` to resolve its annotations.
+    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
     beside = path.parent.parent if path.name == "__init__.py" else path.parent
     if str(beside) not in sys.path:
-        sys.path.append(str(beside))  # for the modules beside it; last, so that they hide no library
+        # The game may import the modules beside it. They come last, so that they hide no library.
+        sys.path.append(str(beside))
     loader.exec_module(module)
     classes = dict.fromkeys(value for value in vars(module).values() if inspect.isclass(value))
     homes = (loader.name, path.parent.name) if path.name == "__init__.py" else (loader.name,)

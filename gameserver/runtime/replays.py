@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterable, Mapping
 
+from gameserver.adapters.replay import Replay, retell
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.replay import Replay, retell
 from gameserver.runtime.game_frames import GameFrames
 from gameserver.storage.abandonable import AbandonableCall, Exited
 from gameserver.storage.replays import Recording

@@ -19,9 +19,11 @@ class Settings:
     node_name: str = ""
     replay_days: float = 30
     game_files: Sequence[Path] = ()
-    default_game: str = "gatovid"
+    default_game: str | None = None
+    """None leaves it to the installed games."""
     language: str = "en"
-    cors_origins: Sequence[str] = ()  # none stands for localhost and the games' own
+    cors_origins: Sequence[str] = ()
+    """Empty for localhost and the games' own."""
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
     operator_token: str | None = field(default=None, repr=False)
     thinkers: int = min(4, max(1, (os.cpu_count() or 1) - 1))

@@ -1,51 +1,104 @@
 """Writes each batch exactly once, and on PostgreSQL only while this server holds its lease."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.journal import Batch
+from gameserver.hub.batch import Batch, Entry, RefusedWrite
 from gameserver.runtime.accounts import Accounts
-from gameserver.storage import daybook, journal, leases, notices, ratings, replicas, results
+from gameserver.runtime.clock import Clock
+from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
 
 
 class Writer:
-    def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], settler: Settler) -> None:
+    def __init__(
+        self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], settler: Settler, clock: Clock
+    ) -> None:
         self._database = database
         self._accounts = accounts
         self._plugins = plugins
         self._settler = settler
-        self._written = 0
-        self._daybook = None if database.remote else daybook.Daybook()
-        self._page: daybook.Page | None = None  # of the batch that is being written
+        self._clock = clock
+        self._log = None if database.remote else commit_log.CommitLog()
+        self._batches_written = 0
+        # These two belong to the batch that is being written, and outlast a failed try.
+        self._page: commit_log.Page | None = None
+        self._refused: list[RefusedWrite] = []
 
-    async def write(self, batch: Batch) -> None:
-        """After a failure, call it again with the same batch. Raises `Evicted` if others own the rooms now."""
-        if self._daybook is not None and self._page is None:
-            self._page = self._daybook.turn(batch)
-        changes = await self._database.run(self._transact, batch)
-        self._page = None
+    async def open(self) -> list[Entry]:
+        """Finish what the last server left. Gives the entries that are stored, but are missing from the journal."""
+        unfiled = [] if self._log is None else await self._database.run(self._log.open)
+        await self._database.run(self._settler.settle_at_start)
+        return unfiled
+
+    async def write(self, batch: Batch) -> list[RefusedWrite]:
+        """Gives the rooms whose part the database has refused. They are stored as set aside, and the rest is written.
+
+        After a failure, call it again with the same batch. Raises `Evicted` if others own the rooms now.
+        """
+        if self._log is not None and self._page is None:
+            self._page = self._log.plan(batch)
+        try:
+            changes = await self._database.run(self._transact, batch, room_by_room=False)
+        except Exception as error:
+            if not refusals.is_refusal(error):
+                raise
+            changes = await self._database.run(self._transact, batch, room_by_room=True)
         if changes is None:
             await self._accounts.refresh(batch.finishers)
         else:
             self._accounts.note_results(*changes)
-        self._written += 1
+        refused, page = self._refused, self._page
+        self._refused, self._page = [], None
+        if refused and self._log is not None and page is not None:
+            self._log.withdraw(page, {each.room for each in refused})
+        self._batches_written += 1
+        return refused
 
-    def _transact(self, connection: Connection, batch: Batch) -> tuple[results.Paid, ratings.Rated] | None:
+    def _transact(self, connection: Connection, batch: Batch, *, room_by_room: bool) -> journal.Changes | None:
         """None if the batch is there already: a connection can break between a commit and its answer."""
-        database = self._database
-        if self._page is not None:
-            daybook.write(connection, self._page)
-            batch = replace(batch, entries=self._page.filed)
-        elif not leases.fence(connection, database.node, self._written + 1):
+        database, page = self._database, self._page
+        if page is not None:
+            batch = replace(batch, entries=page.filed)
+        elif not leases.fence(connection, database.node, self._batches_written + 1):
             replicas.wait_for_replica(connection, database.node)
             return None
-        changes = journal.write(connection, batch, self._plugins, self._settler)
+        self._refused = []
+        changes = self._write_room_by_room(connection, batch) if room_by_room else self._write(connection, batch)
+        if page is not None:
+            refused = {each.room for each in self._refused}
+            commit_log.write(connection, commit_log.without(page, refused) if refused else page)
         if database.shared:
-            leases.follow(connection, batch)
             notices.post(connection, database.node, batch.finishers)
         return changes
+
+    def _write(self, connection: Connection, batch: Batch) -> journal.Changes:
+        changes = journal.write(connection, batch, self._plugins, self._settler, self._clock.now())
+        if self._database.shared:
+            leases.release(connection, batch)
+        return changes
+
+    def _write_room_by_room(self, connection: Connection, batch: Batch) -> journal.Changes:
+        changes: journal.Changes = [], []
+
+        def write(part: Batch) -> None:
+            paid, rated = self._write(connection, part)
+            changes[0].extend(paid)
+            changes[1].extend(rated)
+
+        # All at once and in order, as for a whole batch, so that two nodes cannot deadlock.
+        accounts.lock(connection, batch.finishers)
+        for room, part in batch.by_room().items():
+            if (cause := refusals.attempt(connection, partial(write, part))) is not None:
+                self._refused.append(RefusedWrite(room, self._set_aside(connection, room), cause))
+        return changes
+
+    def _set_aside(self, connection: Connection, room: int) -> str | None:
+        """The database may refuse even this. The room then stays stored as it is, which loses nothing."""
+        refusals.attempt(connection, partial(journal.set_aside, connection, room, self._clock.now()))
+        return journal.code_of(connection, room)

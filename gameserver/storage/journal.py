@@ -1,69 +1,75 @@
-"""Writes what rooms have done, and reads the open ones back."""
+"""Writes what rooms have done."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
 
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.journal import Batch, Entry, StoredRoom
-from gameserver.storage import accounts, ratings, results
-from gameserver.storage.schema import journal, rooms
+from gameserver.hub.batch import Batch, Entry
+from gameserver.storage import accounts, ratings, results, uptime
+from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
 PRUNED_AT_ONCE = 100
 ENTRIES_AT_ONCE = 256
 
+Changes = tuple[results.Paid, ratings.Rated]
+"""The profiles and the ratings that a batch has changed."""
+
 _ADD_ROOM = insert(rooms)
 _CHANGE_ROOM = update(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
+_DELETE_SEATS = delete(seats).where(seats.c.room == bindparam("room"))
+_DELETE_SEAT = _DELETE_SEATS.where(seats.c.account == bindparam("account"))
+_MARK_TURN = (
+    update(seats).where(seats.c.room == bindparam("of"), seats.c.account == bindparam("by")).values(to_act=True)
+)
+# Both databases have this statement, and SQLAlchemy has no one way to say it.
+_SET_SEAT = text(
+    "INSERT INTO seats (account, room, cut_off, to_act) VALUES (:account, :room, :cut_off, FALSE) "
+    "ON CONFLICT (account, room) DO UPDATE SET cut_off = excluded.cut_off, to_act = FALSE"
+)
 
 
-def write(
-    connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], settler: Settler
-) -> tuple[results.Paid, ratings.Rated]:
+def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], settler: Settler, now: float) -> Changes:
     """A match's last entry, its result and its rewards share this transaction, so a crash cannot part them."""
-    opened = [
-        {"id": room.id, "code": room.code, "game": room.game, "version": room.version}
-        | {"snapshot": room.snapshot, "snapshot_seq": 0, "saved_at": room.saved_at}
-        for room in batch.opened
-    ]
-    _add_entries(connection, batch.entries)
-    snapshots = [
-        {"room": room, "snapshot_seq": seq, "saved_at": at, "snapshot": snapshot}
-        for room, (seq, at, snapshot) in batch.snapshots.items()
-    ]
-    kept = [{"room": closing.room, "closed_at": closing.at} for closing in batch.closed if closing.keep]
-    unused = [{"room": closing.room} for closing in batch.closed if not closing.keep]
-    for statement, rows in (
-        (_ADD_ROOM, opened),
-        (_CHANGE_ROOM, snapshots),
-        (_CHANGE_ROOM, [{"room": room, "opening_seq": seq, "opening": data} for room, seq, data in batch.openings]),
-        (_CHANGE_ROOM, kept),
-        (_CHANGE_ROOM, [{"room": room, "aside_since": at} for room, at in batch.aside.items()]),
-        (_DELETE_ENTRIES, unused),
-        (_DELETE_ROOM, unused),
-    ):
-        if rows:
-            connection.execute(statement, rows)
+    add_entries(connection, batch.entries)
+    _write_rooms(connection, batch)
+    _write_seats(connection, batch)
+    _write_sleep(connection, batch, now)
+    if not batch.results:
+        return [], []
+    accounts.lock(connection, batch.finishers)
     rated: ratings.Rated = []
-    if batch.results:
-        accounts.lock(connection, batch.finishers)
-    for room, game, at, result in batch.results:
-        results.record(connection, room, plugins[game], at, result)
-        if result.public and result.run is None:
+    for room, game, ended_at, result in batch.results:
+        results.record(connection, room, plugins[game], ended_at, result)
+        if result.rated:
             rated += ratings.rate(connection, game, result.standings)
     return settler.settle_rooms(connection, {room: game for room, game, *_ in batch.results}), rated
 
 
-def _add_entries(connection: Connection, entries: Sequence[Entry]) -> None:
-    """Many to a statement: a driver gives up the GIL for each, and must win it back from the event loop."""
-    row, done = "(?,?,?)" if connection.dialect.paramstyle == "qmark" else "(%s,%s,%s)", 0
+def set_aside(connection: Connection, room: int, now: float) -> None:
+    connection.execute(_DELETE_SEATS, {"room": room})
+    connection.execute(_CHANGE_ROOM, {"room": room, "aside_since": now, "slept_at": None, "wake_at": None})
+
+
+def code_of(connection: Connection, room: int) -> str | None:
+    """None if the room is not stored."""
+    code: str | None = connection.scalar(select(rooms.c.code).where(rooms.c.id == room))
+    return code
+
+
+def add_entries(connection: Connection, entries: Sequence[Entry]) -> None:
+    """Many go in one statement: a driver gives up the GIL for each, and must win it back from the event loop."""
+    placeholders = "(?,?,?)" if connection.dialect.paramstyle == "qmark" else "(%s,%s,%s)"
+    done = 0
     while left := len(entries) - done:
-        count = min(left // 16 * 16 or left, ENTRIES_AT_ONCE)  # so there are few statements to prepare
-        values = tuple(chain.from_iterable(entries[done : done + count]))
-        connection.exec_driver_sql(f"INSERT INTO journal (room, seq, entry) VALUES {','.join([row] * count)}", values)
+        # Counts above 16 are multiples of it, so that there are few different statements to prepare.
+        count = min(left // 16 * 16 or left, ENTRIES_AT_ONCE)
+        statement = f"INSERT INTO journal (room, seq, entry) VALUES {','.join([placeholders] * count)}"
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(entries[done : done + count])))
         done += count
 
 
@@ -75,12 +81,63 @@ def prune(connection: Connection, closed_before: float) -> int:
     return len(old)
 
 
-def read_open(connection: Connection, codes: Collection[str] | None = None) -> list[StoredRoom]:
-    is_open = rooms.c.closed_at.is_(None) & (true() if codes is None else rooms.c.code.in_(codes))
-    heads = select(*rooms.c["id", "code", "game", "version", "saved_at", "snapshot", "aside_since"]).where(is_open)
-    stored = {row.id: StoredRoom(*row) for row in connection.execute(heads)}
-    after_snapshot = (journal.c.room == rooms.c.id) & (journal.c.seq > rooms.c.snapshot_seq)
-    tails = select(rooms.c.id, journal.c.entry).join(journal, after_snapshot).where(is_open)
-    for room, entry in connection.execute(tails.order_by(journal.c.seq)):
-        stored[room].entries.append(entry)
-    return list(stored.values())
+def _write_rooms(connection: Connection, batch: Batch) -> None:
+    opened = [
+        {"id": room.id, "code": room.code, "game": room.game, "version": room.version}
+        | {"snapshot": room.snapshot, "snapshot_seq": 0, "saved_at": room.saved_at}
+        for room in batch.opened
+    ]
+    snapshots = [
+        {"room": room, "snapshot_seq": seq, "saved_at": saved_at, "snapshot": snapshot}
+        for room, (seq, saved_at, snapshot) in batch.snapshots.items()
+    ]
+    openings = [{"room": room, "opening_seq": seq, "opening": snapshot} for room, seq, snapshot in batch.openings]
+    kept = [{"room": closing.room, "closed_at": closing.at} for closing in batch.closed if closing.keep]
+    aside = [{"room": room, "aside_since": since} for room, since in batch.aside.items()]
+    discarded = [{"room": closing.room} for closing in batch.closed if not closing.keep]
+    for statement, rows in (
+        (_ADD_ROOM, opened),
+        (_CHANGE_ROOM, snapshots),
+        (_CHANGE_ROOM, openings),
+        (_CHANGE_ROOM, kept),
+        (_CHANGE_ROOM, aside),
+        (_DELETE_ENTRIES, discarded),
+        (_DELETE_ROOM, discarded),
+    ):
+        if rows:
+            connection.execute(statement, rows)
+
+
+def _write_seats(connection: Connection, batch: Batch) -> None:
+    """A room that is closed or set aside has none."""
+    emptied = {closing.room for closing in batch.closed}
+    emptied |= {room for room, since in batch.aside.items() if since is not None}
+    changes = [
+        {"room": room, "account": account, "cut_off": cut_off}
+        for room, by_account in batch.seats.items()
+        if room not in emptied
+        for account, cut_off in by_account.items()
+    ]
+    for statement, rows in (
+        (_SET_SEAT, [change for change in changes if change["cut_off"] is not None]),
+        (_DELETE_SEAT, [change for change in changes if change["cut_off"] is None]),
+        (_DELETE_SEATS, [{"room": room} for room in emptied]),
+    ):
+        if rows:
+            connection.execute(statement, rows)
+
+
+def _write_sleep(connection: Connection, batch: Batch, now: float) -> None:
+    asleep = {room: sleep for room, sleep in batch.sleeping.items() if sleep is not None}
+    if woken := [{"room": room, "slept_at": None, "wake_at": None} for room in batch.sleeping.keys() - asleep.keys()]:
+        connection.execute(_CHANGE_ROOM, woken)
+    if not asleep:
+        return
+    seconds = uptime.read(connection, now)
+    rows = [
+        {"room": room, "saved_at": sleep.at, "slept_at": seconds, "wake_at": seconds + sleep.wake_in}
+        for room, sleep in asleep.items()
+    ]
+    connection.execute(_CHANGE_ROOM, rows)
+    if turns := [{"of": room, "by": account} for room, sleep in asleep.items() for account in sleep.to_act]:
+        connection.execute(_MARK_TURN, turns)

@@ -1,22 +1,27 @@
-"""Which node owns each room and each game's queue, on PostgreSQL. A node's row is its lease on all that it claims."""
+"""Which node owns each room and each game's queue, on PostgreSQL. A node's row is its lease on all that it claims.
 
-from collections.abc import Collection, Mapping
+A claim with no node waits for some node to take it. A sleeping room has no claim, and is woken by giving it such a one.
+"""
+
+from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, select, text, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, null, select, text, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
-from gameserver.rooms.journal import Batch, StoredRoom
-from gameserver.storage import journal, results
+from gameserver.hub.batch import Batch, StoredRoom
+from gameserver.storage import results
 from gameserver.storage.engines import TAKING, session_name
-from gameserver.storage.schema import claims, commits, nodes, notices, rooms
+from gameserver.storage.rooms import IS_ASLEEP, IS_AWAKE, IS_OPEN, PAGE, is_due, read_by_code
+from gameserver.storage.schema import claims, commits, nodes, notices, rooms, uptime
 
 GAME = "game:"
-PAGE = 200  # rooms taken at once, so that survivors share them and none stands still for long
+"""With a game's name after it, the name of the claim on its queues."""
 
-_IS_OPEN = (rooms.c.code == claims.c.name) & rooms.c.closed_at.is_(None)
+_HAS_OPEN_ROOM = (rooms.c.code == claims.c.name) & IS_OPEN
+_IS_UNCLAIMED = ~exists().where(claims.c.name == rooms.c.code)
 _UNOWNED = claims.c.node.is_(None)
-_COUNT = (
+_COUNT_BATCH = (
     update(commits)
     .where(commits.c.node == bindparam("of"), commits.c.batch < bindparam("number"))
     .values(batch=bindparam("number"))
@@ -35,113 +40,162 @@ class Evicted(Exception):
     """The node's lease is gone, and others own its rooms."""
 
 
-class Roll(NamedTuple):
-    nodes: dict[int, tuple[int, bytes]]  # each one's beat, and what it says of itself
-    owners: dict[str, int | None]  # of those of the wanted names that are claimed
-    takeable: bool
-    noticed: bool  # accounts have changed
+class ClusterState(NamedTuple):
+    """The cluster as one renewal of a lease finds it."""
+
+    nodes: dict[int, tuple[int, bytes]]
+    """Each node's beat, and what it says of itself."""
+    owners: dict[str, int | None]
+    """The node of each name that was asked for. None if it is to be taken, and no entry if there is no such room."""
+    has_work: bool
+    """There are claims to take, or rooms to wake."""
+    has_notices: bool
 
 
-class Wish(NamedTuple):
+class ClaimRequest(NamedTuple):
     """What a node would take."""
 
     games: Collection[str]
-    pinned: Collection[str]  # games whose rooms all belong with their queue
-    foreign: Collection[tuple[str, int]]  # versions of games that only other nodes have
-    codes: Collection[str]  # for rooms to come
+    single_node_games: Collection[str]
+    """Games whose rooms all belong on the node that has their queues."""
+    foreign_versions: Collection[tuple[str, int]]
+    """Versions of games that only other nodes have."""
+    spare_codes: Collection[str]
+    """For rooms to come."""
+    wake: Collection[str]
+    """The codes of rooms that somebody has asked for."""
 
 
 class Taken(NamedTuple):
-    games: dict[str, int]  # every game that the node holds, with the last finished run of its standing room
+    games: dict[str, int]
+    """Every game that the node holds, with the last finished run of its standing room."""
     rooms: list[StoredRoom]
     gifts: set[str]
-    codes: list[str]
+    """The codes of those rooms that matchmaking has just opened on another node."""
+    spare_codes: list[str]
 
 
 def enrol(connection: Connection, node: int, about: bytes | None, games: Collection[str]) -> None:
     """A server that runs alone has no `about`. It evicts every other, and any node evicts it."""
+    if about is None:
+        connection.execute(delete(claims))
     connection.execute(delete(nodes) if about is None else delete(nodes).where(nodes.c.about.is_(None)))
     connection.execute(insert(nodes).values(id=node, beat=0, about=about))
     connection.execute(insert(commits).values(node=node, batch=0))
     if about is not None:
-        open_codes = select(rooms.c.code).where(rooms.c.closed_at.is_(None))
-        connection.execute(insert(claims).from_select(["name"], open_codes).on_conflict_do_nothing())
+        awake = select(rooms.c.code, select(uptime.c.alive_at).scalar_subquery()).where(IS_AWAKE)
+        connection.execute(insert(claims).from_select(["name", "stopped_at"], awake).on_conflict_do_nothing())
         for game in sorted(games):
             connection.execute(insert(claims).values(name=GAME + game).on_conflict_do_nothing())
 
 
 def fence(connection: Connection, node: int, number: int) -> bool:
     """Hold the lease until this transaction ends. False if that batch is stored, though its commit seemed to fail."""
-    if connection.execute(_COUNT, {"of": node, "number": number}).rowcount:
+    if connection.execute(_COUNT_BATCH, {"of": node, "number": number}).rowcount:
         return True
     if connection.scalar(select(commits.c.batch).where(commits.c.node == node)) is None:
         raise Evicted
     return False
 
 
-def follow(connection: Connection, batch: Batch) -> None:
-    """Give up the codes of the rooms that a batch closes or gives away. A standing room's next run keeps its code."""
+def release(connection: Connection, batch: Batch) -> None:
+    """Give up the claims on the rooms that a batch closes, puts to sleep or gives away."""
     if batch.closed:
+        # A standing room's next run keeps its code, and so its claim.
         closed = claims.c.name.in_([closing.code for closing in batch.closed])
-        connection.execute(delete(claims).where(closed, ~exists().where(_IS_OPEN)))
+        connection.execute(delete(claims).where(closed, ~exists().where(_HAS_OPEN_ROOM)))
+    if asleep := [room for room, sleep in batch.sleeping.items() if sleep is not None]:
+        connection.execute(delete(claims).where(claims.c.name.in_(select(rooms.c.code).where(rooms.c.id.in_(asleep)))))
     if batch.given:
-        connection.execute(_GIVE, [{"code": code, "to": node} for code, node in batch.given.items()])
+        connection.execute(_GIVE, [{"code": code, "to": node} for code, node in batch.given.values()])
 
 
-def renew(connection: Connection, node: int, about: bytes, wanted: Collection[str]) -> Roll:
-    beat = update(nodes).where(nodes.c.id == node).values(beat=nodes.c.beat + 1, about=about)
+def renew(
+    connection: Connection, node: int, about: bytes, names: Collection[str], now: float, alive_at: float
+) -> ClusterState:
+    beat = update(nodes).where(nodes.c.id == node).values(beat=nodes.c.beat + 1, about=about, alive_at=alive_at)
     if not connection.execute(beat).rowcount:
         raise Evicted
-    owners = connection.execute(select(claims.c.name, claims.c.node).where(claims.c.name.in_(wanted))).all()
-    waiting = _UNOWNED | ((claims.c.node == node) & claims.c.taking.is_(None))
-    news = connection.execute(select(exists().where(waiting), exists().where(notices.c.node == node))).one()
-    return Roll(
-        {row.id: (row.beat, row.about) for row in connection.execute(select(nodes))},
-        {row.name: row.node for row in owners},
-        *news,
-    )
+    # One statement sees a room either claimed or asleep, whatever commits meanwhile.
+    claimed = select(claims.c.name, claims.c.node).where(claims.c.name.in_(names))
+    sleeping = select(rooms.c.code, null()).where(IS_ASLEEP, rooms.c.code.in_(names), _IS_UNCLAIMED)
+    owners: dict[str, int | None] = dict(connection.execute(claimed.union_all(sleeping)).all())
+    waiting = exists().where(_UNOWNED | ((claims.c.node == node) & claims.c.taking.is_(None)))
+    due = exists().where(is_due(connection, now), _IS_UNCLAIMED)
+    has_work, has_notices = connection.execute(select(waiting | due, exists().where(notices.c.node == node))).one()
+    members = {row.id: (row.beat, row.about) for row in connection.execute(select(nodes))}
+    return ClusterState(members, owners, has_work or None in owners.values(), has_notices)
 
 
 def evict(connection: Connection, node: int, beat: int) -> None:
     """Unless it has beaten since. A frozen node may be inside a transaction, whose locks only hanging up frees."""
-    still = (nodes.c.id == node) & (nodes.c.beat == beat)
-    if connection.scalar(select(exists().where(still))):
+    stands_still = (nodes.c.id == node) & (nodes.c.beat == beat)
+    if connection.scalar(select(exists().where(stands_still))):
         connection.execute(_HANG_UP, {"name": session_name(node)})
         connection.exec_driver_sql("SET LOCAL lock_timeout = '1s'")
-        connection.execute(delete(nodes).where(still))
+        _remove_node(connection, stands_still)
         connection.execute(delete(notices).where(notices.c.node.not_in(select(nodes.c.id))))
 
 
 def resign(connection: Connection, node: int) -> None:
-    connection.execute(delete(nodes).where(nodes.c.id == node))
+    _remove_node(connection, nodes.c.id == node)
     connection.execute(delete(notices).where(notices.c.node == node))
 
 
-def take(connection: Connection, node: int, taking: int, wish: Wish) -> Taken:
-    """Taking again under the same number also gives what a commit that seemed to fail has taken."""
-    mine, games = claims.c.node == node, {GAME + game: game for game in wish.games}
+def _remove_node(connection: Connection, chosen: ColumnElement[bool]) -> None:
+    """Its claims lose their node, and note when their rooms stopped."""
+    found = connection.execute(select(nodes.c.id, nodes.c.alive_at).where(chosen).with_for_update()).first()
+    if found is not None:
+        connection.execute(update(claims).where(claims.c.node == found.id).values(stopped_at=found.alive_at))
+        connection.execute(delete(nodes).where(nodes.c.id == found.id))
+
+
+def take(connection: Connection, node: int, attempt: int, request: ClaimRequest, now: float) -> Taken:
+    """Taking again under the same attempt's number also gives what a commit that seemed to fail has taken."""
+    is_mine, games = claims.c.node == node, {GAME + game: game for game in request.games}
     connection.exec_driver_sql("SET LOCAL lock_timeout = '1s'")
 
     def claim(*chosen: ColumnElement[bool]) -> list[str]:
-        change = update(claims).where(*chosen).values(node=node, taking=taking)
+        change = update(claims).where(*chosen).values(node=node, taking=attempt)
         return list(connection.scalars(change.returning(claims.c.name)))
 
-    gifts = claim(mine, claims.c.taking.is_(None))
-    if alone := connection.scalar(select(func.pg_try_advisory_xact_lock(TAKING))):
+    gifts = claim(is_mine, claims.c.taking.is_(None))
+    # One node at a time takes what has no owner.
+    has_turn = connection.scalar(select(func.pg_try_advisory_xact_lock(TAKING)))
+    if has_turn:
         claim(_UNOWNED, claims.c.name.in_(games))
-    held = [games[name] for name in connection.scalars(select(claims.c.name).where(mine, claims.c.name.in_(games)))]
-    if alone:
-        connection.execute(delete(claims).where(_UNOWNED, ~claims.c.name.startswith(GAME), ~exists().where(_IS_OPEN)))
-        orphans = select(claims.c.name).join(rooms, _IS_OPEN).where(_UNOWNED).correlate(None)
-        claim(claims.c.name.in_(orphans.where(rooms.c.game.in_(set(held) & set(wish.pinned)))))
-        fitting = rooms.c.game.not_in(wish.pinned), tuple_(rooms.c.game, rooms.c.version).not_in(wish.foreign)
-        claim(claims.c.name.in_(orphans.where(*fitting).limit(PAGE)))
-    if wish.codes:
-        spare = [{"name": code, "node": node, "taking": taking} for code in sorted(wish.codes)]
-        connection.execute(insert(claims).values(spare).on_conflict_do_nothing())
-    taken = select(claims.c.name).where(mine, claims.c.taking == taking, ~claims.c.name.startswith(GAME))
-    codes = set(connection.scalars(taken))
-    stored = journal.read_open(connection, codes) if codes else []
-    runs: Mapping[str, int] = results.last_runs(connection, set(held) & set(wish.pinned))
-    unused = codes - {room.code for room in stored}
-    return Taken({game: runs.get(game, 0) for game in held}, stored, set(gifts), list(unused))
+    held = {games[name] for name in connection.scalars(select(claims.c.name).where(is_mine, claims.c.name.in_(games)))}
+    held_whole = held & set(request.single_node_games)
+    if has_turn:
+        _wake(connection, request.wake, now)
+        unused = _UNOWNED, ~claims.c.name.startswith(GAME), ~exists().where(_HAS_OPEN_ROOM)
+        connection.execute(delete(claims).where(*unused))
+        orphans = select(claims.c.name).join(rooms, _HAS_OPEN_ROOM).where(_UNOWNED).correlate(None)
+        claim(claims.c.name.in_(orphans.where(rooms.c.game.in_(held_whole))))
+        runs_anywhere = rooms.c.game.not_in(request.single_node_games)
+        runs_here = tuple_(rooms.c.game, rooms.c.version).not_in(request.foreign_versions)
+        # A page at a time, so that survivors share the rooms of a lost node.
+        claim(claims.c.name.in_(orphans.where(runs_anywhere, runs_here).limit(PAGE)))
+    _claim_spare_codes(connection, node, attempt, request.spare_codes)
+    taken = select(claims.c.name, claims.c.stopped_at).where(is_mine, claims.c.taking == attempt)
+    stopped_at = dict(connection.execute(taken.where(~claims.c.name.startswith(GAME))).all())
+    stored = read_by_code(connection, stopped_at.keys(), now)
+    for room in stored:
+        if not room.asleep:
+            room.stopped_at = stopped_at[room.code]
+    runs = results.last_runs(connection, held_whole)
+    spare_codes = list(stopped_at.keys() - {room.code for room in stored})
+    return Taken({game: runs.get(game, 0) for game in held}, stored, set(gifts), spare_codes)
+
+
+def _wake(connection: Connection, codes: Collection[str], now: float) -> None:
+    asked_for = select(rooms.c.code).where(IS_ASLEEP, rooms.c.code.in_(codes))
+    due = select(rooms.c.code).where(is_due(connection, now), _IS_UNCLAIMED).order_by(rooms.c.wake_at).limit(PAGE)
+    for sleeping in (asked_for, due):
+        connection.execute(insert(claims).from_select(["name"], sleeping).on_conflict_do_nothing())
+
+
+def _claim_spare_codes(connection: Connection, node: int, attempt: int, codes: Collection[str]) -> None:
+    in_use = set(connection.scalars(select(rooms.c.code).where(IS_OPEN, rooms.c.code.in_(codes)))) if codes else set()
+    if rows := [{"name": code, "node": node, "taking": attempt} for code in sorted(set(codes) - in_use)]:
+        connection.execute(insert(claims).values(rows).on_conflict_do_nothing())

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from gameserver.adapters.replay import Finisher, Summary
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.replay import Finisher, Summary
 from gameserver.storage.schema import journal, matches, replay_lists, results, rooms
 
 MAX_ENTRIES = 50_000
@@ -43,8 +43,15 @@ def listed(
     return _summaries(connection, newest)
 
 
+def game_of(connection: Connection, replay_id: str) -> str:
+    game: str | None = connection.scalar(select(matches.c.game).where(matches.c.room == _room_of(replay_id)))
+    if game is None:
+        raise Rejected("not_found", "No finished match has that id")
+    return game
+
+
 def read(connection: Connection, replay_id: str) -> Recording:
-    room = int(replay_id, 16) if _REPLAY_ID.fullmatch(replay_id) else -1
+    room = _room_of(replay_id)
     with_opening = select(*rooms.c["version", "opening", "opening_seq"]).where(rooms.c.opening.is_not(None))
     stored = connection.execute(with_opening.where(rooms.c.id == room)).first()
     summaries = _summaries(connection, [room])
@@ -55,6 +62,10 @@ def read(connection: Connection, replay_id: str) -> Recording:
     played = select(journal.c.entry).where(journal.c.room == room, journal.c.seq > stored.opening_seq)
     entries = list(connection.scalars(played.order_by(journal.c.seq).limit(MAX_ENTRIES)))
     return Recording(summaries[0], stored.version, accounts, stored.opening, entries)
+
+
+def _room_of(replay_id: str) -> int:
+    return int(replay_id, 16) if _REPLAY_ID.fullmatch(replay_id) else -1
 
 
 def _summaries(connection: Connection, room_ids: Sequence[int]) -> list[Summary]:

@@ -1,22 +1,18 @@
-"""Stores how each match ended, and reads back the runs of standing rooms."""
+"""Stores how each match ended, and reads back the standings of a run."""
 
 from collections.abc import Collection
 
 import msgspec
 from sqlalchemy import Connection, func, insert, select
 
-from gameserver.game.base import Game
-from gameserver.game.host import Run, Standing
+from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.effects import Result
+from gameserver.rooms.results import Result
+from gameserver.storage import runs
 from gameserver.storage.schema import accounts, matches, results
 
 Paid = list[tuple[int, str, bytes]]
 """Each account whose profile changed, the game, and the new profile."""
-
-
-def has_settle(plugin: Plugin) -> bool:
-    return type(plugin.game).settle is not Game.settle
 
 
 def record(connection: Connection, room: int, plugin: Plugin, ended_at: float, result: Result) -> None:
@@ -31,13 +27,15 @@ def record(connection: Connection, room: int, plugin: Plugin, ended_at: float, r
         "ended_at": ended_at,
     }
     connection.execute(insert(matches), match)
+    if result.run is not None:
+        runs.add(connection, room, plugin.name, result.options, result.run)
     rows = [
         {
             "room": room,
             **msgspec.structs.asdict(standing),
             "seat": seat,
             "rewards": msgspec.json.encode(standing.rewards).decode(),
-            "settled": not has_settle(plugin) or standing.account is None or standing.quit,
+            "settled": not plugin.overrides("settle") or standing.account is None or standing.quit,
         }
         for seat, standing in enumerate(result.standings)
     ]
@@ -50,22 +48,6 @@ def last_runs(connection: Connection, games: Collection[str]) -> dict[str, int]:
     return {
         game: connection.scalar(select(func.max(matches.c.run)).where(matches.c.game == game)) or 0 for game in games
     }
-
-
-def read_runs(
-    connection: Connection, plugin: Plugin, options: bytes | None, before: int | None, limit: int, offset: int
-) -> tuple[int, list[Run]]:
-    """How many finished runs there are, and a page of them, newest first."""
-    chosen = [matches.c.game == plugin.name, matches.c.run.is_not(None)]
-    chosen += [] if options is None else [matches.c.options == options.decode()]
-    chosen += [] if before is None else [matches.c.run < before]
-    total = connection.execute(select(func.count()).where(*chosen)).scalar_one()
-    page = select(matches).where(*chosen).order_by(matches.c.run.desc()).limit(limit).offset(offset)
-    runs = [
-        Run(row.run, plugin.options(row.options), row.ended_at - row.seconds, row.ended_at)
-        for row in connection.execute(page)
-    ]
-    return total, runs
 
 
 def read_standings(connection: Connection, game: str, run: int) -> list[Standing]:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 # A later migration needs a constraint's name to change it. These are the names that PostgreSQL would choose.
@@ -63,6 +64,8 @@ profiles = Table(
     Index("profiles_by_game", "game", "account"),
 )
 
+_OPEN, _CLOSED = text("closed_at IS NULL"), text("closed_at IS NOT NULL")
+
 rooms = Table(
     "rooms",
     metadata,
@@ -77,8 +80,45 @@ rooms = Table(
     Column("saved_at", Double, nullable=False),
     Column("aside_since", Double),
     Column("closed_at", Double),
-    Index("rooms_by_closing", "closed_at"),
+    # These two are set while the room is asleep. They are in seconds of `uptime`, so an outage wakes no room early.
+    Column("slept_at", Double),
+    Column("wake_at", Double),
+    Index("closed_rooms", "closed_at", sqlite_where=_CLOSED, postgresql_where=_CLOSED),
+    # It has all that is needed to count rooms and list their codes, so that SQLite reads no snapshot for those.
+    Index("open_rooms", "wake_at", "game", "code", "closed_at", sqlite_where=_OPEN, postgresql_where=_OPEN),
     Index("rooms_by_code", "code"),
+)
+
+# The seats that accounts hold in open rooms.
+seats = Table(
+    "seats",
+    metadata,
+    Column("account", BigInteger, primary_key=True),
+    Column("room", BigInteger, primary_key=True),
+    Column("cut_off", Boolean, nullable=False),  # the player has lost their connection to it
+    Column("to_act", Boolean, nullable=False),  # the room is asleep, and it is this seat's turn
+    Index("seats_by_room", "room"),
+    sqlite_with_rowid=False,
+)
+
+# Its one row is the sign of life.
+uptime = Table(
+    "uptime",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("seconds", Double, nullable=False),  # for how long, in all, some server has been running
+    Column("measured_at", Double),  # by the database's clock
+    Column("alive_at", Double),  # by the clock of the server, which is that of its rooms
+)
+
+outages = Table(
+    "outages",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("uptime", Double, nullable=False),
+    Column("began_at", Double, nullable=False),
+    Column("seconds", Double, nullable=False),  # negative if the clock was set back
+    Index("outages_by_uptime", "uptime"),
 )
 
 journal = Table(
@@ -90,7 +130,8 @@ journal = Table(
     sqlite_with_rowid=False,
 )
 
-daybook = Table(
+# On SQLite, the commit log. Its stored name is from format 1.
+commit_log = Table(
     "daybook",
     metadata,
     Column("first", Integer, primary_key=True, autoincrement=False),
@@ -137,6 +178,18 @@ replay_lists = Table(
     sqlite_with_rowid=False,
 )
 
+# A finished run of a standing room has two rows: one among all its game's runs, and one among those with its options.
+run_lists = Table(
+    "run_lists",
+    metadata,
+    Column("game", Text, primary_key=True),
+    Column("options", Text, primary_key=True),  # JSON, or `runs.ALL_OPTIONS`
+    Column("position", Integer, primary_key=True),  # from 1, with no gaps
+    Column("run", Integer, nullable=False),
+    Column("room", BigInteger, nullable=False),
+    Index("run_lists_by_run", "game", "options", "run", "position"),
+)
+
 ratings = Table(
     "ratings",
     metadata,
@@ -159,6 +212,7 @@ nodes = Table(
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("beat", BigInteger, nullable=False),
     Column("about", LargeBinary),  # null for a server that runs alone
+    Column("alive_at", Double),  # by the node's own clock, the time up to which its rooms have been running
 )
 
 # This is apart from `nodes`, so that a commit that waits for a lock does not hold up its node's beat.
@@ -177,6 +231,7 @@ claims = Table(
     # A node numbers its attempts to take claims, and this is the one that got it. It is null from when another node
     # hands the claim over until this one takes it.
     Column("taking", BigInteger),
+    Column("stopped_at", Double),  # the `alive_at` of the last node that lost it
     Index("claims_by_node", "node", "taking"),
 )
 

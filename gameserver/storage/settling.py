@@ -17,7 +17,7 @@ from gameserver.storage import profiles
 from gameserver.storage.abandonable import AbandonableCall
 from gameserver.storage.accounts import lock
 from gameserver.storage.profiles import TRANSACTION_WAIT_SECONDS
-from gameserver.storage.results import Paid, has_settle
+from gameserver.storage.results import Paid
 from gameserver.storage.schema import accounts, matches, results
 
 MAX_PAID_AT_START = 1000  # results of one game; the rest are paid in the background
@@ -106,7 +106,7 @@ class Settler:
         self._failed: set[tuple[int, int]] = set()  # the room and seat of each result that waits for the next start
 
     def paying_plugins(self) -> list[Plugin]:
-        return [plugin for plugin in self._plugins.values() if has_settle(plugin)]
+        return [plugin for plugin in self._plugins.values() if plugin.overrides("settle")]
 
     def settle_rooms(self, connection: Connection, games_by_room: Mapping[int, str]) -> Paid:
         """Pay the results that this transaction has just recorded."""

@@ -1,5 +1,6 @@
 """What the commands share: naming a game, and its options."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
 from gameserver.runtime.plugins import discover, load_path
+from gameserver.runtime.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -18,6 +20,19 @@ F = TypeVar("F", bound=Callable[..., object])
 def setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
     variable = "GAMESERVER_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
+
+
+def database_setting(command: F) -> F:
+    """An empty variable is more likely a mistake than a wish for the default, so unlike click we refuse it."""
+
+    def check(context: click.Context, _option: click.Parameter, url: str) -> str:
+        is_default = context.get_parameter_source("database") is click.core.ParameterSource.DEFAULT
+        if is_default and os.environ.get("GAMESERVER_DATABASE") == "":
+            raise click.BadParameter("GAMESERVER_DATABASE is set, but empty. Give it a URL, or unset it")
+        return url
+
+    about = "Where rooms and accounts are kept."
+    return setting("--database", default=Settings().database, metavar="URL", callback=check, help=about)(command)
 
 
 def is_path(source: str) -> bool:

@@ -4,10 +4,9 @@ import asyncio
 
 import click
 
-from gameserver.runtime.settings import Settings
 from gameserver.storage.database import Database
 from gameserver.storage.engines import DatabaseError
-from gameserver.tools.choice import setting
+from gameserver.tools.choice import database_setting
 
 
 @click.group()
@@ -16,7 +15,7 @@ def db() -> None:
 
 
 @db.command()
-@setting("--database", default=Settings().database, metavar="URL", help="Where rooms and accounts are kept.")
+@database_setting
 def upgrade(database: str) -> None:
     """Create the tables, or bring them to this release's format. `serve` does so too as it starts."""
     try:

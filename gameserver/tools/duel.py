@@ -11,37 +11,41 @@ from rich.console import Console
 from rich.progress import track
 
 from gameserver.bots.levels import LEVELS, Question, answer
+from gameserver.engine.turns import TurnEngine
 from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin
 from gameserver.game.turns import TurnGame
 from gameserver.runtime.plugins import explain
 from gameserver.tools.choice import games_of, read_options
 
-MOST_ACTIONS = 20_000
-_Z = 1.96  # 95%
+MAX_ACTIONS = 20_000
+# The normal quantile for a 95% interval.
+_Z = 1.96
 
 
 def play(plugin: Plugin, bots: Sequence[str], options: bytes, seed: int, *, timed: bool) -> Sequence[int]:
     """Each seat's place."""
-    game, names, random = plugin.game, [f"Bot {seat + 1}" for seat in range(len(bots))], Random(f"bots {seed}")
-    assert isinstance(game, TurnGame)
-    state = game.setup(ctx := Context(names, plugin.options(options), seed))
-    for _ in range(MOST_ACTIONS):
-        if (result := game.result(state)) is not None:
-            return result
-        seat = random.choice(game.to_act(state))
+    names, random = [f"Bot {seat + 1}" for seat in range(len(bots))], Random(f"bots {seed}")
+    engine = TurnEngine.untimed(plugin, Context(names, plugin.options(options), seed))
+    engine.start(len(bots), now=0)
+    for _ in range(MAX_ACTIONS):
+        if engine.result is not None:
+            return engine.result
+        seat = random.choice(engine.acting)
         if bots[seat] == "own":
-            action = game.bot(plugin.copy(state), seat, random)
+            action = engine.bot_action(seat, random)
         else:
-            question = Question(plugin.name, bots[seat], encode(state), seat, names, options, random.getrandbits(64))
+            state = encode(engine.state)
+            question = Question(plugin.name, bots[seat], state, seat, names, options, random.getrandbits(64))
             deadline = time.monotonic() + LEVELS[bots[seat]].seconds if timed else math.inf
             action = answer(plugin, question, lambda: time.monotonic() < deadline)  # noqa: B023
-        game.validate(state, seat, action)
-        game.apply(state, seat, action, ctx)
-    raise RuntimeError(f"it has not ended after {MOST_ACTIONS:,} actions")
+        engine.check(seat, action)
+        engine.play(seat, action, now=0)
+    raise RuntimeError(f"it has not ended after {MAX_ACTIONS:,} actions")
 
 
 def wilson(wins: int, games: int) -> tuple[float, float]:
+    """The Wilson score interval of the win rate."""
     centre = (wins + _Z**2 / 2) / (games + _Z**2)
     spread = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4) / (games + _Z**2)
     return max(0, centre - spread), min(1, centre + spread)
@@ -64,7 +68,7 @@ def duel(game: str, bots: tuple[str, ...], games: int, seed: int, options: str, 
     rules, stored = plugin.game, read_options(plugin, options)
     if not isinstance(rules, TurnGame):
         raise click.ClickException(f"{plugin.name} is a realtime game, and duels are for turn games")
-    first = "medium" if type(rules).bot is TurnGame.bot else "own"
+    first = "own" if plugin.overrides("bot") else "medium"
     bots = bots or (first, *["random"] * (min(max(2, rules.min_players), rules.max_players) - 1))
     if not rules.min_players <= len(bots) <= rules.max_players:
         raise click.ClickException(f"{plugin.name} needs {rules.min_players} to {rules.max_players} bots")

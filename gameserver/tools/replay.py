@@ -9,15 +9,14 @@ from typing import IO
 import click
 import msgspec
 
+from gameserver.adapters.replay import Replay, Summary, view_at, viewer_name
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.replay import Replay, Summary, view_at, viewer_name
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.replays import replay_of
-from gameserver.runtime.settings import Settings
 from gameserver.storage import formats, replays
 from gameserver.storage.database import reading
 from gameserver.storage.engines import DatabaseError
-from gameserver.tools.choice import refused, setting
+from gameserver.tools.choice import database_setting, refused, setting
 
 
 @click.command()
@@ -25,7 +24,7 @@ from gameserver.tools.choice import refused, setting
 @click.option("--seat", type=click.IntRange(0), help="See it from this seat. By default as a spectator.")
 @click.option("--step", type=click.IntRange(0), help="Print the whole view at this step alone.")
 @click.option("--export", type=click.File("wb", atomic=True), help="Write it, with every seat's view, as JSON.")
-@setting("--database", default=Settings().database, metavar="URL")
+@database_setting
 @setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="As for serve.")
 def replay(
     match: str | None,

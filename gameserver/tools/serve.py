@@ -18,58 +18,60 @@ from urllib.parse import urlsplit
 import click
 from watchfiles import PythonFilter, awatch
 
-from gameserver.rooms.codes import MAX_ROOMS
+from gameserver.hub.codes import MAX_OPEN_ROOMS
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.plugins import Catalogue, discover
 from gameserver.runtime.settings import Settings, StartError
 from gameserver.storage.engines import DatabaseError
 from gameserver.storage.leases import Evicted
-from gameserver.tools.choice import setting
+from gameserver.tools.choice import database_setting, setting
 from gameserver.tools.logs import FORMATS, console, start_log
 from gameserver.tools.process import allow_files, calm_collector, run
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
 
-STOP_SECONDS = 9  # after a signal, whatever still hangs
+# This long after a signal the process exits, whatever still hangs.
+STOP_SECONDS = 9
 _DEFAULT = Settings()
 
 log = logging.getLogger(__name__)
 
 
-def _listed(read: Callable[[str], object]) -> Callable[[str], list[object]]:
+def _list_of(read: Callable[[str], object]) -> Callable[[str], list[object]]:
     return lambda typed: [read(item) for item in typed.replace(",", " ").split()]
 
 
-def _word(typed: str) -> str:
+def _lower_case(typed: str) -> str:
     return typed.strip().lower()
 
 
-def _amount(typed: str) -> float:
+def _non_negative(typed: str) -> float:
     if not 0 <= (amount := float(typed)) < math.inf:
         raise ValueError(f"{typed} is not a number from 0 up")
     return amount
 
 
 def _positive(typed: str) -> float:
-    if not (amount := _amount(typed)):
+    if not (amount := _non_negative(typed)):
         raise ValueError("it must be above 0")
     return amount
 
 
-def _secret(typed: str) -> str:
+def _operator_token(typed: str) -> str:
     if len(typed := typed.strip()) < 16 or not (typed.isascii() and typed.isprintable()):
         raise ValueError("it needs at least 16 ASCII characters")
     return typed
 
 
-def _label(typed: str) -> str:
-    if not re.fullmatch(r"[a-z0-9-]{0,32}", typed := _word(typed)):
+def _node_name(typed: str) -> str:
+    if not re.fullmatch(r"[a-z0-9-]{0,32}", typed := _lower_case(typed)):
         raise ValueError("it takes up to 32 ASCII letters, digits and hyphens")
     return typed
 
 
-def _broker(typed: str) -> str:
-    with suppress(ValueError):  # its message would quote a password
+def _broker_url(typed: str) -> str:
+    # The library's own error would quote the password.
+    with suppress(ValueError):
         url = urlsplit(typed)
         if url.scheme in ("nats", "tls") and url.hostname and url.port != 0:
             return url.geturl()
@@ -80,13 +82,19 @@ def _broker(typed: str) -> str:
 @setting("--host", default=_DEFAULT.host, help="The address to listen on.")
 @setting("--port", default=_DEFAULT.port, type=click.IntRange(0, 65535), help="0 picks a free one.")
 @setting("--udp-port", type=click.IntRange(0, 65535), help="Also take realtime inputs as datagrams. Off by default.")
-@setting("--database", default=_DEFAULT.database, metavar="URL", help="Where rooms and accounts are kept.")
-@setting("--nats", default="", type=_listed(_broker), metavar="URL", help="Be a node of a cluster. Needs PostgreSQL.")
+@database_setting
 @setting(
-    "--node-name", default="", type=_label, metavar="NAME", help="Starts each session id, for a proxy to route by."
+    "--nats", default="", type=_list_of(_broker_url), metavar="URL", help="Be a node of a cluster. Needs PostgreSQL."
 )
 @setting(
-    "--replay-days", default=_DEFAULT.replay_days, type=_amount, metavar="DAYS", help="How long journals are kept."
+    "--node-name", default="", type=_node_name, metavar="NAME", help="Starts each session id, for a proxy to route by."
+)
+@setting(
+    "--replay-days",
+    default=_DEFAULT.replay_days,
+    type=_non_negative,
+    metavar="DAYS",
+    help="How long journals are kept.",
 )
 @setting("--log-format", default="text", type=click.Choice(FORMATS, case_sensitive=False))
 @setting(
@@ -98,29 +106,37 @@ def _broker(typed: str) -> str:
 )
 @setting("--reload", is_flag=True, help="Restart when a file of a --game is saved. The rooms are kept.")
 @setting(
-    "--default-game", default=_DEFAULT.default_game, type=_word, metavar="NAME", help="For clients that name none."
+    "--default-game",
+    type=_lower_case,
+    metavar="NAME",
+    help="For clients that name none, in place of the installed default.",
 )
-@setting("--language", default=_DEFAULT.language, type=_word, metavar="CODE", help="Of the texts sent to players.")
+@setting(
+    "--language", default=_DEFAULT.language, type=_lower_case, metavar="CODE", help="Of the texts sent to players."
+)
 @setting(
     "--cors-origins",
     default="",
-    type=_listed(read_origin),
+    type=_list_of(read_origin),
     metavar="LIST",
     help="The web origins that may call the server, in place of localhost and the games' own.",
 )
 @setting(
     "--trusted-proxies",
     default="",
-    type=_listed(ip_network),
+    type=_list_of(ip_network),
     metavar="LIST",
     help="Addresses or networks whose X-Forwarded-For is believed.",
 )
 @setting(
-    "--operator-token", type=_secret, metavar="TOKEN", help="Opens the operator's page and routes. Off by default."
+    "--operator-token",
+    type=_operator_token,
+    metavar="TOKEN",
+    help="Opens the operator's page and routes. Off by default.",
 )
 @setting("--thinkers", default=_DEFAULT.thinkers, type=click.IntRange(1, 256), help="Search bots that think at once.")
 @setting("--no-rate-limits", is_flag=True, help="For load tests from one address.")
-@setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_ROOMS), help="Open at once.")
+@setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_OPEN_ROOMS), help="Awake at once.")
 @setting("--max-sockets", default=_DEFAULT.max_sockets, type=click.IntRange(1), help="Open at once.")
 @setting("--token-days", default=_DEFAULT.token_days, type=_positive, metavar="DAYS", help="How long a token lasts.")
 @setting(
@@ -129,7 +145,9 @@ def _broker(typed: str) -> str:
     type=click.IntRange(1, 3600),
     help="Between pings, and again for the answer.",
 )
-@setting("--bot-seconds", default=_DEFAULT.timing.bot, type=_amount, metavar="S", help="Before each move of a bot.")
+@setting(
+    "--bot-seconds", default=_DEFAULT.timing.bot, type=_non_negative, metavar="S", help="Before each move of a bot."
+)
 @setting(
     "--grace-seconds",
     default=_DEFAULT.timing.grace,
@@ -154,7 +172,8 @@ def serve(
     **rest: Any,
 ) -> None:
     """Host every installed game, and those given with --game."""
-    sys.dont_write_bytecode |= reload  # cached code is told from its source by whole seconds, so it could be stale
+    # Cached bytecode is compared with its source by whole seconds, so after a quick edit it could be stale.
+    sys.dont_write_bytecode |= reload
     start_log(log_format)
     timing = Timing(bot=bot_seconds, grace=grace_seconds, abandon=abandon_seconds)
     settings = Settings(rate_limits=not no_rate_limits, timing=timing, **rest)
@@ -181,8 +200,8 @@ def serve(
 
 async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool:
     """Whether to start again."""
-    server = Server(settings, catalogue)
-    _report(settings, catalogue)
+    server = Server(settings, catalogue, watchdog=True)
+    _report(settings, catalogue, server.core.default_game)
     stop, signalled = asyncio.Event(), threading.Timer(STOP_SECONDS, os._exit, [1])
     signalled.daemon = True
 
@@ -198,18 +217,22 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
         async with server.running() as work:
             work.add_done_callback(lambda _: stop.set())
             console.info("Games: %s", ", ".join(catalogue.plugins) or "none")
-            if rooms := sum(table.room.record.run is None for table in server.runner.hub.rooms.tables.values()):
+            hub = server.core.hub
+            if rooms := sum(hub.statistics().rooms.values()) - len(hub.standing_codes()):
                 console.info("Rooms restored: %d", rooms)
-            if server.sockets.udp is not None:
-                console.info("Datagrams on port %d", server.sockets.udp.port)
+            if server.datagrams is not None:
+                console.info("Datagrams on port %d", server.datagrams.port)
             console.info("Listening on %s", server.url)
-            return await _saved(settings, stop) if reload else not await stop.wait()
+            if reload:
+                return await _wait_for_a_save(settings, stop)
+            await stop.wait()
+            return False
     except Evicted:
         log.error("This server has lost its lease, and others have its rooms. It starts again")
         return not signalled.is_alive()
 
 
-async def _saved(settings: Settings, stop: asyncio.Event) -> bool:
+async def _wait_for_a_save(settings: Settings, stop: asyncio.Event) -> bool:
     """Until a game's file is saved. False if `stop` comes first."""
     folders = {path if path.is_dir() else path.parent for path in settings.game_files}
     saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
@@ -220,11 +243,11 @@ async def _saved(settings: Settings, stop: asyncio.Event) -> bool:
     return False
 
 
-def _report(settings: Settings, catalogue: Catalogue) -> None:
+def _report(settings: Settings, catalogue: Catalogue, default_game: str) -> None:
     for source, cause in catalogue.broken:
         log.error("The game %s is not loaded: %s", source, cause)
-    if settings.default_game not in catalogue.plugins:
-        log.warning("The default game %r is not loaded, so clients must name their game", settings.default_game)
+    if default_game not in catalogue.plugins:
+        log.warning("The default game %r is not loaded, so clients must name their game", default_game)
     languages = {"en"}.union(*(plugin.game.texts for plugin in catalogue.plugins.values()))
     if settings.language not in languages:
         raise StartError(f"No game has texts in {settings.language!r}. Choose: {', '.join(sorted(languages))}")

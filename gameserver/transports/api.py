@@ -1,6 +1,5 @@
 """The core's HTTP routes: health, metrics, the list of games, guests and accounts."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import msgspec
@@ -9,8 +8,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from gameserver.game.requests import read_body
 from gameserver.game.schemas import describe
-from gameserver.runtime.accounts import Accounts
-from gameserver.runtime.runner import Runner
+from gameserver.runtime.cluster import Cluster
+from gameserver.runtime.core import Core
 from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.pages import view_files
@@ -30,10 +29,10 @@ class SignUp(Login):
 
 
 class Api:
-    def __init__(self, accounts: Accounts, runner: Runner, standing_elsewhere: Callable[[], dict[str, str]]) -> None:
-        self._standing_elsewhere = standing_elsewhere
-        self._accounts = accounts
-        self._runner = runner
+    def __init__(self, core: Core, cluster: Cluster) -> None:
+        self._core = core
+        self._accounts = core.accounts
+        self._cluster = cluster
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -50,23 +49,22 @@ class Api:
 
     async def _health(self, request: web.Request) -> web.Response:
         """Always 200: restarting a server that waits for its database would only drop its players."""
-        return answer({"status": self._runner.status, "late_ticks": self._runner.hub.rooms.late_ticks})
+        return answer({"status": self._core.availability.status, "late_ticks": self._core.hub.statistics().late_ticks})
 
     async def _ready(self, request: web.Request) -> web.Response:
-        status = self._runner.status
+        status = self._core.availability.status
         return answer({"status": status}, 200 if status == "ok" else 503)
 
     async def _metrics(self, request: web.Request) -> web.Response:
-        return web.Response(body=self._runner.metrics.text(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+        return web.Response(body=self._core.metrics.text(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _games(self, request: web.Request) -> web.Response:
-        rooms = self._standing_elsewhere()
-        rooms |= {name: table.room.record.code for name, table in self._runner.hub.standing.tables.items()}
+        rooms = self._cluster.standing_codes()
         return answer({"games": [about | {"standing": rooms.get(name)} for name, about in self._catalogue.items()]})
 
     @cached_property
     def _catalogue(self) -> dict[str, dict[str, object]]:
-        plugins = self._runner.hub.plugins
+        plugins = self._core.plugins
         return {name: describe(plugin) | {"view": sorted(view_files(plugin))} for name, plugin in plugins.items()}
 
     async def _add_guest(self, request: web.Request) -> web.Response:

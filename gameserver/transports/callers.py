@@ -59,6 +59,15 @@ def bearer_of(request: web.Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
+def credential_of(request: web.Request) -> int | None:
+    """Tells the callers at one address apart before any is signed in: a hash of the token or the polling session."""
+    headers = request.headers
+    credential = headers.get("Authorization") or headers.get("X-Auth-Token")
+    if credential is None and request.query_string:
+        credential = request.query.get("sid")
+    return None if credential is None else hash(credential)
+
+
 def is_operator(request: web.Request) -> bool:
     token, given = request.app[OPERATOR], bearer_of(request)
     return bool(token) and given.isascii() and secrets.compare_digest(token, given)

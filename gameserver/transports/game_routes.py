@@ -6,14 +6,12 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
+from gameserver.adapters.live_room import RouteRoom
 from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
 from gameserver.game.plugin import Plugin, PluginError
-from gameserver.game.refusals import Rejected
-from gameserver.runtime.accounts import Accounts
-from gameserver.runtime.live_rooms import RoomHandle
-from gameserver.runtime.runner import Runner
-from gameserver.storage import profiles, results
-from gameserver.storage.database import Database
+from gameserver.hub.codes import read_code
+from gameserver.runtime.core import Core
+from gameserver.storage import profiles, results, runs
 from gameserver.transports.callers import address_of, bearer_of
 
 MEMBERS_AT_ONCE = 500
@@ -35,11 +33,10 @@ def _method_and_path(route: web.AbstractRoute) -> tuple[str, str]:
 
 
 class GameHost:
-    def __init__(self, plugin: Plugin, accounts: Accounts, runner: Runner, database: Database) -> None:
-        self._runner = runner
-        self._database = database
+    def __init__(self, plugin: Plugin, core: Core) -> None:
         self._plugin = plugin
-        self._accounts = accounts
+        self._core = core
+        self._database, self._accounts = core.database, core.accounts
 
     async def sign_up(self, request: web.Request, name: str, email: str, password: str) -> Account:
         return await self._accounts.sign_up(address_of(request), name, email, password)
@@ -93,23 +90,19 @@ class GameHost:
         return members
 
     async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:
-        name, hub = self._plugin.name, self._runner.hub
-        profile = None if player is None else (await self._accounts.profiles_of(player)).get(name)
-        if code is None:
-            if (table := hub.standing.tables.get(name)) is None:
-                raise Rejected("unavailable")
-        else:
-            self._runner.count_guess(address_of(request), None if player is None else player.id, code)
-            table = hub.rooms.find(code)
-        if table.room.plugin is not self._plugin or not self._plugin.realtime:
-            raise Rejected("unknown_room")
-        return RoomHandle(self._runner, table, player, profile)
+        core, plugin, address = self._core, self._plugin, address_of(request)
+        profile = None if player is None else (await self._accounts.profiles_of(player)).get(plugin.name)
+        if code is not None:
+            code, account = read_code(code), None if player is None else player.id
+            expected = account is not None and core.hub.expects(code, account)
+            core.charges.count_guess(account, address, exists=core.hub.holds(code), expected=expected)
+        return RouteRoom(core.hub, core.runner, plugin, code, caller=player, address=address, profile=profile)
 
     async def runs(
         self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0
     ) -> tuple[int, list[Run]]:
         stored = None if options is None else msgspec.json.encode(options, order="deterministic")
-        return await self._database.read(results.read_runs, self._plugin, stored, before, limit, offset)
+        return await self._database.read(runs.read_page, self._plugin, stored, before, limit, offset)
 
     async def standings(self, run: int) -> list[Standing]:
         return await self._database.read(results.read_standings, self._plugin.name, run)

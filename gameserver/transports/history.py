@@ -1,16 +1,17 @@
 """The routes for finished matches: replays and leaderboards."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Annotated
 
 import msgspec
 from aiohttp import web
 
+from gameserver.adapters.replay import Replay, view_at, viewer_name
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_query
-from gameserver.rooms.replay import Replay, view_at, viewer_name
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.replays import replay_of
@@ -36,7 +37,8 @@ class ViewQuery(msgspec.Struct):
 class History:
     def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], limits: Limits) -> None:
         self._database, self._accounts, self._plugins, self._limits = database, accounts, plugins, limits
-        self._retelling = asyncio.Lock()
+        # A game's matches are played again one at a time, so rules that hang hold up only their own replays.
+        self._retelling: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -83,9 +85,10 @@ class History:
 
     async def _replay(self, request: web.Request) -> Replay:
         """The replay, with every view that the caller may have."""
-        self._limits.replays.spend(address_of(request))
         account, operator = await self._account(request), is_operator(request)
-        async with self._retelling:
-            recording = await self._database.read(replays.read, request.match_info["id"])
+        self._limits.replays.spend(account, address_of(request))
+        match = request.match_info["id"]
+        async with self._retelling[await self._database.read(replays.game_of, match)]:
+            recording = await self._database.read(replays.read, match)
             seats = [seat for seat, held in enumerate(recording.accounts) if operator or (held and held == account)]
             return await asyncio.to_thread(replay_of, recording, self._plugins, seats)

@@ -1,8 +1,8 @@
 """The operator's routes: what the server is doing, and closing a room or removing a player."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
-from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
@@ -11,103 +11,135 @@ from aiohttp.typedefs import Handler
 
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
-from gameserver.rooms.directory import Table
-from gameserver.rooms.records import Cancel, Leave
-from gameserver.runtime.accounts import Accounts
-from gameserver.runtime.runner import Runner
+from gameserver.hub.codes import is_code, read_code
+from gameserver.hub.reports import RoomSummary, summarise_sleeping
+from gameserver.runtime.cluster import Cluster
+from gameserver.runtime.core import Core
+from gameserver.storage import rooms
 from gameserver.transports.bodies import answer
-from gameserver.transports.callers import OPERATOR, is_operator
+from gameserver.transports.callers import OPERATOR, is_operator, relayed_for
 from gameserver.transports.relay import Relay
 
-MOST_LISTED = 100
+MAX_LISTED = 100
+_SUMMED_OVER_NODES = "nodes", "room_count", "sockets", "searching", "late_ticks", "rooms"
 
 
-class Search(msgspec.Struct):
+class StatusQuery(msgspec.Struct):
     find: str = ""
 
 
-class Closing(msgspec.Struct):
+class RoomChoice(msgspec.Struct):
     code: str
 
 
-class Player(msgspec.Struct):
+class AccountChoice(msgspec.Struct):
     account: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
 class Operator:
-    def __init__(self, runner: Runner, accounts: Accounts, relay: Relay | None) -> None:
-        self._runner, self._accounts, self._relay = runner, accounts, relay
+    def __init__(self, core: Core, cluster: Cluster, relay: Relay | None) -> None:
+        self._core = core
+        self._hub, self._runner, self._accounts = core.hub, core.runner, core.accounts
+        self._cluster = cluster
+        self._relay = relay
 
     def routes(self) -> list[web.RouteDef]:
         changes = {"close": self._close, "remove": self._remove, "ban": self._ban, "unban": self._unban}
-        posts = [
-            web.post(f"/api/operator/{name}", _guarded(partial(self._everywhere, change)))
-            for name, change in changes.items()
-        ]
+        posts = [web.post(f"/api/operator/{name}", _guarded(change)) for name, change in changes.items()]
         return [web.get("/api/operator/status", _guarded(self._status)), *posts]
 
-    async def _everywhere(self, change: Callable[[web.Request], Awaitable[None]], request: web.Request) -> None:
-        """A room or a seat is on one node, so the change is done if any of them does it."""
-        others = [] if self._relay is None else await self._relay.to_others(request)
-        try:
-            await change(request)
-        except Rejected:
-            if not any(other is not None and other.status == 200 for other in others):
-                if None in others:
-                    raise Rejected("unavailable") from None
-                raise
+    # The status
 
     async def _status(self, request: web.Request) -> object:
         """The counts and rooms of all nodes, and the times of this one."""
-        status = await self._own_status(request)
+        text = read_query(request, StatusQuery).find.strip()
+        status = await self._own_status(text)
         for other in [] if self._relay is None else await self._relay.to_others(request):
             if other is not None and other.status == 200:
                 theirs = msgspec.json.decode(other.body)
-                for key in ("nodes", "room_count", "sockets", "searching", "late_ticks", "rooms"):
+                for key in _SUMMED_OVER_NODES:
                     status[key] += theirs[key]
+        if relayed_for(request) is None and len(status["rooms"]) < MAX_LISTED:
+            status["rooms"] += await self._sleeping_rooms(text, MAX_LISTED - len(status["rooms"]))
         return status
 
-    async def _own_status(self, request: web.Request) -> dict[str, Any]:
-        runner, wanted = self._runner, read_query(request, Search).find.strip().casefold()
-        banned, rooms = await self._accounts.banned(), runner.hub.rooms
-        found = (table for table in reversed(rooms.tables.values()) if not wanted or wanted in _words(table))
+    async def _own_status(self, text: str) -> dict[str, Any]:
+        banned = await self._accounts.banned()
+        statistics, metrics = self._hub.statistics(), self._core.metrics
         return {
             "nodes": 1,
-            "room_count": len(rooms.tables),
-            "sockets": runner.sockets,
-            "searching": len(runner.hub.searching),
-            "late_ticks": rooms.late_ticks,
-            "tick_ms": _spread(runner.metrics.tick_seconds),
-            "commit_ms": _spread(runner.metrics.commit_seconds),
-            "rooms": [_describe(table) for table in islice(found, MOST_LISTED)],
+            "room_count": sum(statistics.rooms.values()),
+            "sockets": len(self._core.roster),
+            "searching": statistics.searching,
+            "late_ticks": statistics.late_ticks,
+            "tick_ms": _spread(metrics.tick_seconds),
+            "commit_ms": _spread(metrics.commit_seconds),
+            "rooms": self._hub.summaries(text, MAX_LISTED),
             "banned": [{"account": account.id, "name": account.name} for account in banned],
         }
 
+    async def _sleeping_rooms(self, text: str, limit: int) -> list[RoomSummary]:
+        """A code finds any of them. Other text is looked for only in the latest, since there may be very many."""
+        code = read_code(text)
+        stored = await self._core.database.read(rooms.sleeping_snapshots, code if is_code(code) else "", MAX_LISTED)
+        return [room for room in summarise_sleeping(stored, text) if not self._hub.holds(room.code)][:limit]
+
+    # Changes
+
     async def _close(self, request: web.Request) -> None:
-        self._runner.command(self._runner.hub.rooms.find((await read_body(request, Closing)).code), Cancel())
-        self._runner.hub.standing.advance(self._runner.now())
+        code = read_code((await read_body(request, RoomChoice)).code)
+        if relayed_for(request) is None:
+            await self._cluster.wake(code)
+
+        async def close() -> None:
+            self._hub.close_room(code, self._runner.admit())
+            self._runner.wake()
+
+        await self._on_every_node(request, close)
 
     async def _remove(self, request: web.Request) -> None:
-        if not self._unseat((await read_body(request, Player)).account):
-            raise Rejected("not_found", "That account has no seat")
+        account = (await read_body(request, AccountChoice)).account
+        await self._wake_rooms_of(account, request)
+
+        async def remove() -> None:
+            if not self._unseat(account):
+                raise Rejected("not_found", "That account has no seat")
+
+        await self._on_every_node(request, remove)
 
     async def _ban(self, request: web.Request) -> None:
-        account = (await read_body(request, Player)).account
-        self._runner.check_available()
-        await self._accounts.set_ban(account, True, then=lambda: self._unseat(account))
+        account = (await read_body(request, AccountChoice)).account
+        await self._wake_rooms_of(account, request)
+        self._runner.admit()
+        unseat = partial(self._unseat, account)
+        await self._on_every_node(request, partial(self._accounts.set_ban, account, True, then=unseat))
 
     async def _unban(self, request: web.Request) -> None:
-        await self._accounts.set_ban((await read_body(request, Player)).account, False)
+        account = (await read_body(request, AccountChoice)).account
+        await self._on_every_node(request, partial(self._accounts.set_ban, account, False))
+
+    async def _wake_rooms_of(self, account: int, request: web.Request) -> None:
+        """The node that the operator has called does this for all."""
+        if relayed_for(request) is None:
+            seats = await self._core.database.look_up(rooms.seats_of, account)
+            await asyncio.gather(*(self._cluster.wake(seat.code) for seat in seats))
 
     def _unseat(self, account: int) -> bool:
-        rooms, found = self._runner.hub.rooms, False
-        for table in list(rooms.tables.values()):
-            if (index := table.room.seat_of(account)) is not None and table.room.record.seats[index].holder == "player":
-                client, found = table.seated.get(account), True
-                self._runner.command(table, Leave(index))
-                if client is not None:
-                    rooms.send(client, "game_cancelled")
-        return found
+        had_seat = self._hub.unseat(account, self._runner.admit())
+        self._runner.wake()
+        return had_seat
+
+    async def _on_every_node(self, request: web.Request, change: Callable[[], Awaitable[None]]) -> None:
+        """A room or a seat is on one node, so the change is done if any of them does it."""
+        others = [] if self._relay is None else await self._relay.to_others(request)
+        try:
+            await change()
+        except Rejected:
+            if any(other is not None and other.status == 200 for other in others):
+                return
+            if None in others:
+                raise Rejected("unavailable") from None
+            raise
 
 
 def _guarded(work: Callable[[web.Request], Awaitable[object]]) -> Handler:
@@ -119,24 +151,8 @@ def _guarded(work: Callable[[web.Request], Awaitable[object]]) -> Handler:
     return handler
 
 
-def _words(table: Table) -> str:
-    room = table.room
-    return " ".join([room.record.code, room.plugin.name, *(seat.name for seat in room.record.seats)]).casefold()
-
-
-def _describe(table: Table) -> dict[str, object]:
-    record = table.room.record
-    players = [
-        {"name": seat.name, "account": seat.account, "bot": seat.holder == "bot", "here": seat.present or seat.remote}
-        for seat in record.seats
-        if seat.holder != "nobody"
-    ]
-    about = {"code": record.code, "game": table.room.plugin.name, "phase": record.phase, "public": record.public}
-    return about | {"players": players, "spectators": len(table.spectators)}
-
-
 def _spread(seconds: Collection[float]) -> dict[str, float] | None:
+    if not seconds:
+        return None
     ranked = sorted(seconds)
-    return (
-        {"median": round(1000 * ranked[len(ranked) // 2], 2), "most": round(1000 * ranked[-1], 2)} if ranked else None
-    )
+    return {"median": round(1000 * ranked[len(ranked) // 2], 2), "most": round(1000 * ranked[-1], 2)}

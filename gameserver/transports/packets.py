@@ -7,8 +7,8 @@ from functools import cache
 
 import msgspec
 
+from gameserver.adapters.protocol1.session import Message
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.directory import Message
 
 MAX_EVENT_BYTES = 16 * 1024
 # A WebSocket close frame with the status 1000, a normal closure.

@@ -1,6 +1,5 @@
 """Every HTTP request ends in an answer or a JSON refusal, within its limits of size, time and rate."""
 
-import asyncio
 import logging
 import zlib
 from collections import Counter
@@ -12,10 +11,12 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 from sqlalchemy.exc import OperationalError
 
+from gameserver.game.faults import Interrupted
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.limits import Limits
+from gameserver.runtime.running_time import running_timeout
 from gameserver.storage.database import cause_of
-from gameserver.transports.callers import address_of
+from gameserver.transports.callers import address_of, credential_of
 
 MAX_BODY_BYTES = 256 * 1024
 BODY_SECONDS = 10
@@ -40,7 +41,7 @@ _STATUS = {
 log = logging.getLogger(__name__)
 
 
-def as_refusal(error: Exception) -> Rejected:
+def as_refusal(error: BaseException) -> Rejected:
     if isinstance(error, Rejected):
         return error
     if isinstance(error, OperationalError):
@@ -51,7 +52,8 @@ def as_refusal(error: Exception) -> Rejected:
 
 
 def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> Middleware:
-    arriving: Counter[str] = Counter()  # by address, the bytes of bodies that are still on their way
+    # By address, the bytes of the bodies that are still on their way.
+    arriving: Counter[str] = Counter()
 
     async def read_slowly(request: web.Request, address: str) -> None:
         size = min(request.content_length or MAX_BODY_BYTES, MAX_BODY_BYTES)
@@ -59,7 +61,7 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
             raise Rejected("rate_limited")
         arriving[address] += size
         try:
-            async with asyncio.timeout(BODY_SECONDS):
+            async with running_timeout(BODY_SECONDS):
                 await _read_body(request)
         except TimeoutError:
             raise Rejected("bad_request", cause=f"the body took over {BODY_SECONDS} s to arrive") from None
@@ -72,7 +74,8 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         headers = {}
         try:
-            limits.requests.spend(address := address_of(request))
+            address = address_of(request)
+            limits.requests.spend(credential_of(request), address)
             if request.body_exists:
                 await (_read_body(request) if request.content.is_eof() else read_slowly(request, address))
             return await handler(request)
@@ -85,7 +88,7 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
             raise
         except ConnectionError:
             refusal = Rejected("bad_request", cause="the connection was lost")
-        except Exception as error:
+        except (Exception, Interrupted, SystemExit) as error:
             refusal = as_refusal(error)
         if refusal.code == "unauthorized":
             headers["WWW-Authenticate"] = "Bearer"
@@ -113,7 +116,8 @@ def _inflate(body: bytes, encoding: str) -> bytes:
     """It stops at the limit, so a body costs no more for being able to grow further."""
     if encoding == "gzip":
         inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-    else:  # some clients leave zlib's header out
+    else:
+        # Some clients leave zlib's header out.
         inflater = zlib.decompressobj(zlib.MAX_WBITS if body and body[0] & 0xF == zlib.DEFLATED else -zlib.MAX_WBITS)
     with suppress(zlib.error):
         if len(inflated := inflater.decompress(body, MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:

@@ -1,4 +1,4 @@
-"""On a node: passes an HTTP request to another node, which plays it to itself over loopback."""
+"""On a node: passes an HTTP request to another node, which sends it to itself over loopback."""
 
 import asyncio
 import secrets
@@ -12,7 +12,6 @@ from yarl import URL
 
 from gameserver.cluster.messages import Http, HttpAnswer
 from gameserver.game.refusals import Rejected
-from gameserver.runtime.runner import Runner
 from gameserver.transports.callers import RELAY_HEADER, RELAY_SECRET, address_of, relayed_for
 
 if TYPE_CHECKING:
@@ -20,15 +19,16 @@ if TYPE_CHECKING:
 
 RELAY_SECONDS = 10
 _OF_ONE_HOP = {"connection", "content-length", "transfer-encoding", "keep-alive", "upgrade", "expect", "date", "server"}
-_SPENT = {*_OF_ONE_HOP, "origin", "content-encoding", RELAY_HEADER.lower()}  # checked or decoded by the first node
+# The first node has checked or decoded the others of these.
+_NOT_PASSED_ON = {*_OF_ONE_HOP, "origin", "content-encoding", RELAY_HEADER.lower()}
 
 
 class Relay:
-    def __init__(self, app: web.Application, node: "Node", runner: Runner) -> None:
-        self._node, self._runner = node, runner
+    def __init__(self, app: web.Application, node: "Node") -> None:
+        self._node = node
         self._secret = app[RELAY_SECRET] = secrets.token_urlsafe(32)
         self._loopback: tuple[aiohttp.ClientSession, int] | None = None
-        node.peers.handlers[Http] = self._play
+        node.peers.subscribe(Http, self._serve)
 
     @asynccontextmanager
     async def running(self, http: web.AppRunner) -> AsyncIterator[None]:
@@ -47,7 +47,7 @@ class Relay:
 
     async def to_holder(self, request: web.Request, game: str) -> web.Response | None:
         """None if this node holds the game, and is to answer itself."""
-        if self._runner.status != "ok":
+        if not self._node.core.availability.can_play:
             raise Rejected("unavailable")
         if (node := await self._node.finder.holder(game)) == self._node.peers.node:
             return None
@@ -63,7 +63,7 @@ class Relay:
         return [answer if isinstance(answer, HttpAnswer) else None for answer in answers]
 
     async def _pass_on(self, request: web.Request, node: int) -> HttpAnswer:
-        headers = [(name, value) for name, value in request.raw_headers if name.decode().lower() not in _SPENT]
+        headers = [(name, value) for name, value in request.raw_headers if name.decode().lower() not in _NOT_PASSED_ON]
         path = request.rel_url.raw_path_qs.encode(errors="replace")
         question = Http(request.method, path, headers, await request.read(), address_of(request))
         try:
@@ -72,7 +72,7 @@ class Relay:
         except (TimeoutError, Rejected):
             raise Rejected("unavailable") from None
 
-    async def _play(self, _sender: int, asked: Http) -> HttpAnswer:
+    async def _serve(self, _sender: int, asked: Http) -> HttpAnswer:
         if self._loopback is None:
             raise Rejected("unavailable")
         client, port = self._loopback

@@ -2,32 +2,22 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.util import find_spec
-from random import SystemRandom
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms.hub import Hub
-from gameserver.runtime.accounts import Accounts
-from gameserver.runtime.bot_workers import BotWorkers
-from gameserver.runtime.limits import Limits
+from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.plugins import Catalogue, explain
-from gameserver.runtime.runner import Runner
-from gameserver.runtime.sessions import Roster
 from gameserver.runtime.settings import Settings, StartError
-from gameserver.runtime.settlements import Settlements
-from gameserver.storage import journal
-from gameserver.storage.database import Database, cause_of
+from gameserver.runtime.single_node import SingleNode
+from gameserver.storage.database import Database
 from gameserver.storage.engines import INSTALL_CLUSTER
-from gameserver.storage.settling import Settler
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.callers import OPERATOR, PROXIES
@@ -44,48 +34,46 @@ from gameserver.transports.udp import Datagrams
 if TYPE_CHECKING:
     from gameserver.cluster.node import Node
 
-SAVE_SECONDS = 4  # for the last commit
-CLOSE_SECONDS = 2  # for requests in flight
-PURGE_SECONDS = 3600
+# A server that stops waits this long for requests in flight.
+CLOSE_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
 
 class Server:
-    """A game whose routes cannot be served is moved to the catalogue's broken ones."""
-
     url: str
+    """Set once it listens."""
 
-    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+    def __init__(self, settings: Settings, catalogue: Catalogue, *, watchdog: bool = False) -> None:
+        """The watchdog takes the signal SIGALRM, so it is only for a program that owns its process.
+
+        A game whose routes cannot be served is moved to the catalogue's broken ones.
+        """
         self._settings = settings
-        self._database = Database(settings.database, shared=bool(settings.nats))
+        self._has_watchdog = watchdog
+        database = Database(settings.database, shared=bool(settings.nats))
+        node = _make_node(settings, catalogue, database) if settings.nats else None
+        self._cluster: Cluster = node or SingleNode(settings, catalogue.plugins, database)
+        self.core = core = self._cluster.core
+        self.datagrams = None if settings.udp_port is None else Datagrams(core.dispatcher, core.clock)
+        self.sockets = Sockets(core, self._cluster.events, self.datagrams, settings)
         self._route_owners: dict[web.AbstractRoute, Plugin] = {}
-        limits, cors = Limits(settings.rate_limits), Cors()
-        self._connections_per_address = limits.connections_per_address
-        roster = Roster(limits.sockets_per_account)
-        self._accounts = Accounts(self._database, roster, limits, settings.token_days * 24 * 3600)
-        hub = Hub(catalogue.plugins, settings.default_game, settings.timing, SystemRandom(), settings.max_rooms)
-        self._bot_workers = BotWorkers(settings.game_files, settings.thinkers)
-        settler = Settler(catalogue.plugins)
-        self._settlements = Settlements(self._database, self._accounts, settler)
-        self.runner = Runner(hub, self._database, self._accounts, roster, limits, self._bot_workers, settler)
-        self.sockets = Sockets(self.runner, self._accounts, limits, settings)
-        middlewares = [refusing(self._word_refusal, limits), cors.middleware]
-        self._app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
-        self._node = self._make_node(limits) if settings.nats else None
-        self._relay = None if self._node is None else Relay(self._app, self._node, self.runner)
-        if self._node is not None:
-            self.sockets.front = self._node.edge
-            self._app.middlewares.append(self._find_holder)
-        self._app[PROXIES] = settings.trusted_proxies
-        self._app[OPERATOR] = settings.operator_token or ""
-        self._app.on_response_prepare.append(cors.add_headers)
-        self._app.add_routes(Api(self._accounts, self.runner, self._node.standing if self._node else dict).routes())
-        self._app.add_routes(History(self._database, self._accounts, catalogue.plugins, limits).routes())
-        self._app.add_routes(Operator(self.runner, self._accounts, self._relay).routes())
-        self._app.add_routes(Pages(catalogue.plugins).routes())
+        cors = Cors()
+        middlewares = [refusing(self._word_refusal, core.limits), cors.middleware]
+        self._app = app = web.Application(
+            middlewares=middlewares if node is None else [*middlewares, self._relay_to_holder],
+            client_max_size=MAX_BODY_BYTES,
+        )
+        self._relay = None if node is None else Relay(app, node)
+        app[PROXIES] = settings.trusted_proxies
+        app[OPERATOR] = settings.operator_token or ""
+        app.on_response_prepare.append(cors.add_headers)
+        app.add_routes(Api(core, self._cluster).routes())
+        app.add_routes(History(database, core.accounts, catalogue.plugins, core.limits).routes())
+        app.add_routes(Operator(core, self._cluster, self._relay).routes())
+        app.add_routes(Pages(catalogue.plugins).routes())
         for path in ("/socket.io/", "/socket.io"):
-            self._app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
+            app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
         cors.allow(settings.cors_origins or LOCALHOST)
         self._mount_games(catalogue, cors)
 
@@ -93,70 +81,51 @@ class Server:
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
         """Serve while the block lasts. The task that it gives ends early if the server fails or is evicted."""
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(self._database.close)
-            stack.callback(self._accounts.passwords.close)
-            stack.callback(self._bot_workers.close)
-            await self._database.open()
-            await self.runner.recover()
+            if self._has_watchdog:
+                stack.enter_context(self.core.watchdog.running())
+            await stack.enter_async_context(self.core.opened())
+            await self._cluster.prepare()
             http = web.AppRunner(self._app, shutdown_timeout=CLOSE_SECONDS, **HTTP_OPTIONS)
             await http.setup()
             stack.push_async_callback(http.cleanup)
-            assert http.server is not None
-            connections = Connections(http.server, self._settings, self._connections_per_address)
-            loop, host = asyncio.get_running_loop(), self._settings.host
-            listener = await loop.create_server(connections, host, self._settings.port, backlog=4096)
-            stack.callback(listener.close)
-            port = listener.sockets[0].getsockname()[1]
-            self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-            if self._settings.udp_port is not None:
-                endpoint, self.sockets.udp = await loop.create_datagram_endpoint(
-                    lambda: Datagrams(self.runner), (host, self._settings.udp_port)
-                )
-                stack.callback(endpoint.close)
+            listener = await self._listen(http, stack)
             stack.callback(self.sockets.wire.close)
-            if self._node is not None and self._relay is not None:
+            if self._relay is not None:
                 await stack.enter_async_context(self._relay.running(http))
-                await stack.enter_async_context(self._node.running())
-            work = asyncio.create_task(self.runner.run())
-            for chore in (
-                self._purge(),
-                self._settlements.run(),
-                self.runner.metrics.watch_loop(),
-                connections.watch(),
-            ):
-                stack.callback(asyncio.create_task(chore).cancel)
-            try:
-                yield work
-            finally:
-                self.runner.stop()
-                listener.close()
-                try:
-                    await asyncio.wait_for(work, SAVE_SECONDS)
-                except TimeoutError:
-                    log.error("Stopping without a last commit. Every move that was acknowledged is stored")
+            await stack.enter_async_context(self._cluster.running())
+            committing = await stack.enter_async_context(self.core.running())
+            # It is closed first, so that nobody connects during the last commit.
+            stack.callback(listener.close)
+            yield committing
 
-    def _make_node(self, limits: Limits) -> "Node":
-        if not self._database.remote:
-            raise StartError("--nats needs a postgresql:// database, which all nodes share")
-        if find_spec("nats") is None:
-            raise StartError(f"--nats {INSTALL_CLUSTER}")
-        from gameserver.cluster.node import Node
-
-        return Node(self._settings.nats, self._database, self.runner, self._accounts, limits)
+    async def _listen(self, http: web.AppRunner, stack: AsyncExitStack) -> asyncio.Server:
+        settings, loop, datagrams = self._settings, asyncio.get_running_loop(), self.datagrams
+        assert http.server is not None
+        connections = Connections(http.server, settings, self.core.limits.connections_per_address)
+        listener = await loop.create_server(connections, settings.host, settings.port, backlog=4096)
+        stack.callback(listener.close)
+        stack.callback(asyncio.create_task(connections.watch()).cancel)
+        host, port = settings.host, listener.sockets[0].getsockname()[1]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        if datagrams is not None and settings.udp_port is not None:
+            endpoint, _ = await loop.create_datagram_endpoint(lambda: datagrams, (host, settings.udp_port))
+            stack.callback(endpoint.close)
+        return listener
 
     @web.middleware
-    async def _find_holder(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _relay_to_holder(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """A realtime game's routes read its rooms, so they are served by the node that has those."""
+        assert self._relay is not None
         plugin = self._route_owners.get(request.match_info.route)
-        relayed = self._relay and plugin and plugin.pinned and await self._relay.to_holder(request, plugin.name)
-        return relayed if isinstance(relayed, web.Response) else await handler(request)
+        relayed = await self._relay.to_holder(request, plugin.name) if plugin and plugin.realtime else None
+        return await handler(request) if relayed is None else relayed
 
     def _mount_games(self, catalogue: Catalogue, cors: Cors) -> None:
         for name, plugin in list(catalogue.plugins.items()):
             try:
                 origins = [read_origin(origin) for origin in plugin.game.origins]
-                host = game_routes.GameHost(plugin, self._accounts, self.runner, self._database)
-                routes = game_routes.mount(self._app, plugin, host)
-            except Exception as error:
+                routes = game_routes.mount(self._app, plugin, game_routes.GameHost(plugin, self.core))
+            except (Exception, SystemExit) as error:
                 del catalogue.plugins[name]
                 catalogue.broken.append((name, explain(error)))
                 continue
@@ -165,20 +134,24 @@ class Server:
                 cors.allow(origins)
 
     def _word_refusal(self, request: web.Request, refusal: Rejected) -> bytes:
-        self.runner.metrics.note_refusal(refusal.code)
+        self.core.metrics.note_refusal(refusal.code)
         if (plugin := self._route_owners.get(request.match_info.route)) is None:
-            return self.runner.hub.default_texts.refusal(refusal)
-        return plugin.texts.refusal(refusal, plugin.game.refusal_fields(refusal.code))
+            return self.core.adapter.default_texts.refusal(refusal)
+        try:
+            return plugin.texts.refusal(refusal, plugin.game.refusal_fields(refusal.code))
+        except BaseException:
+            log.exception("%s failed on refusal_fields", plugin.name)
+            return plugin.texts.refusal(refusal)
 
     async def _socket_io(self, request: web.Request) -> web.StreamResponse:
         return await self.sockets.wire.handle(request)
 
-    async def _purge(self) -> None:
-        while True:
-            try:
-                await self._accounts.purge()
-                while await self._database.run(journal.prune, time.time() - self._settings.replay_days * 24 * 3600):
-                    pass
-            except (SQLAlchemyError, Rejected) as error:
-                log.warning("Expired tokens and old journals stay stored for now: %s", cause_of(error))
-            await asyncio.sleep(PURGE_SECONDS)
+
+def _make_node(settings: Settings, catalogue: Catalogue, database: Database) -> "Node":
+    if not database.remote:
+        raise StartError("--nats needs a postgresql:// database, which all nodes share")
+    if find_spec("nats") is None:
+        raise StartError(f"--nats {INSTALL_CLUSTER}")
+    from gameserver.cluster.node import Node
+
+    return Node(settings, catalogue.plugins, database)

@@ -7,38 +7,43 @@ from typing import Any, cast
 
 import msgspec
 
+from gameserver.adapters.protocol1.requests import STREAM_READERS
+from gameserver.adapters.protocol1.session import DroppableMessage, Session
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.datagrams import read_datagram, write_datagram
 from gameserver.netcode.history import Stream
-from gameserver.rooms.directory import Fleeting
-from gameserver.rooms.events import STREAM_READERS
-from gameserver.runtime.runner import Runner
-from gameserver.runtime.sessions import Session
+from gameserver.runtime.clock import Clock
+from gameserver.runtime.dispatcher import Dispatcher
 
 TICKET_SECONDS = 10
-SILENCE_SECONDS = 2  # after which snapshots go by the socket again
+# After this long without a confirmation, snapshots go by the socket again.
+SILENCE_SECONDS = 2
 
 
 @dataclass(eq=False)
 class Binding:
     session: Session
-    stream: Stream  # it ends with the match, so that no datagram of one is taken for another's
+    stream: Stream
+    """It ends with the match, so that no datagram of one match is taken for another's."""
     expires_at: float
     ticket: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     key: str = field(default_factory=lambda: secrets.token_urlsafe(9))
     address: Any = None
-    proven: bool = False  # the key has come back, so the address is not forged
-    heard_at: float = 0  # the last sign that snapshots get through
+    proven: bool = False
+    """The key has come back, so the address is not forged."""
+    heard_at: float = 0
+    """The last sign that snapshots get through."""
 
 
 class Datagrams(asyncio.DatagramProtocol):
     port: int
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, dispatcher: Dispatcher, clock: Clock) -> None:
+        self._dispatcher = dispatcher
+        self._clock = clock
         self._congested = False
         self._by_session: dict[Session, Binding] = {}
-        self._by_secret: dict[str, Binding] = {}  # each under its ticket and its key
+        self._by_secret: dict[str, Binding] = {}  # Each is under both its ticket and its key.
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.DatagramTransport, transport)
@@ -52,10 +57,10 @@ class Datagrams(asyncio.DatagramProtocol):
 
     def issue(self, session: Session) -> bytes:
         """The acknowledgement of `get_udp_ticket`. It ends the session's earlier binding."""
-        if session.table is None or not session.table.room.plugin.realtime:
+        if not session.in_realtime_room:
             raise Rejected("not_in_room")
         self.forget(session)
-        binding = Binding(session, self._runner.hub.rooms.stream_of(session), self._runner.now() + TICKET_SECONDS)
+        binding = Binding(session, session.open_stream(), self._clock.now() + TICKET_SECONDS)
         self._by_session[session] = self._by_secret[binding.ticket] = self._by_secret[binding.key] = binding
         return msgspec.json.encode({"ticket": binding.ticket, "port": self.port})
 
@@ -63,12 +68,12 @@ class Datagrams(asyncio.DatagramProtocol):
         if (binding := self._by_session.pop(session, None)) is not None:
             del self._by_secret[binding.ticket], self._by_secret[binding.key]
 
-    def carry(self, session: Session, message: Fleeting) -> bool:
+    def carry(self, session: Session, message: DroppableMessage) -> bool:
         """False if the message must go by the socket."""
         binding = self._by_session.get(session)
         if binding is None or not binding.proven or binding.stream is not session.stream:
             return False
-        working = self._runner.now() <= binding.heard_at + SILENCE_SECONDS
+        working = self._clock.now() <= binding.heard_at + SILENCE_SECONDS
         # A pong tries a silent path again, and goes by the socket as well.
         event, data = message
         sent = (working or event == "pong") and self._send(binding, event, msgspec.Raw(data))
@@ -79,13 +84,14 @@ class Datagrams(asyncio.DatagramProtocol):
         if (binding := self._by_secret.get(secret)) is None or binding.stream is not binding.session.stream:
             return
         if secret == binding.ticket:
-            if event == "bind" and binding.address in (None, addr) and self._runner.now() < binding.expires_at:
-                binding.address = addr  # it may ask again, in case the answer was lost
+            if event == "bind" and binding.address in (None, addr) and self._clock.now() < binding.expires_at:
+                # The same address may ask again, in case the answer was lost.
+                binding.address = addr
                 self._send(binding, "bound", binding.key)
         elif addr == binding.address and event in STREAM_READERS:
             if event == "confirm" or not binding.proven:
-                binding.heard_at, binding.proven, binding.expires_at = self._runner.now(), True, 0
-            self._runner.request(binding.session, None, event, [argument])
+                binding.heard_at, binding.proven, binding.expires_at = self._clock.now(), True, 0
+            self._dispatcher.request(binding.session, None, event, [argument])
 
     def _send(self, binding: Binding, event: str, data: object) -> bool:
         packed = write_datagram("" if event == "bound" else binding.key, event, data)

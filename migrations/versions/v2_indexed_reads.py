@@ -1,4 +1,4 @@
-"""Format 2: the lists of replays, and an index for every read."""
+"""Format 2: sleeping rooms, stored seats, outages, the lists of replays, and an index for every read."""
 
 import secrets
 
@@ -32,11 +32,58 @@ _LIST_RESULTS = """
 
 
 def upgrade() -> None:
+    _add_sleep()
+    _add_outages()
     _add_replay_lists()
+    _add_run_lists()
     op.drop_index("matches_by_end", "matches")
     op.drop_index("results_by_account", "results")
     op.create_index("profiles_by_game", "profiles", ["game", "account"])
     _mark_signed_out_guests()
+
+
+def _add_sleep() -> None:
+    """Every room of format 1 counts as awake, so it is loaded at the next start, which stores its seats."""
+    op.add_column("rooms", sa.Column("slept_at", sa.Double))
+    op.add_column("rooms", sa.Column("wake_at", sa.Double))
+    op.drop_index("rooms_by_closing", "rooms")
+    for name, columns, which in (
+        ("closed_rooms", ["closed_at"], sa.text("closed_at IS NOT NULL")),
+        ("open_rooms", ["wake_at", "game", "code", "closed_at"], sa.text("closed_at IS NULL")),
+    ):
+        op.create_index(name, "rooms", columns, sqlite_where=which, postgresql_where=which)
+    op.create_table(
+        "seats",
+        sa.Column("account", sa.BigInteger, primary_key=True),
+        sa.Column("room", sa.BigInteger, primary_key=True),
+        sa.Column("cut_off", sa.Boolean, nullable=False),
+        sa.Column("to_act", sa.Boolean, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("seats_by_room", "seats", ["room"])
+
+
+def _add_outages() -> None:
+    op.add_column("nodes", sa.Column("alive_at", sa.Double))
+    op.add_column("claims", sa.Column("stopped_at", sa.Double))
+    op.create_table(
+        "uptime",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("measured_at", sa.Double),
+        sa.Column("alive_at", sa.Double),
+    )
+    # Format 1 has no sign of life. Its latest write stands in, so that a wrong clock is noticed at the first start too.
+    writes = "SELECT max(saved_at) AS at FROM rooms UNION ALL SELECT max(created_at) FROM accounts"
+    op.execute(f"INSERT INTO uptime (id, seconds, measured_at) SELECT 1, 0, max(at) FROM ({writes}) AS writes")
+    op.create_table(
+        "outages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("uptime", sa.Double, nullable=False),
+        sa.Column("began_at", sa.Double, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+    )
+    op.create_index("outages_by_uptime", "outages", ["uptime"])
 
 
 def _add_replay_lists() -> None:
@@ -54,6 +101,23 @@ def _add_replay_lists() -> None:
     _after_insert("matches", "list_match", _LIST_MATCHES.format(and_which="AND matches.room = NEW.room"))
     new_result = "AND results.room = NEW.room AND results.seat = NEW.seat"
     _after_insert("results", "list_result", _LIST_RESULTS.format(and_which=new_result))
+
+
+def _add_run_lists() -> None:
+    op.create_table(
+        "run_lists",
+        sa.Column("game", sa.Text, primary_key=True),
+        sa.Column("options", sa.Text, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("run", sa.Integer, nullable=False),
+        sa.Column("room", sa.BigInteger, nullable=False),
+    )
+    for options, lists in (("''", "game"), ("options", "game, options")):
+        position = f"row_number() OVER (PARTITION BY {lists} ORDER BY run)"
+        op.execute(
+            f"INSERT INTO run_lists SELECT game, {options}, {position}, run, room FROM matches WHERE run IS NOT NULL"
+        )
+    op.create_index("run_lists_by_run", "run_lists", ["game", "options", "run", "position"])
 
 
 def _after_insert(table: str, name: str, statement: str) -> None:

@@ -182,10 +182,10 @@ def test_an_answer_about_an_earlier_state_is_asked_again(world):
     ana.ok("start_game")
     ana.ok("take", 1)
     world.wait(1)
-    rooms, stones = world.hub.rooms, ana.view["stones"]
+    hub, stones = world.hub, ana.view["stones"]
     for paused in True, False:
         ana.ok("pause_game", paused)
-    rooms.answer(rooms.questions.pop()[0], msgspec.msgpack.encode(Take(3)), world.now)
+    hub.answer_bot_search(*hub.take_bot_searches(), msgspec.msgpack.encode(Take(3)), world.now)
     world.wait(0.1)
-    rooms.answer(rooms.questions.pop()[0], msgspec.msgpack.encode(Take(2)), world.now)
-    assert world.room(code).state.stones == stones - 2
+    hub.answer_bot_search(*hub.take_bot_searches(), msgspec.msgpack.encode(Take(2)), world.now)
+    assert world.state(code).stones == stones - 2

@@ -117,6 +117,6 @@ async def test_when_no_datagram_comes_back_the_socket_takes_over_and_the_next_ro
 
 async def test_a_call_that_is_cut_off_fails_at_once(site):
     client = await guest(site, "Ana")
-    site.server.runner.request = lambda *_: site.server.sockets.wire.close()
+    site.server.core.dispatcher.request = lambda *_: site.server.sockets.wire.close()
     with pytest.raises(ConnectionError, match="ended before"):
         await client.act("get_room")

@@ -68,12 +68,18 @@ async def test_chat_from_all_sockets_of_an_account(visitor):
 async def test_rooms_and_searches(visit, event):
     visitor = visit()
     raw, undo = await visitor.member(), "leave" if event == "create_game" else "stop_searching"
-    for _ in range(600):
-        await raw.ws.send_str(f'42["{event}",{{"game":"tictactoe"}}]')
-        await raw.ws.send_str(f'42["{undo}"]')
-    await raw.send("get_room")
-    assert len(raw.seen("create_game" if event == "create_game" else undo)) == 600
-    assert "rate_limited" in await flood(await visitor.member(), 100, f'["{event}"]')
+
+    async def accepted(member):
+        for _ in range(900):
+            await member.ws.send_str(f'42["{event}",{{"game":"tictactoe"}}]')
+            await member.ws.send_str(f'42["{undo}"]')
+        await member.send("get_room")
+        return len(member.seen("create_game" if event == "create_game" else undo))
+
+    # An account has half of what its address has.
+    assert 600 <= await accepted(raw) < 700
+    assert 500 <= await accepted(await visitor.member()) < 700
+    assert await accepted(await visitor.member()) < 200
     assert await (await visit().member()).send(event) is None
 
 
@@ -89,8 +95,8 @@ async def test_code_guesses_are_then_told_nothing_about_a_real_code(target, visi
 
 
 async def test_code_guesses_through_a_games_route(visitor):
-    token = await visitor.guest()
-    await flood(await visitor.raw(token), 100, '["join","????"]')
+    for _ in range(2):
+        await flood(await visitor.member(), 100, '["join","????"]')
     answers = [await visitor.call("POST", "/api/visualizer/move?room=0000") for _ in range(20)]
     assert 429 in {status for status, _ in answers}
 

@@ -52,7 +52,7 @@ def test_no_message_holds_hidden_state_or_the_seed():
     world.restart(Vault)
     players[0].connect().ok("join", code)
     sent, room = json.dumps([*sent, players[0].events]), world.room(code)
-    assert "odd" in sent and "9876543" in str(room.state)
+    assert "odd" in sent and "9876543" in str(world.state(code))
     for secret in "9876543", "seed", room.record.seed.hex(), json.loads(msgspec.json.encode(room.record.seed)):
         assert secret not in sent
 
@@ -70,14 +70,14 @@ async def test_joins_during_a_slow_commit_are_all_stored_and_keep_their_order(tm
     async with serving(tmp_path) as site:
         ana, ben, eve = [await site.player(name) for name in ("ana", "ben", "eve")]
         await ana.ok("create_game")
-        code, runner, disk = (await ana.take("create_game"))["code"], site.server.runner, asyncio.Event()
-        write, seats = runner._writer.write, runner.hub.rooms.tables[code].seated
+        code, core, disk = (await ana.take("create_game"))["code"], site.server.core, asyncio.Event()
+        write, seats = core.writer.write, core.hub.find(code).room.seats
 
         async def slowly(batch):
             await disk.wait()
-            await write(batch)
+            return await write(batch)
 
-        monkeypatch.setattr(runner._writer, "write", slowly)
+        monkeypatch.setattr(core.writer, "write", slowly)
         first = asyncio.create_task(ben.ok("join", code))
         await eventually(lambda: len(seats) == 2)
         await ben.sio.emit("chat", "after my join")
@@ -95,19 +95,19 @@ async def test_joins_during_a_slow_commit_are_all_stored_and_keep_their_order(tm
 
 def test_a_room_that_nobody_enters_is_reclaimed(world):
     code, _ = world.found(2)
-    assert code in world.hub.rooms
+    assert code in world.codes()
     world.wait(world.timing.join)
-    assert (code in world.hub.rooms, world.rows("rooms")) == (False, [])
+    assert (code in world.codes(), world.rows("rooms")) == (False, [])
 
 
 def test_a_room_cannot_be_joined_while_its_closing_waits_for_the_disk(world):
     code, (leader,) = world.lobby(1)
     late = world.player("late")
-    world.hub.request(leader.client, "leave", [], world.now)
+    world.adapter.request(leader.session, "leave", [], world.now)
     assert len(world.rows("rooms")) == 1
     assert late.refused("join", code) == "unknown_room"
     world.restart()
-    assert (code in world.hub.rooms, world.rows("rooms")) == (False, [])
+    assert (code in world.codes(), world.rows("rooms")) == (False, [])
 
 
 def test_no_timer_outlives_its_room(world):
@@ -117,8 +117,10 @@ def test_no_timer_outlives_its_room(world):
     for player in players:
         player.ok("leave")
         player.clear()
+    # Waiting first would let a leaked timer fire, and so hide it.
+    assert world.hub.next_deadline() is None
     world.wait(2 * world.timing.abandon)
-    assert (world.hub.next_deadline(), [player.events for player in players]) == (None, [[], [], []])
+    assert [player.events for player in players] == [[], [], []]
 
 
 async def test_a_client_cannot_fire_connect_or_disconnect(visitor):
@@ -167,8 +169,8 @@ async def test_a_broadcast_is_encoded_once_and_starts_no_task_for_each_client(si
     await ana.send("create_game")
     for fan in [await site.raw(await site.guest()) for _ in range(30)] + [ben]:
         await fan.send("watch", ana.last("create_game")["code"])
-    loop, runner, tasks, lines = asyncio.get_running_loop(), site.server.runner, [], []
-    runner.on_drain = lambda outbox: lines.extend(
+    loop, runner, tasks, lines = asyncio.get_running_loop(), site.server.core.runner, [], []
+    runner._before_commit = lambda outbox: lines.extend(
         data for box in outbox.values() for name, data in box if name == "chat"
     )
     loop.set_task_factory(lambda loop, work, **how: tasks.append(work) or asyncio.Task(work, loop=loop, **how))
@@ -181,7 +183,7 @@ async def test_a_broadcast_is_encoded_once_and_starts_no_task_for_each_client(si
 async def test_a_fault_in_the_core_is_acknowledged(site, monkeypatch, caplog):
     ana = await site.player("ana")
     with monkeypatch.context() as patch:
-        patch.setattr(type(site.server.runner.hub), "request", lambda *_: {}["the cause"])
+        patch.setattr(type(site.server.core.adapter), "request", lambda *_: {}["the cause"])
         answer = await ana.send("create_game")
     assert (answer["code"], "the cause" in answer["error"], "the cause" in caplog.text) == ("server_error", False, True)
     await ana.ok("create_game")

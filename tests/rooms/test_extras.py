@@ -68,7 +68,7 @@ def test_each_seat_brings_a_loadout_that_survives_a_restart_and_that_nobody_is_s
     for player in ana, ben:
         player.connect().ok("join", code)
     ana.ok("start_game")
-    assert world.room(code).state.charms == ["sesame", None, "beep"]
+    assert world.state(code).charms == ["sesame", None, "beep"]
     assert "sesame" not in json.dumps([ben.events, ben.ok("get_room")])
 
 
@@ -80,7 +80,7 @@ def test_a_loadout_is_no_part_of_a_search_and_may_come_with_the_search_or_the_jo
     code = ana.last("found_game")["code"]
     ana.ok("join", code)
     ben.ok("join", {"code": code, "loadout": {"word": "two"}})
-    assert world.room(code).state.charms == ["one", "two"]
+    assert world.state(code).charms == ["one", "two"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_bad_loadout_is_refused_wherever_it_is_sent(world, loadout, code):
     assert ben.refused("join", {"code": room, "loadout": loadout}) == code
     for event in "create_game", "search_game":
         assert ben.refused(event, {"game": "stare", "loadout": loadout}) == code
-    assert (len(world.hub.rooms.tables), len(world.room(room).record.seats), world.hub.searching) == (1, 1, {})
+    assert (len(world.codes()), len(world.room(room).record.seats), world.hub.statistics().searching) == (1, 1, 0)
 
 
 def test_an_anytime_action_needs_no_turn_and_buys_no_time(world):

@@ -89,7 +89,7 @@ def test_an_abandoned_lobby_gives_its_code_back(world):
     code, (leader,) = world.lobby(1)
     world.wait(world.timing.abandon)
     assert leader.names()[-1] == "game_cancelled"
-    assert code not in world.hub.rooms
+    assert code not in world.codes()
     assert world.hub.next_deadline() is None
     leader.ok("leave")
     assert leader.refused("leave") == "not_in_room"
@@ -127,7 +127,7 @@ def test_a_full_server_refuses_rooms_until_one_closes():
 )
 def test_a_bad_choice_of_game_opens_no_room(world, argument, code):
     assert world.player("ana").refused("create_game", argument) == code
-    assert world.hub.rooms.tables == {}
+    assert world.codes() == []
 
 
 def test_spectators_see_the_table_and_the_chat_but_no_hand_and_cannot_act(world):

@@ -34,7 +34,7 @@ def run(player, steps):
 
 
 def wake_late(world, seconds):
-    world.now = world.hub.next_deadline() + seconds
+    world.clock.now = world.hub.next_deadline() + seconds
     world.hub.advance(world.now)
     world.flush()
 
@@ -44,20 +44,20 @@ def test_ticks_that_each_come_late_do_not_drift(world):
     began = world.now
     for _ in range(2000):
         wake_late(world, 0.011)
-    assert world.room(code).clock.tick == 2000
+    assert world.room(code).match.ticks.counters.tick == 2000
     assert world.now - began == pytest.approx(2000 * TICK + 0.011)
-    assert world.hub.rooms.late_ticks == 0
+    assert world.hub.statistics().late_ticks == 0
 
 
 def test_a_short_stall_is_caught_up_and_a_long_one_is_dropped(world):
     code, [ana] = world.match(1, "race")
-    clock = world.room(code).clock
+    clock = world.room(code).match.ticks.counters
     wake_late(world, 2.5 * TICK)
     assert (clock.tick, [snapshot["tick"] for snapshot in ana.seen("snapshot")]) == (3, [3])
     wake_late(world, 60)
     assert clock.tick == 3 + 5
     assert 0 < world.hub.next_deadline() - world.now <= TICK + 1e-6
-    assert world.hub.rooms.late_ticks == 2
+    assert world.hub.statistics().late_ticks == 2
 
 
 def test_a_match_ends_with_its_last_snapshot_and_a_stored_result(world):
@@ -126,7 +126,7 @@ def test_a_game_can_close_its_doors_at_the_start():
 
 def test_the_clock_stops_during_a_pause_and_while_everybody_is_away(world):
     code, [ana] = world.match(1, "race")
-    clock = world.room(code).clock
+    clock = world.room(code).match.ticks.counters
     ticks(world, 4)
     ana.ok("pause_game", True)
     assert ana.refused("input", {"seq": 1, "forward": True}) == "paused"
@@ -138,7 +138,7 @@ def test_the_clock_stops_during_a_pause_and_while_everybody_is_away(world):
     ana.connect().ok("join", code)
     assert ana.last("snapshot")["tick"] == 6
     ticks(world, 1)
-    assert (clock.tick, world.hub.rooms.late_ticks) == (7, 0)
+    assert (clock.tick, world.hub.statistics().late_ticks) == (7, 0)
 
 
 def test_a_new_connection_numbers_its_inputs_afresh(world):
@@ -232,4 +232,4 @@ def test_a_game_with_few_rooms_gives_a_deserted_one_to_a_newcomer():
     assert cat.refused("create_game", {"game": "race"}) == "server_full"
     world.wait(2)
     cat.ok("create_game", {"game": "race"})
-    assert (kept in world.hub.rooms.tables, deserted in world.hub.rooms.tables) == (True, False)
+    assert (kept in world.codes(), deserted in world.codes()) == (True, False)

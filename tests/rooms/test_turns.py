@@ -52,7 +52,7 @@ def test_the_end_names_the_winners_and_frees_the_players(world):
     players[0].ok("leave")
     players[1].ok("create_game")
     assert players[1].seen("game_cancelled") == []
-    assert len(world.hub.rooms.tables) == 1
+    assert len(world.codes()) == 1
 
 
 def test_a_turn_expires_after_30_seconds_however_many_cards_were_discarded(world):
@@ -117,7 +117,7 @@ def test_a_private_match_waits_for_its_players_until_it_is_abandoned(world):
     world.wait(world.timing.abandon - 1)
     assert world.rows("journal") == entries
     world.wait(1)
-    assert code not in world.hub.rooms
+    assert code not in world.codes()
 
 
 def test_leaving_on_turn_gives_the_next_player_a_whole_fresh_turn(world):

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -12,7 +12,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.runtime import token_cache
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
-from gameserver.runtime.sessions import Roster
+from gameserver.runtime.roster import Roster
 from gameserver.storage import accounts as stored_accounts
 from tests.support.databases import opened, rows
 from tests.support.live import PATIENCE, eventually
@@ -34,7 +34,7 @@ def roster():
 
 @pytest.fixture
 def accounts(database, roster):
-    accounts = Accounts(database, roster, Limits(False), TOKEN_SECONDS)
+    accounts = Accounts(database, roster, Limits(False), TOKEN_SECONDS, announce=AsyncMock())
     yield accounts
     accounts.passwords.close()
 
@@ -136,7 +136,7 @@ async def test_the_purge_takes_in_pages_the_guests_who_expired_before_its_cut_of
     await accounts.log_in(ADDRESS, "ben@example.com", "secret-1")
     await accounts.log_out(token)
 
-    await accounts.purge()
+    await accounts.purge(time.time())
     assert rows(database_url, "SELECT name FROM accounts ORDER BY id") == [("guest",)] * 5 + [("ben",)]
     await accounts.purge(time.time() + TOKEN_SECONDS)
     assert (rows(database_url, "SELECT name FROM accounts"), rows(database_url, "SELECT * FROM tokens")) == (

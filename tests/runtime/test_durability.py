@@ -9,7 +9,7 @@ from sqlalchemy import NullPool, create_engine
 
 from gameserver.client import Client
 from gameserver.rooms.timing import Timing
-from gameserver.storage import daybook
+from gameserver.storage import commit_log
 from tests.support.live import NIM, eventually, serving, spawned
 
 TABLES = 24
@@ -75,7 +75,8 @@ def stored_moves(folder):
     is_move = "instr(entry, CAST('play_' AS BLOB))"
     query = f"SELECT code, count(*) FROM journal JOIN rooms ON id = room WHERE {is_move} GROUP BY code"
     with create_engine(f"sqlite:///{folder}/gameserver.db", poolclass=NullPool).connect() as connection:
-        daybook.file_all(connection)  # not committed: the next server must do it too
+        # This is not committed, so the next server must do it too.
+        commit_log.CommitLog().open(connection)
         return dict(connection.exec_driver_sql(query).all())
 
 
@@ -110,7 +111,7 @@ async def test_while_the_database_refuses_writes_nothing_is_shown_and_play_resum
     with closing(sqlite3.connect(tmp_path / "test.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         move = asyncio.create_task(ana.send("take", 2))
-        await eventually(lambda: site.server.runner.stalled)
+        await eventually(lambda: site.server.core.availability.halted)
         assert await ben.refused("take", 1) == "unavailable"
         assert (move.done(), ben.view["stones"]) == (False, stones)
     assert await move is None
@@ -139,15 +140,15 @@ async def test_on_a_full_disk_moves_are_refused_and_play_resumes_with_space(tmp_
 
 async def test_the_seat_of_a_client_that_returns_by_itself_is_held_through_an_outage(tmp_path, caplog):
     async with serving(tmp_path, timing=Timing(hold=0.5)) as site, await Client.guest(site.url, "ana") as ana:
-        ben, runner = await site.player("ben"), site.server.runner
+        ben, availability = await site.player("ben"), site.server.core.availability
         await ana.search("nim")
         await ben.ok("search_game", {"game": "nim"})
         await ben.ok("join", code := (await ben.take("found_game"))["code"])
         await ana.until(lambda: ana.view)
-        runner.halt("database", "a test")
+        availability.halt("broker", "a test")
         await ana.__aexit__()
         with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
             await site.raw()
         await asyncio.sleep(1)
-        runner.go_on("database")
+        availability.resume("broker")
         await (await site.player("ana", ana.token)).ok("join", code)

@@ -76,7 +76,7 @@ ROUTES = """
 
 async def test_a_game_cannot_take_a_route_that_is_served(tmp_path):
     async with serving(tmp_path, game_files=[write(tmp_path, SOURCE + ROUTES.format(path="/api/guests"))]) as site:
-        assert "nim" not in site.server.runner.hub.plugins
+        assert "nim" not in site.server.core.plugins
         assert (await site.call("GET", "/nim"))[0] == 404
 
 

@@ -9,7 +9,7 @@ import pytest
 from gameserver.game.faults import LimitError
 from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.effects import Result
+from gameserver.rooms.results import Result
 from gameserver.runtime import replays, settlements
 from gameserver.storage import accounts, profiles, results, settling
 from gameserver.storage.database import Database

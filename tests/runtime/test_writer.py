@@ -5,7 +5,8 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from gameserver.rooms.journal import Batch
+from gameserver.hub.batch import Batch
+from gameserver.runtime.clock import Clock
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
 from gameserver.storage.database import Database
@@ -20,7 +21,7 @@ async def node(postgres):
         stack.push_async_callback(database.close)
         await database.open()
         await database.run(leases.enrol, database.node, b"", ())
-        yield url, Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}))
+        yield url, Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Clock())
 
 
 async def test_an_evicted_node_writes_nothing(node):
@@ -35,7 +36,7 @@ async def test_an_evicted_node_writes_nothing(node):
 async def test_a_batch_whose_commit_lost_its_answer_is_not_written_again(node):
     url, writer = node
     batch = Batch(entries=[(1, seq, b"move") for seq in range(300)])
-    await writer._database.run(writer._transact, batch)
+    await writer._database.run(writer._transact, batch, room_by_room=False)
     await writer.write(batch)
     await writer.write(Batch(entries=[(1, 300, b"next")]))
     assert query(url, "SELECT count(*), max(seq) FROM journal") == [(301, 300)]

@@ -6,7 +6,8 @@ from unittest.mock import AsyncMock, Mock
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from gameserver.rooms.journal import Batch
+from gameserver.hub.batch import Batch
+from gameserver.runtime.clock import Clock
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
 from gameserver.storage.settling import Settler
@@ -93,7 +94,10 @@ async def test_a_batch_whose_wait_for_the_replica_was_cut_off_is_acknowledged_on
     await make_synchronous(primary)
     async with opened(url_of(primary)) as database:
         await database.run(leases.enrol, database.node, None, ())
-        writer, batch = Writer(database, Mock(refresh=AsyncMock()), {}, Settler({})), Batch(entries=[(1, 1, b"move")])
+        writer, batch = (
+            Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Clock()),
+            Batch(entries=[(1, 1, b"move")]),
+        )
         standby.stop()
         try:
             for cut_off in ("pg_terminate_backend", "pg_cancel_backend"):

@@ -13,6 +13,8 @@ from gameserver.storage import (
     read_limits,
     replays,
     results,
+    rooms,
+    runs,
     schema,
     settling,
 )
@@ -36,6 +38,11 @@ FILLING = [
     "INSERT INTO journal {numbers} SELECT n, 1, {digest} FROM numbers",
     """INSERT INTO matches {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, '0',
        n <= 100 OR n >= {size} / 2, CASE WHEN n > {size} - 20 THEN n END, 1, n FROM numbers""",
+    "INSERT INTO run_lists {numbers} SELECT 'nim', '', n, n, n FROM numbers",
+    # All of these sleep but ten, and the first three of them are due.
+    """INSERT INTO rooms (id, code, game, version, snapshot, snapshot_seq, saved_at, slept_at, wake_at) {numbers}
+       SELECT -n, 'C' || n, 'nim', 1, {digest}, 0, 0, 0, CASE WHEN n > 10 THEN n - 13 END FROM numbers""",
+    "INSERT INTO seats {numbers} SELECT n / 2, -n, true, false FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 0, 1, 'name', 1, '{{}}', false, true FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 1, 2, 'name', 2, '{{}}', false, true FROM numbers WHERE n <= 100",
 ]
@@ -103,8 +110,14 @@ READS = {
     "one replay": (lambda link: replays.read(link, f"{5:016x}").accounts, [1, 2]),
     "a leaderboard": (lambda link: len(ratings.leaderboard(link, "nim", 20)), 20),
     "a rare game's leaderboard": (lambda link: len(ratings.leaderboard(link, "rare", 20)), 10),
-    "runs": (lambda link: results.read_runs(link, NIM, None, None, 5, 0)[0], 20),
-    "runs with options": (lambda link: results.read_runs(link, NIM, b"1", SIZE, 5, 0)[0], 0),
+    "runs": (lambda link: runs.read_page(link, NIM, None, None, 5, 0)[0], SIZE),
+    "old runs": (lambda link: len(runs.read_page(link, NIM, None, SIZE - 9, 5, SIZE - 13)[1]), 3),
+    "a sleeping room": (lambda link: len(rooms.read_by_code(link, ["C500"], 0)), 1),
+    "the rooms that are due": (lambda link: rooms.due_codes(link, 0), ["C11", "C12", "C13"]),
+    "the latest sleeping rooms": (lambda link: len(rooms.sleeping_snapshots(link, "", 20)), 20),
+    "a sleeping room for the operator": (lambda link: len(rooms.sleeping_snapshots(link, "C500", 20)), 1),
+    "an account's seats": (lambda link: sorted(seat.code for seat in rooms.seats_of(link, 50)), ["C100", "C101"]),
+    "runs with options": (lambda link: runs.read_page(link, NIM, b"1", SIZE, 5, 0)[0], 0),
     "a run's standings": (lambda link: len(results.read_standings(link, "nim", SIZE)), 1),
     "the first members": (lambda link: len(profiles.read_members(link, "nim", 0, 20)), 20),
     "later members": (lambda link: len(profiles.read_members(link, "nim", SIZE // 2, 20)), 20),

@@ -113,7 +113,7 @@ async def test_a_read_that_waits_too_long_is_refused_and_never_run(database, mon
 
 
 async def test_players_sign_in_and_move_while_a_listing_is_stuck(tmp_path, database_url):
-    async with serving(tmp_path, database=database_url) as site, occupied(site.server._database.read) as stuck:
+    async with serving(tmp_path, database=database_url) as site, occupied(site.server.core.database.read) as stuck:
         ana, ben = await site.player("ana", await site.account("ana")), await site.player("ben")
         await site.match("nim", ana, ben)
         await ana.ok("take", 1)
@@ -125,8 +125,8 @@ async def test_routes_answer_while_a_write_is_stuck(tmp_path, database_url):
     paths += ["/api/leaderboard"]
     async with serving(tmp_path, database=database_url, operator_token="operator-token-for-tests") as site:
         token = await site.account("ana")
-        site.server._accounts.forget(1)
-        async with occupied(site.server._database.run) as stuck:
+        site.server.core.accounts.forget(1)
+        async with occupied(site.server.core.database.run) as stuck:
             assert [(await site.call("GET", path, token))[0] for path in paths] == [200] * len(paths)
             assert (await site.call("GET", "/api/operator/status", "operator-token-for-tests"))[0] == 200
             assert not stuck.done()

@@ -1,18 +1,25 @@
 """The real hub and the real journal, on a virtual clock and without sockets."""
 
 import json
+import math
 from random import Random
 
-from sqlalchemy import StaticPool, create_engine, insert, select
+from sqlalchemy import StaticPool, create_engine, func, insert, select, update
 
 from games.gatovid import Gatovid
 from games.tictactoe import TicTacToe
 from gameserver import Rejected
+from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.protocol1.session import Session
 from gameserver.game.plugin import Plugin
-from gameserver.rooms.directory import Client
-from gameserver.rooms.hub import Hub
+from gameserver.hub.codes import read_code
+from gameserver.hub.hub import Hub
+from gameserver.hub.placement import LocalPlacement
+from gameserver.hub.registry import SOON_SECONDS
+from gameserver.hub.virtual_time import TOLERANCE_SECONDS, VirtualClock
 from gameserver.rooms.timing import Timing
-from gameserver.storage import journal, profiles, ratings, results, schema
+from gameserver.storage import journal, profiles, ratings, results, rooms, schema
 from gameserver.storage.settling import Settler
 from tests.support.inbox import Inbox, argument_of
 from tests.support.nim import Nim
@@ -20,7 +27,7 @@ from tests.support.nim import Nim
 
 class World:
     def __init__(self, *games, seed=0, max_rooms=1000, language="en"):
-        self.now = 1000.0
+        self.clock = VirtualClock(1000.0)
         self.timing = Timing()
         self.random = Random(seed)
         self.max_rooms = max_rooms
@@ -29,40 +36,71 @@ class World:
             "sqlite://", poolclass=StaticPool, connect_args={"check_same_thread": False}
         ).connect()
         schema.metadata.create_all(self.connection)
+        self.connection.execute(insert(schema.uptime).values(id=1, seconds=0))
         self.accounts = 0
+        self.downtime = 0
         self.restart(*games, after=0)
 
-    def _boot(self, games):
-        kinds = (Gatovid, TicTacToe, Nim, *games)
-        self.plugins = {kind.name: Plugin(kind, self.language) for kind in kinds}
-        self.settler = Settler(self.plugins)
-        self.hub = Hub(self.plugins, "gatovid", self.timing, self.random, self.max_rooms)
-        self.connected = {}
+    @property
+    def now(self):
+        return self.clock.now
 
     def restart(self, *games, after=5):
         """As after a crash: all that is left is the database."""
-        self._boot(games)
-        self.now += after
-        for stored in journal.read_open(self.connection):
+        self.plugins = {kind.name: Plugin(kind, self.language) for kind in (Gatovid, TicTacToe, Nim, *games)}
+        self.settler, placement = Settler(self.plugins), LocalPlacement()
+        self.hub = Hub(self.plugins, self.timing, self.random, placement, max_rooms=self.max_rooms)
+        self.adapter = Adapter(self.hub, self.plugins, "gatovid")
+        self.connected = {}
+        stopped_at = self.now
+        self.clock.now += after
+        self.downtime += after
+        for code in self.codes():
+            placement.keep_code(code)
+        self.hub.count_sleeping_rooms(rooms.count_sleeping(self.connection))
+        for stored in rooms.read_awake(self.connection, self.now):
+            stored.stopped_at = stopped_at
             self.hub.restore(stored, self.now)
-        self.hub.standing.begin(results.last_runs(self.connection, self.plugins), self.now)
+        self.hub.begin_standing_rooms(results.last_runs(self.connection, self.plugins), self.now)
         self.flush()
 
     def flush(self):
-        batch, outbox = self.hub.rooms.drain()
-        journal.write(self.connection, batch, self.plugins, self.settler)
-        for client, messages in outbox.items():
-            for event, data in messages:
-                if client in self.connected:
-                    self.connected[client].record(event, None if data is None else json.loads(data))
+        batch, delivery = self.hub.take_batch(), self.adapter.outbox.take()
+        if batch.sleeping:
+            self._give_sign_of_life()
+        journal.write(self.connection, batch, self.plugins, self.settler, self.now)
+        for session, messages in delivery.messages.items():
+            if session in self.connected:
+                session.peer.deliver(messages)
 
     def wait(self, seconds):
         until = self.now + seconds
-        while (due := self.hub.next_deadline()) is not None and due <= until:
-            self.now = max(self.now, due)
-            self.hub.advance(self.now)
+        while True:
+            # A room that falls asleep during this step cannot be due within it.
+            step = min(until - self.now, SOON_SECONDS, self._seconds_to_next_wake())
+            self.clock.advance(self.hub, max(0, step), self.flush)
+            if self._seconds_to_next_wake() <= TOLERANCE_SECONDS:
+                self._give_sign_of_life(ahead=1e-6)
+                self.wake(*rooms.due_codes(self.connection, self.now))
+            elif self.now >= until - TOLERANCE_SECONDS:
+                return
+
+    def wake(self, *codes):
+        if asleep := [code for code in codes if not self.hub.holds(code)]:
             self.flush()
-        self.now = until
+            self._give_sign_of_life()
+            for stored in rooms.read_by_code(self.connection, asleep, self.now):
+                self.hub.restore(stored, self.now)
+            self.flush()
+
+    def _give_sign_of_life(self, ahead=0):
+        self.connection.execute(update(schema.uptime).values(seconds=self.now - self.downtime + ahead))
+
+    def _seconds_to_next_wake(self):
+        if not self.hub.has_sleeping_rooms():
+            return math.inf
+        wake_at = self.connection.scalar(select(func.min(schema.rooms.c.wake_at)).where(rooms.IS_OPEN))
+        return math.inf if wake_at is None else wake_at + self.downtime - self.now
 
     def player(self, name):
         self.accounts += 1
@@ -99,39 +137,50 @@ class World:
             player.ok("join", code)
         return code, players
 
+    def codes(self):
+        """Of all open rooms, whether awake, asleep or set aside."""
+        return list(rooms.open_codes(self.connection))
+
     def room(self, code):
-        return self.hub.rooms.tables[code].room
+        self.wake(code)
+        return self.hub.find(code).room
+
+    def state(self, code):
+        return self.room(code).match.engine.state
 
     def play_out(self, code, players, until=None):
         """Have the game's bot move for the players, through their own connections."""
         room = self.room(code)
         while room.record.phase == "playing" and not (until and until()):
-            seat = room.progress.acting[0]
+            seat = room.match.engine.acting[0]
             mover = next((p for p in players if p.account == room.record.seats[seat].account), None)
             if mover is None or room.record.seats[seat].holder == "bot":
                 self.wait(1)
             else:
-                mover.ok(*argument_of(room.game.bot(room.state, seat, self.random)))
+                mover.ok(*argument_of(room.plugin.game.bot(room.match.engine.state, seat, self.random)))
 
     def rows(self, table):
         return self.connection.execute(select(schema.metadata.tables[table])).all()
 
 
 class Player(Inbox):
+    """It is also its session's peer."""
+
     def __init__(self, world, account, name):
         self.world, self.account, self.name = world, account, name
+        self.address = f"address of {account}"
         self.connect()
 
-    def connect(self):
+    def connect(self, returns=False):
         self.clear()
         stored = (table.read_all(self.world.connection, self.account) for table in (profiles, ratings))
-        self.client = Client(self.account, self.name, *stored)
-        self.world.connected[self.client] = self
+        self.session = Session(self.account, self.name, *stored, peer=self, returns=returns)
+        self.world.connected[self.session] = self
         return self
 
     def drop(self):
-        del self.world.connected[self.client]
-        self.world.hub.disconnect(self.client, self.world.now)
+        del self.world.connected[self.session]
+        self.world.adapter.disconnect(self.session, self.world.now)
         self.world.flush()
 
     def twin(self):
@@ -139,13 +188,31 @@ class Player(Inbox):
         return Player(self.world, self.account, self.name)
 
     def send(self, event, *arguments):
-        hub = self.world.hub
+        adapter = self.world.adapter
+        if event in PLACING and self.world.hub.has_sleeping_rooms():
+            self._wake_rooms_for(event, arguments)
         try:
-            answer = hub.request(self.client, event, arguments, self.world.now)
+            answer = adapter.request(self.session, event, arguments, self.world.now)
         except Rejected as refusal:
-            answer = hub.texts_for(self.client).refusal(refusal)
+            answer = adapter.texts_for(self.session).refusal(refusal)
+        self.session.stored_seats = ()
         self.world.flush()
         return answer and json.loads(answer)
+
+    def _wake_rooms_for(self, event, arguments):
+        world = self.world
+        self.session.stored_seats = rooms.seats_of(world.connection, self.account)
+        if event == "leave":
+            world.wake(*world.adapter.lost_seats(self.session))
+        elif event in ("join", "watch"):
+            world.wake(read_code(arguments[0] if isinstance(arguments[0], str) else arguments[0]["code"]))
+
+    def deliver(self, messages):
+        for event, data in messages:
+            self.record(event, None if data is None else json.loads(data))
+
+    def heard_within(self, seconds):
+        return True
 
     def ok(self, event, *arguments):
         answer = self.send(event, *arguments)

@@ -27,8 +27,8 @@ async def load(url, *arguments):
 async def test_it_plays_any_game_and_leaves_no_room_behind(site, game, seating, counted):
     status, output = await load(site.url, game, "--players", "9", "--seconds", "2", "--think", "0.01")
     assert (status, seating in output, bool(re.search(counted, output, re.DOTALL))) == (0, True, True), output
-    hub = site.server.runner.hub
-    assert list(hub.rooms.tables.values()) == list(hub.standing.tables.values())
+    hub = site.server.core.hub
+    assert sum(hub.statistics().rooms.values()) == len(hub.standing_codes())
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ async def played(site):
     ana, ben = await site.player("Ana"), await site.player("Ben")
     await site.match("kards", ana, ben)
     await ana.ok("mulligan", [0])
-    [room] = [table.room.record.id for table in site.server.runner.hub.rooms.tables.values() if table.seated]
+    [room] = {session.channel.hosted.id for session in site.server.core.roster if session.channel}
     for token in ana.token, OPERATOR:
         assert (await site.call("GET", f"/api/replays/{room:016x}", token))[0] == 404
         assert (await site.call("GET", "/api/replays", token))[1] == {"replays": []}
@@ -59,7 +59,7 @@ async def test_a_finished_match_is_listed_for_its_players_and_each_gets_only_the
 
 
 async def test_another_version_of_the_game_does_not_replay_it(site, played, monkeypatch):
-    monkeypatch.setattr(type(site.server.runner.hub.plugins["kards"].game), "version", 2)
+    monkeypatch.setattr(type(site.server.core.plugins["kards"].game), "version", 2)
     assert (await site.call("GET", f"/api/replays/{played[0]}"))[0] == 410
 
 
@@ -97,7 +97,7 @@ async def test_public_matches_are_listed_for_all_and_rated(site):
         1,
         True,
     )
-    assert [round(session.skills["kards"]) for session in site.server.runner._roster] == [3, -3]
+    assert [round(session.skills["kards"]) for session in site.server.core.roster] == [3, -3]
     assert (await site.call("GET", "/api/games/chess/leaderboard"))[0] == 404
 
 

@@ -213,11 +213,11 @@ async def test_closed_sockets_leave_nothing_behind(site):
         raw = await site.raw(token if step % 3 else None)
         await raw.ws.send_str("40" + json.dumps({"token": token}) if step % 3 == 0 else '42["create_game"]')
         await raw.ws.close()
-    sockets, runner = site.server.sockets, site.server.runner
+    sockets, core = site.server.sockets, site.server.core
     library = sockets.wire._server
     await eventually(lambda: not (len(sockets.wire) or library.environ or library.manager.rooms))
-    assert (dict(sockets._open), list(runner._roster)) == ({}, [])
-    assert list(runner.hub.rooms.tables.values()) == list(runner.hub.standing.tables.values())
+    assert (dict(sockets._open), list(core.roster)) == ({}, [])
+    assert sum(core.hub.statistics().rooms.values()) == len(core.hub.standing_codes())
 
 
 async def test_stopping_tells_the_players_and_keeps_their_public_seats(tmp_path):
@@ -229,7 +229,7 @@ async def test_stopping_tells_the_players_and_keeps_their_public_seats(tmp_path)
         for player in players:
             await player.ok("join", code)
         await players[0].ok("take", 1)
-        site.server.runner.stop()
+        site.server.core.availability.stop()
         await players[1].take("restarting")
         assert await players[1].refused("take", 1) == "unavailable"
     async with serving(tmp_path) as site:

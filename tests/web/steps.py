@@ -22,7 +22,7 @@ async def type_code(page, code):
 
 
 def room_of(site, code):
-    return site.server.runner.hub.rooms.tables[code].room
+    return site.server.core.hub.find(code).room
 
 
 async def meet(browsers, site, game):

@@ -77,7 +77,7 @@ async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(
 
 async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
     *pages, room = await meet(browsers, site, "Gatovid")
-    state = room.state
+    state = room.match.engine.state
     plays = {
         "transplant": [".pile.legal", ".pile.legal"],
         "organ_thief": [".pile.legal"],
@@ -117,13 +117,13 @@ async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
 
 async def test_kards_by_clicking(site, browsers):
     *pages, room = await meet(browsers, site, "KARDS")
-    assert room.state.sides[1].nation == "usa"  # the deck that the joiner chose
+    assert room.match.engine.state.sides[1].nation == "usa"  # the deck that the joiner chose
     await pages[0].locator(".held").first.click()
     await button(pages[0], "Replace 1").click()
     await button(pages[1], "Keep this hand").click()
-    state = room.state
+    state = room.match.engine.state
     await eventually(lambda: not state.in_mulligan)
-    page, side, cards = pages[state.active], state.sides[state.active], room.game.library.cards
+    page, side, cards = pages[state.active], state.sides[state.active], room.plugin.game.library.cards
     names = (
         "scout-car-troop",
         "bridge-builders",
@@ -162,7 +162,7 @@ async def test_kards_by_clicking(site, browsers):
 
 async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(site, browsers):
     ana, _, room = await meet(browsers, site, "Skirmish")
-    me, rival = (soldier.fighter for soldier in room.state.soldiers.values())
+    me, rival = (soldier.fighter for soldier in room.match.engine.state.soldiers.values())
     (me.x, me.y), (rival.x, rival.y) = (100, 300), (400, 300)
     await ana.get_by_label("Delay").fill("100")
     await ana.locator("canvas").focus()
@@ -191,7 +191,7 @@ CARPET_PIXELS = """(canvas) => {
 
 
 async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_steers(site, browsers):
-    arena = site.server.runner.hub.standing.tables["magcarp"].room
+    arena = site.server.core.hub.standing_room("magcarp").room
     bot = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "games.magcarp.starter", site.url, cwd=ROOT, stdout=-3, stderr=-3
     )
@@ -222,11 +222,15 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
         await expect(button(page, "Carpet 5")).to_be_visible()
         await expect(page.locator("#token")).to_have_count(0)
         await page.keyboard.down("ArrowUp")
-        await eventually(lambda: arena.state.carpets.thrust[5].tolist() == [0, 40])
+        await eventually(lambda: arena.match.engine.state.carpets.thrust[5].tolist() == [0, 40])
         await browsers.look(page, "steering")
         await page.keyboard.up("ArrowUp")
-        await eventually(lambda: not arena.state.carpets.thrust[5].any())  # a later command would join the next run
-        arena.state.ticks = arena.state.tick + 1  # the vote brings Bazaar, with ten carpets each
+        await eventually(
+            lambda: not arena.match.engine.state.carpets.thrust[5].any()
+        )  # a later command would join the next run
+        arena.match.engine.state.ticks = (
+            arena.match.engine.state.tick + 1
+        )  # the vote brings Bazaar, with ten carpets each
         await expect(page.locator("#table b").first).to_have_text("Bazaar")
         await expect(button(page, "Carpet 5")).to_have_count(0)
         await button(page, "Steer a carpet").click()

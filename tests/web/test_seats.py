@@ -69,7 +69,7 @@ async def test_the_first_page_keeps_a_seat_through_codes_a_reload_and_a_sign_in(
     assert holders(room_of(site, code)) == ["player", "bot"]
     await button(page, "Sign in").click()
     await expect(button(page, "Sign out")).to_be_visible()
-    assert code not in site.server.runner.hub.rooms
+    assert not site.server.core.hub.holds(code)
 
 
 async def test_an_invited_player_picks_a_name_and_a_deck(site, browsers):
@@ -91,7 +91,7 @@ async def test_an_invited_player_picks_a_name_and_a_deck(site, browsers):
     await expect(ana.get_by_label("The bot's level")).to_be_focused()
     await button(ana, "Start").press("Enter")
     await expect(ana.locator("#table")).to_be_focused()
-    rival = room_of(site, code).state.sides[1]
+    rival = room_of(site, code).match.engine.state.sides[1]
     assert (rival.name, rival.nation) == ("Ben", "japan")
 
 
@@ -102,7 +102,7 @@ async def test_a_double_click_makes_one_guest_and_one_room(site, browsers):
         "(play) => [play, play, play.nextSibling].forEach((each) => each.click())"
     )
     await expect(page.locator(".tictactoe button:enabled")).to_have_count(9)
-    rooms = [table.room for table in site.server.runner.hub.rooms.tables.values() if not table.room.record.public]
+    rooms = [room_of(site, room.code) for room in site.server.core.hub.summaries("", 9) if not room.public]
     assert (len(guests), [holders(room) for room in rooms]) == (1, [["player", "bot"]])
 
     # A slow second click lands on the table that has taken the button's place.

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from games.gatovid.cards import EMPTY, Card
 from gameserver import Rejected
-from gameserver.rooms.records import Join
+from gameserver.rooms.commands import Join
 from tests.support.live import eventually
 from tests.web.conftest import WIDTHS
 from tests.web.steps import button, mark, meet, organ, room_of, start, type_code
@@ -20,8 +20,8 @@ async def test_four_players_of_gatovid_fit_a_phone_and_a_finisher_is_labelled(si
         await rival.ok("join", code)
     await button(page, "Start").click()
     room = room_of(site, code)
-    state = await eventually(lambda: room.state)
-    state.turn, room.progress.acting = 0, [0]
+    state = await eventually(lambda: room.match.engine.state)
+    state.turn, room.match.turns.turn.acting = 0, [0]
     state.hands[0] = [Card("organ", "all"), Card("treatment", None, "medical_error"), Card("virus", "all")]
     state.bodies = [[organ("red"), organ("green", "medicine", "medicine"), organ("blue"), EMPTY] for _ in range(4)]
     await page.set_viewport_size(WIDTHS["phone"])
@@ -42,8 +42,8 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
     code = (await rival.take("create_game"))["code"]
     await type_code(page, code)
     await expect(page.locator("#code")).to_be_visible()
-    runner, room = site.server.runner, room_of(site, code)
-    deal = room.game.setup
+    room = room_of(site, code)
+    deal = room.plugin.game.setup
 
     def stacked(ctx):
         state = deal(ctx)
@@ -51,13 +51,13 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
         state.bodies[1] = [organ("red"), organ("green"), organ("blue"), EMPTY]
         return state
 
-    monkeypatch.setattr(room.game, "setup", stacked)
+    monkeypatch.setattr(room.plugin.game, "setup", stacked)
     await rival.ok("start_game")
     await rival.ok("play_card", {"slot": 0, "target": "Ben", "organ_pile": 0})
     await page.locator(".card").first.click()
     await page.locator(".pile.legal").click()
     await button(page, "Play again").click()
-    await eventually(lambda: len(runner.hub.rooms.tables[code].seated) == 1)
+    await eventually(lambda: len(room.seats.players) == 1)
     await expect(page.get_by_text("Pick a game")).to_be_visible()
     await page.go_back()
     assert page.url == f"{site.url}/"
@@ -81,15 +81,15 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
 
 
 async def test_passing_refusals_are_shown_and_leave_the_table_in_order(site, browsers, monkeypatch):
-    page, hub, refusals = await browsers.visit(site.url, "Ana"), site.server.runner.hub, {}
-    carry_out = hub.request
+    page, adapter, refusals = await browsers.visit(site.url, "Ana"), site.server.core.adapter, {}
+    carry_out = adapter.request
 
     def request(client, event, *rest):
         if code := refusals.pop(event, None):
             raise Rejected(code, f"No {event} just now")
         return carry_out(client, event, *rest)
 
-    monkeypatch.setattr(hub, "request", request)
+    monkeypatch.setattr(adapter, "request", request)
     await start(page, "Tic-tac-toe")
     for code in "unavailable", "interrupted":
         refusals["mark"] = code
@@ -111,11 +111,11 @@ async def test_passing_refusals_are_shown_and_leave_the_table_in_order(site, bro
 
 def begin_again(site, room):
     """Send each player `start_game` and the whole view, on the socket that they have."""
-    runner = site.server.runner
-    table = runner.hub.rooms.tables[room.record.code]
-    for client in list(table.seated.values()):
-        client.stream = None
-        runner.command(table, Join(client.account, client.name, None))
+    core = site.server.core
+    for session in core.roster:
+        session.stream = None
+        core.hub.run(core.hub.find(room.record.code), Join(session.account, session.name, None), core.clock.now())
+    core.runner.wake()
 
 
 async def test_a_second_start_on_a_live_socket_redraws_the_table(site, browsers):
@@ -123,7 +123,7 @@ async def test_a_second_start_on_a_live_socket_redraws_the_table(site, browsers)
     await mark(ana, 0)
     await button(ana, "Pause").click()
     await expect(ben.get_by_text("Paused by Ana")).to_be_visible()
-    room.state.board[8], room.record.paused_by = room.state.board[0], None
+    room.match.engine.state.board[8], room.record.paused_by = room.match.engine.state.board[0], None
     begin_again(site, room)
     await expect(ben.locator(".tictactoe path")).to_have_count(2)
     await expect(ben.get_by_text("Your turn")).to_be_visible()
@@ -134,8 +134,8 @@ async def test_a_second_start_on_a_live_socket_redraws_the_table(site, browsers)
     await button(ana, "Leave").click()
     room = room_of(site, await start(ana, "Skirmish"))
     await expect(ana.locator("#figures")).to_contain_text(" at ")
-    me = room.state.soldiers[0].fighter
-    room.state.soldiers[1].fighter.hp, me.y = 0, 60
+    me = room.match.engine.state.soldiers[0].fighter
+    room.match.engine.state.soldiers[1].fighter.hp, me.y = 0, 60
     begin_again(site, room)
     await expect(ana.locator("canvas")).to_be_focused()
     await ana.keyboard.down("ArrowUp")

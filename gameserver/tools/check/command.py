@@ -8,17 +8,18 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gameserver.game.plugin import Plugin
-from gameserver.game.turns import TurnGame
-from gameserver.tools.check.elsewhere import differing
 from gameserver.tools.check.faults import Trial
+from gameserver.tools.check.other_processes import first_that_differs
 from gameserver.tools.check.realtime import realtime_trial
 from gameserver.tools.check.turns import TurnTrial
 from gameserver.tools.choice import games_of, read_options
 
-EVERY_COUNT_UP_TO = 16  # players; above it, the counts double
-REPLAYED = 12  # trials, in other processes
+# So many numbers of players are each tried. Above them, only powers of two and the game's largest are.
+EVERY_COUNT_UP_TO = 16
+# So many trials are played again in other processes.
+REPLAYED = 12
 SHRINK_SECONDS = 2
-MOST_SHOWN = 30
+MAX_SHOWN = 30
 
 
 @click.command()
@@ -39,7 +40,7 @@ def check(game: str, seconds: float, seed: int, players: int | None, options: st
         played, faulty = _search(game, plugin, read_options(plugin, options), counts, seed, seconds)
         if faulty is None:
             click.echo(f"{plugin.name}: no fault in {played} games with {counts[0]} to {counts[-1]} players")
-            if isinstance(plugin.game, TurnGame) and type(plugin.game).resample is TurnGame.resample:
+            if not plugin.realtime and not plugin.overrides("resample"):
                 click.echo("It has no resample, so leaks were not looked for. Write one if the game has secrets.")
         else:
             _report(plugin, faulty)
@@ -60,11 +61,13 @@ def _search(
                 trial = TurnTrial(plugin, options, seed + played - 1, players).run()
             if trial.fault is not None:
                 return played, trial if plugin.realtime else _shrink(plugin, options, trial)
-            kept += [trial] * (len(kept) < REPLAYED)
-            progress.update(bar, completed=(spent := time.monotonic() - began))
+            if len(kept) < REPLAYED:
+                kept.append(trial)
+            spent = time.monotonic() - began
+            progress.update(bar, completed=spent)
             if played >= len(counts) and spent >= 0.85 * seconds:
                 break
-        return played, None if plugin.realtime else differing(source, plugin, options, kept)
+        return played, None if plugin.realtime else first_that_differs(source, plugin, options, kept)
 
 
 def _shrink(plugin: Plugin, options: bytes, trial: Trial) -> Trial:
@@ -91,8 +94,11 @@ def _report(plugin: Plugin, trial: Trial) -> None:
     if plugin.realtime:
         click.echo("The last inputs:")
     else:
-        click.echo(f"From setup with Context({trial.names}, seed={trial.seed}), it takes {len(trial.moves)} actions")
-    for seat, move in trial.moves[:MOST_SHOWN]:
+        loadouts = trial.loadouts(plugin)
+        brought = f", loadouts={loadouts}" if any(loadout is not None for loadout in loadouts) else ""
+        context = f"Context({trial.names}, seed={trial.seed}{brought})"
+        click.echo(f"From setup with {context}, it takes {len(trial.moves)} actions")
+    for seat, move in trial.moves[:MAX_SHOWN]:
         click.echo(f"  seat {seat}: {move!r:.200}")
-    if len(trial.moves) > MOST_SHOWN:
-        click.echo(f"  and {len(trial.moves) - MOST_SHOWN} more")
+    if len(trial.moves) > MAX_SHOWN:
+        click.echo(f"  and {len(trial.moves) - MAX_SHOWN} more")

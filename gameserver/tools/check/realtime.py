@@ -7,96 +7,120 @@ from typing import Any
 
 import msgspec
 
-from gameserver.game.context import Context, take_lines
-from gameserver.game.plugin import Plugin, PluginError
-from gameserver.game.realtime import RealtimeGame
+from gameserver.engine.ticks import TickEngine
+from gameserver.game.faults import LimitError
+from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.netcode.history import History, Stream
-from gameserver.tools.check.faults import (
-    Fault,
-    Trial,
-    check_ending,
-    check_finite,
-    check_profiles,
-    check_result,
-    wind_watchdog,
-)
+from gameserver.netcode.history import Stream
+from gameserver.tools.check.faults import Fault, Trial, check_ending, check_finite, check_profiles, set_hang_alarm
 from gameserver.tools.values import invent
 
-FEWEST_TICKS, MOST_TICKS = 12, 5000
-SLOW_STEPS = 3  # one or two may be the machine's fault
-STORE_EVERY = 5  # ticks
-MOST_BOTS = 32
+MIN_TICKS, MAX_TICKS = 12, 5000
+# One or two slow steps may be the machine's fault.
+SLOW_STEPS = 3
+# Once in so many ticks, the match goes on from its checkpoint.
+RELOAD_EVERY = 5
+MAX_BOTS = 32
 
 
 def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seconds: float) -> Trial:
-    game, trial, random = plugin.game, Trial(seed, players), Random(f"inputs {seed}")
-    assert isinstance(game, RealtimeGame)
-    ctx, history, shape = (
-        Context(trial.names, plugin.options(options), seed),
-        History(2),
-        msgspec.json.schema(plugin.move_type),
-    )
-    ctx.rewind = lambda seat, entity: history.entity_at(ctx.tick, str(entity))
-    end, slow, away = time.monotonic() + seconds, 0, set[int]()
+    trial = Trial(seed, players)
+    player = None
     with trial.catching():
-        wind_watchdog()
+        set_hang_alarm()
         check_profiles(plugin)
-        state = game.setup(ctx)
-        for seat in range(players):
-            game.on_join(state, seat, ctx)
-        while ctx.tick < FEWEST_TICKS or (ctx.tick < MOST_TICKS and time.monotonic() < end):
-            wind_watchdog()
-            before = _dump(game, state)
-            check_finite(entities := game.entities(state), "an entity")
-            history.record(ctx.tick, entities)
-            viewer = random.choice([None, *(seat for seat in range(players) if seat not in away)])
-            sight = game.visible(state, viewer)
-            history.snapshot(Stream(), None if sight is None else frozenset(map(str, sight)), 0, 0)
-            inputs = {}
-            for seat in set(range(players)) - away:
-                with suppress(Rejected, msgspec.ValidationError):
-                    sent = game.bot(state, seat, random) if seat < MOST_BOTS and random.random() < 0.6 else None
-                    game.validate(state, seat, sent := sent or msgspec.convert(invent(shape, random), plugin.move_type))
-                    inputs[seat] = sent
-            if _dump(game, state) != before:
-                raise Fault("changes the state", "entities, visible, validate and bot must only read it")
-            if ctx.tick % STORE_EVERY == 0:
-                state = _reload(plugin, before)
-            trial.moves, ctx.tick, began = list(inputs.items()), ctx.tick + 1, time.thread_time()
-            game.step(state, inputs, ctx)
-            if (took := time.thread_time() - began) > game.tick_seconds and (slow := slow + 1) >= SLOW_STEPS:
-                raise Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * game.tick_seconds:.0f}")
-            take_lines(ctx)
-            if (result := game.result(state)) is not None:
-                check_result(result, players)
-                break
-            if players > 1 and random.random() < 0.02:
-                seat = random.randrange(1, players)
-                if seat not in away:
-                    game.on_leave(state, seat, ctx)
-                    away.add(seat)
-                elif game.late_join:
-                    game.on_join(state, seat, ctx)
-                    away.remove(seat)
-        check_ending(plugin, state, game.result(state) or [1] * players, options)
+        player = _Player(TickEngine.untimed(plugin, trial.context(plugin, options)), trial)
+        player.play(until=time.monotonic() + seconds)
+        check_ending(player.engine, options)
     if trial.fault is not None:
-        trial.fault.cause += f", at tick {ctx.tick}"
+        trial.fault.cause += f", at tick {0 if player is None else player.engine.counters.tick}"
     return trial
 
 
-def _dump(game: RealtimeGame[Any, Any], state: Any) -> bytes:
-    try:
-        stored = game.dump(state)
-    except (TypeError, OverflowError) as error:
-        raise Fault("does not survive storing", str(error)) from None
-    if type(game).dump is RealtimeGame.dump:
-        check_finite(state, "the state")
-    return stored
+class _Player:
+    """Plays every seat, with the game's bot and with invented inputs. Now and then a seat leaves or returns."""
 
+    def __init__(self, engine: TickEngine, trial: Trial) -> None:
+        self.engine = engine
+        self._trial = trial
+        self._random = Random(f"inputs {trial.seed}")
+        self._input_schema = msgspec.json.schema(engine.plugin.move_type)
+        self._away: set[int] = set()
+        self._slow_steps = 0
 
-def _reload(plugin: Plugin, stored: bytes) -> Any:
-    try:
-        return plugin.load(stored)
-    except (msgspec.ValidationError, PluginError) as error:
-        raise Fault("does not survive storing", str(error)) from None
+    def play(self, until: float) -> None:
+        engine = self.engine
+        engine.start(self._trial.players, now=0)
+        while engine.counters.tick < MIN_TICKS or (engine.counters.tick < MAX_TICKS and time.monotonic() < until):
+            set_hang_alarm()
+            before = self._dump()
+            self._take_a_snapshot()
+            inputs = self._choose_inputs()
+            if self._dump() != before:
+                raise Fault("changes the state", "entities, visible, validate and bot must only read it")
+            if engine.counters.tick % RELOAD_EVERY == 0:
+                self._reload()
+            self._step(inputs)
+            if engine.result is not None:
+                return
+            if self._trial.players > 1 and self._random.random() < 0.02:
+                self._leave_or_return(self._random.randrange(1, self._trial.players))
+
+    def _present(self) -> list[int]:
+        return [seat for seat in range(self._trial.players) if seat not in self._away]
+
+    def _dump(self) -> bytes:
+        engine = self.engine
+        try:
+            stored = engine.game.dump(engine.state)
+        except (TypeError, OverflowError, UnicodeError) as error:
+            raise Fault("does not survive storing", str(error)) from None
+        if not engine.plugin.overrides("dump"):
+            check_finite(engine.state, "the state")
+        return stored
+
+    def _reload(self) -> None:
+        try:
+            self.engine.load(self.engine.dump(), self.engine.places)
+        except LimitError as error:
+            raise Fault("does not survive storing", str(error)) from None
+
+    def _take_a_snapshot(self) -> None:
+        engine = self.engine
+        check_finite(engine.game.entities(engine.state), "an entity")
+        engine.record_entities()
+        viewer = self._random.choice([None, *self._present()])
+        engine.history.snapshot(Stream(), engine.sight(viewer), 0, 0)
+        if not engine.game.rewind_seconds:
+            engine.history.trim([])
+
+    def _choose_inputs(self) -> dict[int, Any]:
+        engine, random, inputs = self.engine, self._random, {}
+        for seat in self._present():
+            with suppress(Rejected, msgspec.ValidationError):
+                asks_bot = seat < MAX_BOTS and random.random() < 0.6
+                sent = engine.game.bot(engine.state, seat, random) if asks_bot else None
+                if sent is None:
+                    sent = msgspec.convert(invent(self._input_schema, random), engine.plugin.move_type)
+                engine.game.validate(engine.state, seat, sent)
+                inputs[seat] = sent
+        return inputs
+
+    def _step(self, inputs: dict[int, Any]) -> None:
+        engine, period = self.engine, self.engine.game.tick_seconds
+        self._trial.moves = list(inputs.items())
+        began = time.thread_time()
+        engine.step(inputs)
+        took = time.thread_time() - began
+        engine.take_lines()
+        self._slow_steps += took > period
+        if self._slow_steps >= SLOW_STEPS:
+            raise Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * period:.0f}")
+
+    def _leave_or_return(self, seat: int) -> None:
+        if seat not in self._away:
+            self.engine.remove_seat(seat)
+            self._away.add(seat)
+        elif self.engine.game.late_join:
+            self.engine.add_seat(seat)
+            self._away.remove(seat)

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from gameserver.game.context import Context, take_lines
+from gameserver.adapters.views import Views
+from gameserver.engine.turns import NobodyToAct, TurnEngine
+from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin, PluginError
 from gameserver.game.refusals import Rejected
-from gameserver.game.turns import TurnGame
-from gameserver.rooms.views import Views
 from gameserver.tools.check.faults import (
     Fault,
     Moves,
@@ -20,13 +20,13 @@ from gameserver.tools.check.faults import (
     check_ending,
     check_finite,
     check_profiles,
-    check_result,
-    wind_watchdog,
+    set_hang_alarm,
 )
 from gameserver.tools.values import invent
 
-MOST_ACTIONS = 10_000
-MOST_VALIDATED = 50  # of the legal actions at one time
+MAX_ACTIONS = 10_000
+# Of the legal actions in one position, so many are validated.
+MAX_VALIDATED = 50
 
 T = TypeVar("T")
 
@@ -44,30 +44,37 @@ def _difference(one: bytes, other: bytes) -> str | None:
     return None if left == right else "the state"
 
 
-def digest(game: TurnGame[Any, Any], state: Any) -> bytes:
+def digest(engine: TurnEngine) -> bytes:
     """The order of the legal actions counts, because a timeout draws from them."""
-    choices = [game.legal_actions(state, seat) for seat in game.to_act(state)] if game.result(state) is None else []
-    return hashlib.blake2b(_pack((state, choices)), digest_size=8).digest()
+    choices = [engine.legal_actions(seat) for seat in engine.acting]
+    return hashlib.blake2b(_pack((engine.state, choices)), digest_size=8).digest()
+
+
+def _set_up(plugin: Plugin, options: bytes, trial: Trial) -> TurnEngine:
+    """Unlike a room, this keeps the very state that `setup` made, to find what storing would change."""
+    context = trial.context(plugin, options)
+    engine = TurnEngine.untimed(plugin, context)
+    engine.set_up(engine.game.setup(context), trial.players)
+    return engine
 
 
 def digests(plugin: Plugin, options: bytes, trial: Trial) -> Iterator[bytes]:
-    """Play a trial's moves again, with no checks."""
-    game, ctx = plugin.game, Context(trial.names, plugin.options(options), trial.seed)
-    assert isinstance(game, TurnGame)
-    state = game.setup(ctx)
+    """Play a trial's moves again, with none of the checker's own tests."""
+    engine = _set_up(plugin, options, trial)
+    engine.review(now=0)
     for seat, action in trial.moves:
-        yield digest(game, state)
-        game.apply(state, seat, action, ctx)
-    yield digest(game, state)
+        yield digest(engine)
+        engine.play(seat, action, now=0)
+    yield digest(engine)
 
 
 class TurnTrial:
+    _engine: TurnEngine
+
     def __init__(self, plugin: Plugin, options: bytes, seed: int, players: int) -> None:
-        assert isinstance(plugin.game, TurnGame)
-        self._plugin, self._game, self._options = plugin, plugin.game, options
+        self._plugin, self._options = plugin, options
         self._trial, self._random, self._views = Trial(seed, players), Random(f"moves {seed}"), Views()
-        self._state: Any = None
-        self._packed = b""
+        self._packed = b""  # The state, as it must stay until the next move.
 
     def run(self, script: Moves | None = None) -> Trial:
         """Play at random to the end, or play what is legal of the script."""
@@ -80,50 +87,49 @@ class TurnTrial:
                     raise Fault("not deterministic", "it draws from the random module, not from ctx.random")
         return trial
 
-    def _context(self, seed: int | None = None) -> Context:
-        return Context(
-            self._trial.names, self._plugin.options(self._options), self._trial.seed if seed is None else seed
-        )
+    def _context(self, seed: int) -> Context:
+        return self._trial.context(self._plugin, self._options, seed)
 
     def _play(self, script: Moves | None) -> None:
-        game, trial, pending = self._game, self._trial, iter(script or ())
-        ctx, twin_ctx = self._context(), self._context()
-        wind_watchdog()
+        """A twin plays the same moves, but goes on each time from the state as a restart would read it."""
+        trial, pending = self._trial, iter(script or ())
+        set_hang_alarm()
         check_profiles(self._plugin)
-        self._state, twin = game.setup(ctx), game.setup(twin_ctx)
+        self._engine = _set_up(self._plugin, self._options, trial)
+        twin = _set_up(self._plugin, self._options, trial)
         while True:
-            wind_watchdog()
-            stored = self._check_state(twin)
+            set_hang_alarm()
+            twin.state = self._check_state(twin.state)
             if not (legal := self._check_position()):
                 return
-            if len(trial.moves) >= MOST_ACTIONS:
-                raise Fault("never ends", f"there is no result after {MOST_ACTIONS:,} actions")
-            move = (
-                self._choose(legal)
-                if script is None
-                else next((m for m in pending if m[1] in legal.get(m[0], ())), None)
-            )
-            if move is None:
+            if len(trial.moves) >= MAX_ACTIONS:
+                raise Fault("never ends", f"there is no result after {MAX_ACTIONS:,} actions")
+            if script is None:
+                move = self._choose(legal)
+            elif (scripted := next((each for each in pending if each[1] in legal.get(each[0], ())), None)) is not None:
+                move = scripted
+            else:
                 return
             trial.moves.append(move)
-            twin = stored  # it goes on from what a restart would read
-            for state, context in (self._state, ctx), (twin, twin_ctx):
-                game.apply(state, *move, context)
-                take_lines(context)
+            for engine in self._engine, twin:
+                engine.apply(*move)
+                engine.take_lines()
 
     def _check_state(self, twin: Any) -> Any:
         """Gives the state as it comes back from storage."""
         try:
-            stored = self._plugin.copy(self._state)
+            stored = self._plugin.copy(self._engine.state)
         except PluginError as error:
             raise Fault("does not survive storing", str(error)) from None
-        check_finite(self._state, "the state")
-        self._packed = _pack(self._state)
-        if (packed := _pack(twin)) != self._packed and (field := _difference(packed, self._packed)):
-            again = self._game.setup(ctx := self._context())
+        check_finite(self._engine.state, "the state")
+        self._packed = _pack(self._engine.state)
+        packed_twin = _pack(twin)
+        field = None if packed_twin == self._packed else _difference(packed_twin, self._packed)
+        if field is not None:
+            again = _set_up(self._plugin, self._options, self._trial)
             for move in self._trial.moves:
-                self._game.apply(again, *move, ctx)
-            if _pack(again) != self._packed:
+                again.apply(*move)
+            if _pack(again.state) != self._packed:
                 raise Fault(
                     "not deterministic", f"the same seed and actions gave two values of {field}. Is it the clock?"
                 )
@@ -133,43 +139,41 @@ class TurnTrial:
         return stored
 
     def _asking(self, method: Callable[..., T], *arguments: object) -> T:
-        answer = method(self._state, *arguments)
+        answer = method(self._engine.state, *arguments)
         self._check_unchanged(method.__name__)
         return answer
 
     def _check_unchanged(self, method: str) -> None:
-        if _pack(self._state) != self._packed:
+        if _pack(self._engine.state) != self._packed:
             raise Fault("changes the state", f"{method} must only read it")
 
     def _check_position(self) -> dict[int, Sequence[Any]]:
         """The legal actions of each seat that may act. None are left at the end."""
-        game, seats = self._game, range(self._trial.players)
-        result, legal = self._asking(game.result), {}
-        if result is None:
-            acting = list(self._asking(game.to_act))
-            if not acting or not all(seat in seats for seat in acting):
-                raise Fault("no legal action", f"there is no result, and to_act gave {acting}")
-            legal = {seat: self._asking(game.legal_actions, seat) for seat in acting}
-            self._asking(game.turn_number)
-            msgspec.convert(self._asking(game.places), list[int | None] | None)
-        else:
-            check_result(result, len(seats))
-            check_ending(self._plugin, self._state, result, self._options)
+        engine, game, seats = self._engine, self._engine.game, range(self._trial.players)
+        if self._asking(game.result) is None:
+            for method in game.to_act, game.turn_number, game.places:
+                self._asking(method)
+        engine.review(now=0)
+        engine.check_limits()
+        if engine.result is not None:
+            check_ending(engine, self._options)
+        legal = {seat: engine.legal_actions(seat) for seat in engine.acting}
+        self._check_unchanged("legal_actions")
         for seat, actions in legal.items():
             if not actions:
                 raise Fault("no legal action", f"seat {seat} is to act, and legal_actions gave nothing")
-            self._validate(seat, self._random.sample(actions, min(len(actions), MOST_VALIDATED)), "legal_actions")
+            self._validate(seat, self._random.sample(actions, min(len(actions), MAX_VALIDATED)), "legal_actions")
         views = {viewer: self._view(viewer) for viewer in (*seats, None)}
         self._check_unchanged("view")
         for seat in seats:
             self._check_secrets(seat, views, legal.get(seat))
-        self._trial.digests.append(digest(game, self._state))
+        self._trial.digests.append(digest(engine))
         return legal
 
     def _validate(self, seat: int, actions: Sequence[Any], source: str) -> None:
         for action in actions:
             try:
-                self._game.validate(self._state, seat, self._plugin.actions.decode(msgspec.msgpack.encode(action)))
+                self._engine.check(seat, self._plugin.actions.decode(msgspec.msgpack.encode(action)))
             except (Rejected, msgspec.ValidationError) as refusal:
                 raise Fault(
                     "legal action refused", f"{source} gave {action!r} for seat {seat}, which is refused: {refusal}"
@@ -177,13 +181,13 @@ class TurnTrial:
         self._check_unchanged("validate")
 
     def _view(self, viewer: int | None) -> bytes:
-        check_finite(view := self._game.view(self._state, viewer), "a view")
+        check_finite(view := self._engine.game.view(self._engine.state, viewer), "a view")
         self._views.changes(viewer, view)
         return msgspec.json.encode(view)
 
     def _check_secrets(self, seat: int, views: dict[int | None, bytes], legal: Sequence[Any] | None) -> None:
-        game = self._game
-        if type(game).resample is TurnGame.resample:
+        game = self._engine.game
+        if not self._plugin.overrides("resample"):
             return
         if (other := self._asking(game.resample, seat, self._random)) is None:
             raise Fault("broken contract", "resample gave None, not a state")
@@ -200,46 +204,53 @@ class TurnTrial:
         if legal is not None and _pack(game.legal_actions(other, seat)) != _pack(legal):
             raise Fault("leak", f"when what seat {seat} cannot see is dealt anew, its legal actions change")
 
-    def _try_exits(self, seat: int, ctx: Context) -> None:
-        """Leaving, and the actions that need no turn, each on a copy: most would end the game at once."""
-        game = self._game
+    def _copy_engine(self, seed: int) -> TurnEngine:
+        copy = TurnEngine.untimed(self._plugin, self._context(seed))
+        copy.load(self._engine.dump(), list(self._engine.places))
+        return copy
+
+    def _try_exits(self, seat: int, seed: int) -> None:
+        """Leaving, and the actions that need no turn. Each is tried on a copy, since most would end the game."""
+        game = self._engine.game
         for kind in game.anytime:
-            state = self._plugin.copy(self._state)
+            copy = self._copy_engine(seed)
             try:
-                game.validate(
-                    state, seat, action := msgspec.convert(invent(msgspec.json.schema(kind), self._random), kind)
-                )
+                action = msgspec.convert(invent(msgspec.json.schema(kind), self._random), kind)
+                copy.check(seat, action)
             except (Rejected, msgspec.ValidationError):
                 continue
-            game.apply(state, seat, action, ctx)
-            self._check_aftermath(state, f"{action!r} from seat {seat}", set())
-        if type(game).on_leave is not TurnGame.on_leave:
-            game.on_leave(state := self._plugin.copy(self._state), seat, ctx)
-            goes_on = self._trial.players > game.min_players  # else the room is cancelled unless there is a result
-            if goes_on or game.result(state) is not None:
-                self._check_aftermath(state, f"seat {seat} leaves", {seat})
-
-    def _check_aftermath(self, state: Any, cause: str, gone: set[int]) -> None:
-        game, players = self._game, self._trial.players
-        if (result := game.result(state)) is not None:
-            check_result(result, players)
-        elif not (acting := list(game.to_act(state))) or not set(acting) <= set(range(players)) - gone:
-            raise Fault("no legal action", f"after {cause} there is no result, and to_act gave {acting}")
-        game.view(state, None)
+            copy.apply(seat, action)
+            _check_aftermath(copy, f"{action!r} from seat {seat}")
+        if self._plugin.overrides("on_leave"):
+            copy = self._copy_engine(seed)
+            copy.remove_seat(seat)
+            # With too few players left and no result, the room is cancelled, and asks the rules no more.
+            if self._trial.players > game.min_players or copy.is_decided():
+                _check_aftermath(copy, f"seat {seat} leaves")
 
     def _choose(self, legal: dict[int, Sequence[Any]]) -> tuple[int, Any]:
         """Mostly at random; in every other game the game's bot helps, to reach what random play would not."""
-        game, random = self._game, self._random
+        game, random = self._engine.game, self._random
         seat, roll = random.choice(list(legal)), random.random()
         if roll < 0.05:
             seed = random.getrandbits(32)
             action, source = self._asking(game.on_timeout, seat, self._context(seed)), "on_timeout"
-            if action != game.on_timeout(self._state, seat, self._context(seed)):
+            if action != game.on_timeout(self._engine.state, seat, self._context(seed)):
                 raise Fault("not deterministic", "on_timeout gave two actions for one state and one ctx.random")
-            self._try_exits(random.randrange(self._trial.players), self._context(seed))
+            self._validate(seat, [action], source)
+            self._copy_engine(seed).time_out(seat, now=0)
+            self._try_exits(random.randrange(self._trial.players), seed)
         elif roll < 0.6 and (self._trial.seed % 2 or len(self._trial.moves) > 200):
-            action, source = game.bot(self._plugin.copy(self._state), seat, random), "bot"
+            action, source = self._engine.bot_action(seat, random), "bot"
         else:
             return seat, random.choice(legal[seat])
         self._validate(seat, [action], source)
         return seat, action
+
+
+def _check_aftermath(engine: TurnEngine, cause: str) -> None:
+    try:
+        engine.review(now=0)
+    except NobodyToAct as error:
+        raise Fault("no legal action", f"after {cause} {error}") from None
+    engine.game.view(engine.state, None)

@@ -113,7 +113,7 @@ def test_the_rival_is_sent_nothing_when_a_countermeasure_is_armed(world):
     code, players = world.match(2, "kards")
     for player in players:
         player.ok("mulligan")
-    state = world.room(code).state
+    state = world.state(code)
     side, rival = state.sides[state.active], players[1 - state.active]
     side.hand[0] = msgspec.structs.replace(side.hand[0], card=GAME.library.cards["sucking-mud"])
     sent = len(rival.events)
@@ -150,15 +150,15 @@ def test_a_crash_changes_no_card_and_no_id_even_if_the_cards_were_edited(world, 
     for moves in 1, 20, 9:
         goal = world.room(code).record.seq + moves
         world.play_out(code, players, until=lambda goal=goal: world.room(code).record.seq >= goal)
-        before = pack(world.room(code).state)
+        before = pack(world.state(code))
         edit = '[cards.{}]\nname = "X"\nkind = "tank"\ndefense = 1\nnation = "{}"\n'
         (tmp_path / "x.toml").write_text("".join(edit.format(c.id, c.nation) for c in GAME.library.cards.values()))
         monkeypatch.setenv("GAMESERVER_KARDS_CARDS", str(tmp_path / "x.toml"))
         world.restart(Kards)
-        assert pack(world.room(code).state) == before
+        assert pack(world.state(code)) == before
         for player in players:
             player.connect().ok("join", code)
-    assert world.room(code).state.field.units(0) + world.room(code).state.field.units(1)
+    assert world.state(code).field.units(0) + world.state(code).field.units(1)
 
 
 async def test_two_sockets_finish_a_match(site):

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import yaml
 from jsonschema import Draft202012Validator, validators
 
-from tests.support.live import ROOT, eventually, serving
+from tests.support.live import ROOT, serving
 
 MOVE = "/play/magcarp/player/move"
 OPENAPI = yaml.safe_load((ROOT / "games/magcarp/http/openapi.yaml").read_text())
@@ -106,22 +106,19 @@ class Clocked(Hub):
 
     def __init__(self, site, clock):
         super().__init__(site)
-        self.clock, self.runner = clock, site.server.runner
+        self.clock, self.core = clock, site.server.core
 
     @property
     def arena(self):
-        return self.runner.hub.standing.tables["magcarp"].room
+        return self.core.hub.standing_room("magcarp").room.match.ticks
 
     async def wait(self, seconds):
         # A commit that is under way while the clock jumps would look like a database that hangs.
-        await self._committed()
+        await self.core.runner.flush()
         for _ in range(round(seconds * 10)):
             self.clock.now += 0.100001
-            self.runner._ring()
-        await self._committed()
-
-    async def _committed(self):
-        await eventually(lambda: not self.runner.hub.rooms.batch and self.runner._committing is None)
+            self.core.scheduler.fire_timers()
+        await self.core.runner.flush()
 
     async def finish_run(self):
         self.arena.state.tick = self.arena.state.ticks - 1
@@ -132,7 +129,7 @@ class Clocked(Hub):
 async def clocked(folder, **settings):
     clock = SimpleNamespace(now=0.0, time=lambda: 1_800_000_000 + clock.now, monotonic=lambda: clock.now)
     with (
-        patch("gameserver.runtime.runner.time", clock),
+        patch("gameserver.runtime.clock.time", clock),
         patch("games.magcarp.http.play.time", clock),
         patch("games.magcarp.http.hub.time", clock),
         patch("games.magcarp.http.history.time", clock),

@@ -133,7 +133,7 @@ async def test_a_bad_query_is_refused(hub, path, status):
 async def test_the_openapi_file_is_served_and_has_exactly_the_routes(hub):
     async with hub.site.http.get(hub.site.url + "/api/magcarp/openapi.yaml") as reply:
         assert yaml.safe_load(await reply.text()) == OPENAPI
-    routes = hub.runner.hub.plugins["magcarp"].game.routes(None)
+    routes = hub.core.plugins["magcarp"].game.routes(None)
     assert {(route.method, "/" + route.path.strip("/")) for route in routes} == {
         *OPERATIONS,
         ("GET", "/api/magcarp/openapi.yaml"),

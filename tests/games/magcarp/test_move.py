@@ -243,12 +243,12 @@ async def test_after_a_restart_a_bot_is_told_why_its_private_room_stands_still(s
 
 async def test_a_socket_and_a_bot_see_the_same_coins_as_they_come_and_go(hub, token, fleet):
     watcher = await hub.site.player("watcher")
-    await watcher.ok("watch", hub.arena.record.code)
+    await watcher.ok("watch", hub.core.hub.standing_codes()["magcarp"])
     for slot in range(4):
         await watcher.ok("confirm", watcher.last("snapshot")["tick"])
         hub.arena.state.carpets.position[0] = hub.arena.state.coins.position[slot]
         await hub.wait(0.2)
-        await eventually(lambda: watcher.last("snapshot")["tick"] == hub.arena.clock.tick)
+        await eventually(lambda: watcher.last("snapshot")["tick"] == hub.arena.counters.tick)
         coins = {(coin["x"], coin["y"], coin["points"]) for coin in (await hub.desert(token))["bounties"]}
         assert {(e["x"], e["y"], e["value"]) for e in watcher.entities.values() if e["kind"] == "coin"} == coins
         assert list(watcher.last("snapshot")["entities"].values()).count(None) == 1

@@ -1,0 +1,247 @@
+"""Follows one room, and turns its events into messages for the sessions that are in it."""
+
+import logging
+from contextlib import suppress
+
+from msgspec.json import encode
+
+from gameserver.adapters.protocol1 import shapes
+from gameserver.adapters.protocol1.audience import Audience
+from gameserver.adapters.protocol1.outbox import Outbox
+from gameserver.adapters.protocol1.session import Message, Session
+from gameserver.adapters.protocol1.tick_updates import TickUpdates
+from gameserver.adapters.protocol1.turn_updates import TurnUpdates
+from gameserver.game.refusals import Rejected
+from gameserver.hub.hosted_room import HostedRoom
+from gameserver.hub.hub import Hub
+from gameserver.rooms import events
+from gameserver.rooms.commands import Join
+
+MAX_SPECTATORS = 200
+
+log = logging.getLogger(__name__)
+
+
+class Channel:
+    """It is subscribed to its room for as long as a session is there."""
+
+    __slots__ = ("_audience", "_closed_on", "_hub", "_outbox", "_snapshots", "_updates", "hosted")
+
+    def __init__(self, hub: Hub, outbox: Outbox, hosted: HostedRoom) -> None:
+        self.hosted = hosted
+        self._hub = hub
+        self._outbox = outbox
+        self._audience = Audience()
+        self._updates = (TickUpdates if hosted.plugin.realtime else TurnUpdates)(self._audience)
+        self._snapshots: list[tuple[Session, bytes]] = []
+        self._closed_on: list[Session] = []  # Those that were there as the room closed.
+
+    @classmethod
+    def of(cls, hub: Hub, outbox: Outbox, hosted: HostedRoom) -> "Channel":
+        """The room's channel, or a new one."""
+        subscribed = (observer for observer in hosted.observers.all if isinstance(observer, cls))
+        return next(subscribed, None) or cls(hub, outbox, hosted)
+
+    @property
+    def spectators(self) -> int:
+        return len(self._audience.watchers)
+
+    def has_player(self, account: int) -> bool:
+        return account in self._audience.players
+
+    # Sessions that come and go
+
+    def seat(self, session: Session, loadout: bytes | None, now: float) -> None:
+        """Join the room. The session takes the place of any other of its account."""
+        hosted, players, account = self.hosted, self._audience.players, session.account
+        replaced = players.get(account)
+        self._subscribe()
+        players[account], session.channel, session.watching = session, self, False
+        try:
+            join = Join(account, session.name, session.profiles.get(hosted.plugin.name), loadout=loadout)
+            self._hub.join(hosted, join, now)
+        except Rejected:
+            session.channel = None
+            players.pop(account, None)
+            if replaced is not None and hosted.is_open:
+                players[account] = replaced
+            elif replaced is not None:
+                self._send_away(replaced, "game_cancelled")
+            self._unsubscribe_if_empty(now)
+            raise
+        if replaced is not None:
+            self._send_away(replaced, "replaced")
+        self._show_world(session, hosted.room.seats.number_of(account), now)
+
+    def check_watch(self) -> None:
+        if self.spectators >= MAX_SPECTATORS:
+            raise Rejected("too_many_spectators")
+
+    def watch(self, session: Session, now: float) -> None:
+        greeting = self._hub.inspect(self.hosted, "the spectators' view", lambda: self._greet_spectator(now), now)
+        self._subscribe()
+        self._audience.watchers[session], session.channel, session.watching = None, self, True
+        self._outbox.messages[session] += greeting
+        self._show_world(session, None, now)
+
+    def stop_watching(self, session: Session, now: float) -> None:
+        self._release(session)
+        self._unsubscribe_if_empty(now)
+
+    def _greet_spectator(self, now: float) -> list[Message]:
+        room = self.hosted.room
+        if room.record.phase == "lobby":
+            return [("users_waiting", encode(room.seats.headcount))]
+        try:
+            return self._whole_match(None, now)
+        except Exception:
+            log.exception("Room %s: the spectators' view of %s failed", self.hosted.code, room.plugin.name)
+            raise Rejected("game_error") from None
+
+    def _whole_match(self, viewer: int | None, now: float) -> list[Message]:
+        room = self.hosted.room
+        messages: list[Message] = [("start_game", None), ("game_update", self._updates.whole(room, viewer, now))]
+        if room.record.phase == "finished":
+            messages.append(("game_ended", shapes.ending(room)))
+        return messages
+
+    def _show_world(self, session: Session, viewer: int | None, now: float) -> None:
+        """If the game fails here, the next tick meets the same fault, and deals with it."""
+
+        def show() -> None:
+            with suppress(Exception):
+                if snapshot := self._updates.first_snapshot(self.hosted.room, viewer, session, now):
+                    self._outbox.send(session, "snapshot", snapshot)
+
+        if session.channel is self and self.hosted.room.record.started_at is not None:
+            self._hub.inspect(self.hosted, "a snapshot", show, now)
+
+    def _subscribe(self) -> None:
+        if self not in self.hosted.observers.all:
+            self._hub.subscribe(self.hosted, self)
+
+    def _unsubscribe_if_empty(self, now: float) -> None:
+        if not self._audience:
+            self._hub.unsubscribe(self.hosted, self, now)
+
+    def _send_away(self, session: Session, event: str) -> None:
+        self._outbox.send(session, event)
+        self._release(session)
+
+    def _release(self, session: Session) -> None:
+        audience = self._audience
+        audience.watchers.pop(session, None)
+        if audience.players.get(session.account) is session:
+            del audience.players[session.account]
+        session.channel = session.stream = None
+        session.shows_old_room = True
+        self._outbox.note_departure(self.hosted.id, session)
+
+    # As the room's observer
+
+    def notify(self, event: events.Event) -> None:
+        room, audience, updates = self.hosted.room, self._audience, self._updates
+        if type(event) is events.MatchChanged:
+            updates.show_changes(room, event.changes, event.lines)
+            return
+        match event:
+            case events.Ticked():
+                assert isinstance(updates, TickUpdates)
+                self._snapshots = updates.tick_snapshots(room)
+            case events.MatchStarting():
+                audience.broadcast(room, "start_game")
+            case events.MatchSetUp(changes, lines):
+                updates.show_start(room, changes, lines)
+            case events.TooFewRemain(changes, lines):
+                updates.show_last_changes(room, changes, lines)
+            case events.MatchEnded(changes, lines):
+                updates.show_changes(room, changes, lines)
+                audience.broadcast(room, "game_ended", shapes.ending(room))
+            case events.PauseChanged(paused, number):
+                update = {"paused": paused, "paused_by": room.seats[number].name}
+                audience.broadcast(room, "game_update", encode(update))
+            case events.Chatted(number, text):
+                audience.broadcast(room, "chat", encode({"msg": text, "owner": room.seats[number].name}))
+            case events.Announced(code, fields):
+                audience.broadcast(room, "chat", shapes.system_line(room, code, fields))
+            case _:
+                self._notify_of_seats(event)
+
+    def _notify_of_seats(self, event: events.Event) -> None:
+        room, audience = self.hosted.room, self._audience
+        match event:
+            case events.SeatTaken(name):
+                if room.record.policy.has_leader:
+                    audience.broadcast(room, "users_waiting", encode(room.seats.headcount))
+                self.notify(events.Announced("player_joined", {"player": name}))
+            case events.SeatFreed():
+                audience.broadcast(room, "users_waiting", encode(room.seats.headcount))
+            case events.LeadPassed(number):
+                self.notify(events.Announced("new_leader", {"player": room.seats[number].name}))
+                audience.send(audience.at_seat(room, number), "game_owner")
+            case events.PlayerReturned(number):
+                for session in audience.at_seat(room, number):
+                    audience.staged += [(session, message) for message in self._greet_player(number)]
+            case events.PlayerExpelled(account) if account in audience.players:
+                audience.send([audience.players[account]], "game_cancelled")
+            case events.PlayerDisconnected(account) if account in audience.players:
+                audience.let_go([audience.players[account]])
+            case events.RoomClosed(cancelled):
+                if cancelled:
+                    audience.broadcast(room, "game_cancelled")
+                self._closed_on = [*audience.players.values(), *audience.watchers]
+                audience.let_go(self._closed_on)
+
+    def _greet_player(self, number: int) -> list[Message]:
+        room = self.hosted.room
+        if room.record.phase != "lobby":
+            return self._whole_match(number, room.record.now)
+        if not room.record.policy.has_leader:
+            return []
+        count: Message = "users_waiting", encode(room.seats.headcount)
+        return [count, ("game_owner", None)] if room.seats[number] is room.leader else [count]
+
+    def commit(self) -> None:
+        audience, outbox = self._audience, self._outbox
+        if self._snapshots:
+            # When the clock has stopped, no snapshot will follow these, so they must arrive.
+            send = outbox.send_droppable if "tick" in self.hosted.room.record.timers else outbox.send
+            for session, snapshot in self._snapshots:
+                send(session, "snapshot", snapshot)
+            self._snapshots = []
+        messages = outbox.messages
+        for session, message in audience.staged:
+            messages[session].append(message)
+        audience.staged.clear()
+        if audience.leaving:
+            for session in audience.leaving:
+                self._release(session)
+            audience.leaving.clear()
+            self._unsubscribe_if_empty(self.hosted.room.record.now)
+
+    def roll_back(self) -> None:
+        self._audience.staged.clear()
+        self._audience.leaving.clear()
+        self._snapshots = []
+        self._updates.roll_back()
+
+    def abandon(self) -> None:
+        for session in [*self._audience.players.values(), *self._audience.watchers]:
+            self._send_away(session, "game_cancelled")
+        self._unsubscribe_if_empty(self.hosted.room.record.now)
+
+    def follow(self, next_run: HostedRoom | None, now: float) -> None:
+        loadouts = {seat.account: seat.loadout for seat in self.hosted.room.seats}
+        for session in self._closed_on:
+            if next_run is not None and next_run.room.record.phase == "playing" and next_run.is_open:
+                channel = Channel.of(self._hub, self._outbox, next_run)
+                with suppress(Rejected):
+                    if session.watching:
+                        channel.watch(session, now)
+                    else:
+                        channel.seat(session, loadouts[session.account], now)
+            if session.channel is None:
+                self._outbox.send(session, "game_cancelled")
+
+    def heard_within(self, seconds: float) -> bool:
+        return all(session.peer.heard_within(seconds) for session in self._audience.players.values())

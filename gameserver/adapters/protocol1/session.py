@@ -1,0 +1,88 @@
+"""One signed-in connection, and where it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from gameserver.hub.batch import HeldSeat
+from gameserver.hub.queue import Search
+from gameserver.netcode.history import Stream
+
+if TYPE_CHECKING:
+    from gameserver.adapters.protocol1.channel import Channel
+
+Message = tuple[str | int, bytes | None]
+"""An event's name, or the id of an acknowledgement, and its JSON."""
+
+
+class DroppableMessage(tuple[str, bytes]):
+    """A message that the next of its kind makes worthless. It waits for no commit, and for no slow client."""
+
+    __slots__ = ()
+
+
+class Peer(Protocol):
+    """The transport's end of a connection. No method waits."""
+
+    id: str
+    address: str
+
+    def deliver(self, messages: Sequence[Message]) -> None: ...
+
+    def heard_within(self, seconds: float) -> bool:
+        """False if the socket is on another node, from which nothing has come for that long."""
+
+    def udp_ticket(self) -> bytes:
+        """The acknowledgement of `get_udp_ticket`. Raises `Rejected`."""
+
+    def dismiss(self) -> None:
+        """Close the connection, and tell the client not to come back by itself."""
+
+
+@dataclass(eq=False, slots=True)
+class Session:
+    """An account may have several."""
+
+    account: int
+    name: str
+    profiles: Mapping[str, bytes] = field(default_factory=dict)
+    skills: Mapping[str, float] = field(default_factory=dict)
+    """By game, above or below a newcomer's."""
+    peer: Peer = field(kw_only=True)
+    digest: bytes = b""
+    """Of the token that it signed in with."""
+    returns: bool = False
+    """Its client reconnects and joins again by itself."""
+    node: int | None = None
+    """The other node that has its socket."""
+    stored_seats: Sequence[HeldSeat] = ()
+    """The account's seats, as they were read for the present event."""
+
+    channel: "Channel | None" = None
+    """The room that it is in."""
+    watching: bool = False
+    stream: Stream | None = None
+    """In a realtime room, the snapshots that it has been sent."""
+    search: Search | None = None
+    found: str | None = None
+    """The code of a public match that it has not joined yet."""
+    loadout: bytes | None = None
+    """What it searched with."""
+    shows_old_room: bool = False
+    """A room has let it go. Its client may still show that room, so one `leave` is in order."""
+    has_moved: bool = False
+    """It has been in a room or a queue, so it is not a client that has just reconnected."""
+
+    @property
+    def code(self) -> str | None:
+        """Of the room that it is in."""
+        return None if self.channel is None else self.channel.hosted.code
+
+    @property
+    def in_realtime_room(self) -> bool:
+        return self.channel is not None and self.channel.hosted.plugin.realtime
+
+    def open_stream(self) -> Stream:
+        if self.stream is None:
+            self.stream = Stream()
+        return self.stream

@@ -1,0 +1,90 @@
+"""The `game_update` and `snapshot` messages of a realtime game."""
+
+from collections.abc import Iterable, Set
+
+from msgspec.json import encode
+
+from gameserver.adapters.protocol1 import shapes
+from gameserver.adapters.protocol1.audience import Audience
+from gameserver.adapters.protocol1.session import Session
+from gameserver.engine.base import Change
+from gameserver.game.context import Line
+from gameserver.netcode.history import Sight
+from gameserver.rooms.room import Room
+
+
+class TickUpdates:
+    __slots__ = ("_audience",)
+
+    def __init__(self, audience: Audience) -> None:
+        self._audience = audience
+
+    def show_start(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+        audience, now = self._audience, room.record.now
+        self._show_lines(room, lines)
+        for number, session in audience.seated(room):
+            audience.send([session], "game_update", self.whole(room, number, now))
+        if spectators := audience.spectators():
+            audience.send(spectators, "game_update", self.whole(room, None, now))
+
+    def show_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+        audience = self._audience
+        self._show_lines(room, lines)
+        if not changes and room.record.phase != "finished":
+            return
+        seated, shared = audience.seated(room), audience.spectators()
+        if room.plugin.overrides("player_info"):
+            for number, session in seated:
+                audience.send([session], "game_update", encode(shapes.changed_keys(room, number, changes)))
+        else:
+            shared += [session for _, session in seated]
+        if shared:
+            audience.send(shared, "game_update", encode(shapes.changed_keys(room, None, changes)))
+
+    def show_last_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+        self.show_changes(room, changes, lines)
+
+    def whole(self, room: Room, viewer: int | None, now: float) -> bytes:
+        about = {"seat": viewer, "tick_seconds": room.match.ticks.game.tick_seconds}
+        return encode(about | shapes.all_keys(room, viewer))
+
+    def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> bytes | None:
+        """It cannot wait for a tick, since the room may be paused or finished."""
+        snapshots = self._snapshots(room, [(session, viewer)], now)
+        return snapshots[0][1] if snapshots else None
+
+    def roll_back(self) -> None:
+        """Each snapshot is based on one that its client has confirmed, so one that was never sent does no harm."""
+
+    def tick_snapshots(self, room: Room) -> list[tuple[Session, bytes]]:
+        audience, engine, number_of = self._audience, room.match.ticks, room.seats.number_of
+        viewers = {session: number_of(account) for account, session in audience.players.items()} | audience.watchers
+        snapshots = self._snapshots(room, viewers.items(), room.record.now)
+        if not engine.game.rewind_seconds:
+            engine.history.trim([session.stream for session in viewers if session.stream is not None])
+        return snapshots
+
+    def _snapshots(
+        self, room: Room, viewers: Iterable[tuple[Session, int | None]], now: float
+    ) -> list[tuple[Session, bytes]]:
+        """The present tick for each viewer, from what it has confirmed. One that has fallen behind must wait."""
+        engine = room.match.ticks
+        history, tick, window = engine.history, engine.counters.tick, engine.window
+        ticking = "tick" in room.record.timers
+        sights: dict[int | None, Sight] = {}
+        snapshots = []
+        for session, viewer in viewers:
+            stream = session.stream or session.open_stream()
+            if ticking and stream.unconfirmed >= window and not stream.wants(tick, window):
+                continue
+            if history.tick != tick:
+                engine.record_entities()
+            if viewer not in sights:
+                sights[viewer] = engine.sight(viewer)
+            seq = 0 if viewer is None else engine.inputs[viewer].applied
+            snapshots.append((session, history.snapshot(stream, sights[viewer], seq, now)))
+        return snapshots
+
+    def _show_lines(self, room: Room, lines: list[Line]) -> None:
+        for code, fields in lines:
+            self._audience.broadcast(room, "chat", shapes.system_line(room, code, fields))

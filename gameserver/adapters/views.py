@@ -1,0 +1,63 @@
+"""The one way out for game state: what each viewer may see, reduced to what changed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from gameserver.game.faults import LimitError
+from gameserver.game.finite import has_non_finite
+from gameserver.game.plugin import PluginError
+
+CORE_KEYS = frozenset(
+    [
+        "players",
+        "current_turn",
+        "remaining_turn_secs",
+        "paused",
+        "paused_by",
+        "finished",
+        "leaderboard",
+        "playtime_mins",
+    ]
+)
+MAX_VIEW_BYTES = 256 * 1024
+
+_split: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_UNKNOWN = msgspec.Raw()
+
+
+class Views:
+    """Remembers each viewer's last view. The viewer None stands for all spectators."""
+
+    __slots__ = ("_last",)
+
+    def __init__(self) -> None:
+        # The view's JSON, or only its keys if it may not have been sent.
+        self._last: dict[int | None, bytes | list[str]] = {}
+
+    def forget(self, viewer: int | None) -> None:
+        self._last.pop(viewer, None)
+
+    def distrust(self) -> None:
+        """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
+        self._last = {
+            viewer: list(_split(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
+        }
+
+    def changes(self, viewer: int | None, view: object) -> dict[str, object]:
+        """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
+        text, last = msgspec.json.encode(view), self._last.get(viewer, b"{}")
+        if len(text) > MAX_VIEW_BYTES:
+            raise LimitError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
+        if b"null" in text and has_non_finite(view):
+            raise PluginError("the view holds NaN or infinity")
+        changed = _split(text)
+        if not CORE_KEYS.isdisjoint(changed):
+            raise PluginError(f"the view key {min(changed.keys() & CORE_KEYS)!r} belongs to the core")
+        known = _split(last) if type(last) is bytes else dict.fromkeys(map(str, last), _UNKNOWN)
+        for key, before in known.items():
+            if changed.setdefault(key, None) == before:
+                del changed[key]
+        self._last[viewer] = text
+        return changed

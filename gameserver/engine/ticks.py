@@ -1,0 +1,230 @@
+"""The engine of realtime games: inputs in, one step for each tick, and a history of the entities out."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any, Self
+
+import msgspec
+
+from gameserver.engine.base import Engine, MakeContext, check_readable, store
+from gameserver.engine.clock import MatchClock
+from gameserver.game.context import Context, Line
+from gameserver.game.faults import Interrupted
+from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.realtime import RealtimeGame
+from gameserver.netcode.history import History, Sight, Stream
+from gameserver.netcode.inputs import InputQueue
+
+# After a stall this many ticks run at once. The time of any more is dropped.
+MAX_CATCH_UP = 5
+# A client may have this much of its snapshots unconfirmed. The history is twice as long.
+WINDOW_SECONDS = 1
+# What a client sees may lag this far behind its round trip and two ticks of interpolation.
+DISPLAY_SECONDS = 0.1
+# A restart forgets the ids given since the last checkpoint, so it skips more than can have been given.
+IDS_SKIPPED = 1_000_000
+
+InputSource = tuple[int, float | None, Stream | None]
+"""An input's number, the tick that its sender says it saw, and the snapshots that the sender has been sent."""
+
+log = logging.getLogger(__name__)
+
+
+class Counters(msgspec.Struct):
+    """The core's side of a match. It is stored, so add fields only with defaults."""
+
+    tick: int = 0
+    ids: int = 0
+    """How many ids `ctx.new_id` has given."""
+
+
+class TickEngine(Engine):
+    """Tick n is due at n periods of match time, so lateness never adds up."""
+
+    __slots__ = ("_bots_hang", "_earlier_lines", "_last_input", "counters", "game", "history", "inputs", "window")
+
+    timer = "tick"
+
+    def __init__(self, plugin: Plugin, clock: MatchClock, make_context: MakeContext) -> None:
+        super().__init__(plugin, clock, make_context)
+        assert isinstance(plugin.game, RealtimeGame)
+        self.game: RealtimeGame[Any, Any] = plugin.game
+        self.counters = Counters()
+        self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
+        self.window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
+        self.history = History(2 * self.window + 1)
+        self._last_input: dict[int, int] = {}  # By seat, the tick that took it.
+        self._earlier_lines: list[Line] = []  # Said in the contexts of earlier ticks, and not taken yet.
+        self._bots_hang = False
+
+    @property
+    def acting(self) -> Sequence[int]:
+        return ()
+
+    @property
+    def due_at(self) -> float:
+        return (self.counters.tick + 1) * self.game.tick_seconds
+
+    def start(self, seats: int, now: float) -> None:
+        self.state = self.game.setup(self._current_context())
+        for seat in range(seats):
+            self.add_seat(seat)
+
+    # Seats
+
+    def add_seat(self, seat: int) -> None:
+        """Put a seat in the world: the next new one, or one that had left."""
+        if seat == len(self.places):
+            self.places.append(None)
+        self.game.on_join(self.state, seat, self._current_context())
+
+    def remove_seat(self, seat: int) -> None:
+        self.inputs.pop(seat, None)
+        self.game.on_leave(self.state, seat, self._current_context())
+
+    def hand_to_bot(self, seat: int, now: float) -> None:
+        self.inputs.pop(seat, None)
+
+    def reconnect(self, seat: int) -> None:
+        """A new connection numbers its inputs afresh."""
+        self.inputs.pop(seat, None)
+
+    def is_decided(self) -> bool:
+        return False
+
+    def review(self, now: float) -> None:
+        """Only a tick can end a realtime match."""
+
+    # Inputs
+
+    def queue_input(self, seat: int, sent: Any, source: InputSource | None) -> None:
+        """Raises `Rejected` if the game refuses it. One with no source takes the place of any that wait."""
+        self.game.validate(self.state, seat, sent)
+        queue = self.inputs[seat]
+        if source is None:
+            queue.put_unnumbered(sent)
+            return
+        # The sender is believed about the tick that it saw, as far as its measured round trip explains that.
+        seq, seen, stream = source
+        if stream is None or stream.confirmed is None or stream.rtt is None:
+            seen = None
+        else:
+            queue.rtt = stream.rtt
+            earliest = self.counters.tick - (stream.rtt + DISPLAY_SECONDS) / self.game.tick_seconds - 2
+            seen = max(earliest, stream.confirmed if seen is None else seen)
+        queue.put(seq, seen, sent)
+
+    def idle_seconds(self, seat: int) -> float:
+        """The match time since the seat's last input, or else since this was first asked."""
+        tick = self.counters.tick
+        return (tick - self._last_input.setdefault(seat, tick)) * self.game.tick_seconds
+
+    # Ticks
+
+    def advance(self, now: float, bots: Sequence[int], random: Random) -> bool:
+        """Run the ticks that are due, and tell whether any of them took a player's input."""
+        period, heard = self.game.tick_seconds, False
+        due = 1 + int((now - self.clock.origin - self.due_at) / period)
+        if due > MAX_CATCH_UP:
+            self.clock.skip((due - MAX_CATCH_UP) * period)
+        for _ in range(min(due, MAX_CATCH_UP)):
+            try:
+                bot_inputs = self._bot_inputs(bots, random) if bots else None
+            except Interrupted as error:
+                log.error("The bots of a room of %s stand still from now on: %s", self.plugin.name, error)
+                self._bots_hang = True
+                break
+            inputs = {seat: queue.take() for seat, queue in self.inputs.items() if queue.waiting}
+            if inputs:
+                heard = True
+                self._last_input |= dict.fromkeys(inputs, self.counters.tick)
+            self.step(inputs | bot_inputs if bot_inputs else inputs)
+            if self.result is not None:
+                break
+        return heard
+
+    def step(self, inputs: Mapping[int, Any]) -> None:
+        """Run one tick with these inputs."""
+        if self.game.rewind_seconds:
+            self.record_entities()
+        self._earlier_lines += super().take_lines()
+        self._context = None
+        self.counters.tick += 1
+        self.game.step(self.state, inputs, self._current_context())
+        if (result := self.game.result(self.state)) is not None:
+            self._finish(result)
+
+    def take_lines(self) -> list[Line]:
+        lines, self._earlier_lines = self._earlier_lines + super().take_lines(), []
+        return lines
+
+    def record_entities(self) -> None:
+        """Put the present tick in the history, unless it is there."""
+        if self.history.tick != self.counters.tick:
+            self.history.record(self.counters.tick, self.game.entities(self.state))
+
+    def sight(self, seat: int | None) -> Sight:
+        ids = self.game.visible(self.state, seat)
+        return None if ids is None else frozenset(map(str, ids))
+
+    # Time
+
+    def recover(self, now: float, *, restarted: bool) -> None:
+        self.clock.stop(now)
+        if restarted:
+            self.counters.ids += IDS_SKIPPED
+
+    def start_clock(self, now: float) -> None:
+        """The next tick is a whole period away."""
+        self.clock.start(now, self.counters.tick * self.game.tick_seconds)
+
+    # Storing
+
+    def check_limits(self) -> None:
+        """A realtime state is checked with each checkpoint."""
+
+    def dump(self) -> bytes:
+        state = store(self.game.dump, self.state)
+        check_readable(self.plugin.load, state)
+        return msgspec.msgpack.encode((self.counters, state))
+
+    def load(self, stored: bytes, places: list[int | None]) -> None:
+        self.places = places
+        self.counters, state = msgspec.msgpack.decode(stored, type=tuple[Counters, bytes])
+        self.state = self.plugin.load(state)
+
+    def take_over(self, broken: Self) -> None:
+        """The world steps back to its checkpoint, but ticks and ids go on, so that clients need notice nothing."""
+        self.counters, self.inputs, self.history = broken.counters, broken.inputs, broken.history
+        self.clock.origin, self.clock.stopped_at = broken.clock.origin, broken.clock.stopped_at
+        self._last_input, self._bots_hang = broken._last_input, broken._bots_hang
+
+    def _bot_inputs(self, bots: Sequence[int], random: Random) -> dict[int, Any]:
+        if self._bots_hang:
+            return {}
+        chosen = {seat: self.game.bot(self.state, seat, random) for seat in bots}
+        return {seat: sent for seat, sent in chosen.items() if sent is not None}
+
+    def _current_context(self) -> Context:
+        if self._context is None:
+            context = self._context = self._make_context(b":%d" % self.counters.tick)
+            context.tick, context.new_id = self.counters.tick, self._new_id
+            context.rewind, context.rtt = self._rewind, self._rtt
+        return self._context
+
+    def _new_id(self) -> int:
+        self.counters.ids += 1
+        return self.counters.ids
+
+    def _rtt(self, seat: int) -> float:
+        return self.inputs[seat].rtt
+
+    def _rewind(self, seat: int, entity: int | str) -> dict[str, Any] | None:
+        if not self.game.rewind_seconds or self.history.tick is None:
+            raise PluginError("ctx.rewind works in step, and needs rewind_seconds above 0")
+        newest, seen = self.history.tick, self.inputs[seat].seen
+        earliest = newest - self.game.rewind_seconds / self.game.tick_seconds
+        return self.history.entity_at(newest if seen is None else max(earliest, seen), str(entity))

@@ -1,0 +1,115 @@
+"""What the hub wants stored, and what it gets back from storage."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from gameserver.rooms.results import Result
+
+Entry = tuple[int, int, bytes]
+"""A line of the journal: the room's id, the command's number, and its time with the command."""
+
+
+class StoredRoom(msgspec.Struct):
+    id: int
+    code: str
+    game: str
+    version: int
+    saved_at: float
+    snapshot: bytes
+    aside_since: float | None = None
+    entries: list[bytes] = []
+    """Those after the snapshot."""
+    has_result: bool = False
+    asleep: bool = False
+    stopped_at: float | None = None
+    """The time, on the room's own clock, up to which some server was running. All since then is an outage."""
+
+
+class HeldSeat(msgspec.Struct, array_like=True):
+    """A seat that an account holds, as it is stored."""
+
+    code: str
+    cut_off: bool
+
+
+class Closing(msgspec.Struct):
+    room: int
+    code: str
+    at: float
+    keep: bool
+    """Whether its journal stays, for a replay."""
+
+
+class Sleep(msgspec.Struct):
+    game: str
+    at: float
+    wake_in: float
+    """Seconds until the room's next timer."""
+    to_act: list[int]
+    """The accounts whose turn it is."""
+
+
+class RefusedWrite(msgspec.Struct):
+    """The database would not take what a batch had for one room."""
+
+    room: int
+    code: str | None
+    """None if the room was never stored."""
+    cause: str
+
+
+class Batch(msgspec.Struct):
+    """All that must be committed, in one transaction, before the messages that came with it may leave.
+
+    Every item starts with, or is keyed by, the id of its room.
+    """
+
+    opened: list[StoredRoom] = []
+    entries: list[Entry] = []
+    snapshots: dict[int, tuple[int, float, bytes]] = {}
+    """The number of the last command, the time and the snapshot."""
+    openings: list[tuple[int, int, bytes]] = []
+    """The number of the command that began a turn match, and the snapshot after it."""
+    results: list[tuple[int, str, float, Result]] = []
+    """The game, the time and the result."""
+    seats: dict[int, dict[int, bool | None]] = {}
+    """For each account whose seat has changed: whether it is cut off from it, or None if it holds it no more."""
+    closed: list[Closing] = []
+    sleeping: dict[int, Sleep | None] = {}
+    """None for a room that has woken."""
+    aside: dict[int, float | None] = {}
+    """When the room was set aside, or None as it returns."""
+    given: dict[int, tuple[str, int]] = {}
+    """The room's code, and the node that it goes to."""
+
+    def __bool__(self) -> bool:
+        changes_a_room = self.entries or self.opened or self.snapshots or self.closed
+        return bool(changes_a_room or self.seats or self.sleeping or self.aside)
+
+    @property
+    def finishers(self) -> set[int]:
+        standings = (standing for *_, result in self.results for standing in result.standings)
+        return {standing.account for standing in standings if standing.account is not None}
+
+    def by_room(self) -> dict[int, "Batch"]:
+        parts: dict[int, Batch] = {}
+        self._deal(lambda room: parts.setdefault(room, Batch()))
+        return parts
+
+    def without(self, rooms: set[int]) -> "Batch":
+        kept, dropped = Batch(), Batch()
+        self._deal(lambda room: dropped if room in rooms else kept)
+        return kept
+
+    def _deal(self, batch_for: Callable[[int], "Batch"]) -> None:
+        for stored in self.opened:
+            batch_for(stored.id).opened.append(stored)
+        for closing in self.closed:
+            batch_for(closing.room).closed.append(closing)
+        for name in ("entries", "openings", "results"):
+            for item in getattr(self, name):
+                getattr(batch_for(item[0]), name).append(item)
+        for name in ("snapshots", "seats", "sleeping", "aside", "given"):
+            for room, value in getattr(self, name).items():
+                getattr(batch_for(room), name)[room] = value

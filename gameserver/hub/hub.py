@@ -1,0 +1,323 @@
+"""The only door to rooms and queues. Commands go in; writes collect in a batch, and events go to observers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from random import Random
+from typing import Any, TypeVar
+
+from gameserver.engine.ticks import InputSource
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.hub.batch import Batch, RefusedWrite, StoredRoom
+from gameserver.hub.bots import Bots, BotSearch
+from gameserver.hub.capacity import Capacity, Claimant
+from gameserver.hub.codes import read_code
+from gameserver.hub.hosted_room import HostedRoom
+from gameserver.hub.matchmaking import Matchmaker
+from gameserver.hub.no_shows import NoShows, Turnout
+from gameserver.hub.observers import Observer
+from gameserver.hub.placement import Placement
+from gameserver.hub.queue import Search
+from gameserver.hub.registry import Registry
+from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
+from gameserver.hub.standing import StandingRooms
+from gameserver.rooms import commands, events
+from gameserver.rooms.commands import Command
+from gameserver.rooms.timing import Timing
+
+MAX_CHAT = 240
+# A tick is late once this share of its period has passed.
+LATE_TICK = 0.25
+# A timer that must wait for word from another node is looked at again after this time.
+UNHEARD_SECONDS = 0.1
+
+T = TypeVar("T")
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+class Hub:
+    """Its methods never wait. Those that act for a client raise `Rejected` to refuse.
+
+    A `HostedRoom` that it hands out is for adapters, which may read its room, and change it only through the hub.
+    """
+
+    def __init__(
+        self,
+        plugins: Mapping[str, Plugin],
+        timing: Timing,
+        random: Random,
+        placement: Placement,
+        *,
+        max_rooms: int,
+        limit_shares: bool = True,
+        on_fault: Callable[[BaseException], None] = _ignore,
+        on_tick: Callable[[float], None] = _ignore,
+    ) -> None:
+        """`on_fault` is told of each exception of a game, and `on_tick` of each tick's lateness in seconds."""
+        self._plugins = plugins
+        self._random = random
+        self._on_tick = on_tick
+        self._no_shows = NoShows()
+        self._registry = Registry(timing, random, placement, self._no_shows, on_fault)
+        self._capacity = Capacity(self._registry, placement, max_rooms, limit_shares=limit_shares)
+        self._matchmaker = Matchmaker(self._registry, self._capacity, placement, self._no_shows, timing.search)
+        self._standing = StandingRooms(self._registry, placement, plugins, random)
+        self._bots = Bots(self._registry, random)
+        self._ticks = self._late_ticks = 0
+
+    # Finding rooms
+
+    def find(self, typed_code: str) -> HostedRoom:
+        """The room must be awake. The runtime wakes it before it passes on a request that names it."""
+        return self._registry.find(read_code(typed_code))
+
+    def is_awake(self, code: str) -> bool:
+        return code in self._registry.awake
+
+    def holds(self, code: str) -> bool:
+        """Whether the room is in this hub, awake or set aside."""
+        return code in self._registry.awake or code in self._registry.quarantine
+
+    def expects(self, code: str, account: int) -> bool:
+        """Whether the account has, or had, a seat or an invitation there, so that it cannot be guessing the code."""
+        hosted = self._registry.awake.get(code)
+        if hosted is None:
+            return False
+        return hosted.room.seats.number_of(account) is not None or account in hosted.room.record.invited
+
+    def cut_off_from(self, account: int) -> list[str]:
+        """The codes of the rooms that are awake, in which the account holds a seat and has lost its connection."""
+        return self._registry.seats.cut_off_from(account)
+
+    def standing_room(self, game: str) -> HostedRoom:
+        hosted = self._standing.rooms.get(game)
+        if hosted is None or not hosted.is_open:
+            raise Rejected("unavailable")
+        return hosted
+
+    def standing_codes(self) -> dict[str, str]:
+        """By game."""
+        return {game: hosted.code for game, hosted in self._standing.rooms.items()}
+
+    def keep_awake(self, code: str, now: float) -> None:
+        """Somebody is on their way to this room."""
+        if code in self._registry.awake:
+            self._registry.postpone_sleep(self._registry.awake[code], now)
+
+    # In a room
+
+    def open_private_room(self, plugin: Plugin, options: bytes, claimant: Claimant, now: float) -> HostedRoom:
+        self._capacity.make_space(plugin, claimant, now)
+        hosted = self._registry.open(plugin, options, "private", now)
+        hosted.opened_from = claimant.address
+        return hosted
+
+    def check_join(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
+        room, account = hosted.room, claimant.account
+        if room.seat_to_free(account, now) is None:
+            room.check(commands.Join(account, "", None))
+        # A search was checked when it began, and a standing room is open whether or not this account sits in it.
+        if not self.expects(hosted.code, account) and room.record.run is None:
+            self._capacity.check_share(claimant)
+
+    def join(self, hosted: HostedRoom, join: commands.Join, now: float) -> None:
+        """Call `check_join` first."""
+        if (number := hosted.room.seat_to_free(join.account, now)) is not None:
+            self.run(hosted, commands.Leave(number), now)
+        self.run(hosted, join, now)
+
+    def run(self, hosted: HostedRoom, command: Command, now: float) -> None:
+        if not self._registry.run(hosted, command, now):
+            raise Rejected("game_error")
+
+    def enforce(self, hosted: HostedRoom, command: Command, now: float) -> None:
+        """Run a command that is never refused, such as a departure. If the game fails on it, the room ends."""
+        if hosted.is_open:
+            self._registry.run(hosted, command, now)
+
+    def chat(self, hosted: HostedRoom, seat: int, typed: str) -> None:
+        text = typed.strip()
+        if not 1 <= len(text) <= MAX_CHAT:
+            raise Rejected("bad_chat", limit=MAX_CHAT)
+        for observer in hosted.observers.all:
+            observer.notify(events.Chatted(seat, text))
+            observer.commit()
+
+    def submit_input(self, hosted: HostedRoom, seat: int, sent: Any, source: InputSource | None, now: float) -> None:
+        """Queue an input for a realtime room's next tick. Inputs are not commands, and are not journaled."""
+        match = hosted.room.match
+        match.check_running()
+        try:
+            match.ticks.queue_input(seat, sent, source)
+        except Rejected:
+            raise
+        except BaseException as error:
+            raise self._game_error(hosted, error, "validate", now) from None
+
+    def note_visit(self, hosted: HostedRoom, account: int, now: float) -> bool:
+        """A player has come by HTTP. False if that takes a `Join`."""
+        return hosted.room.note_visit(account, now)
+
+    def note_look(self, hosted: HostedRoom, now: float) -> None:
+        """One of the game's routes reads the room, and may change its state."""
+        hosted.looked_at = now
+
+    def inspect(self, hosted: HostedRoom, step: str, read: Callable[[], T], now: float) -> T:
+        """Call something that reads the room through its game's code."""
+        try:
+            return read()
+        except Rejected:
+            raise
+        except BaseException as error:
+            raise self._game_error(hosted, error, step, now) from None
+
+    def subscribe(self, hosted: HostedRoom, observer: Observer) -> None:
+        hosted.observers.add(observer)
+
+    def unsubscribe(self, hosted: HostedRoom, observer: Observer, now: float) -> None:
+        hosted.observers.remove(observer)
+        if hosted.is_open:
+            self._registry.postpone_sleep(hosted, now)
+
+    def _game_error(self, hosted: HostedRoom, error: BaseException, step: str, now: float) -> Rejected:
+        hosted.note_error(error, step)
+        self._registry.review(hosted, now)
+        return Rejected("game_error")
+
+    # Searching
+
+    def check_search(self, plugin: Plugin, claimant: Claimant, now: float) -> None:
+        self._capacity.check(plugin, claimant, now)
+
+    def search(self, search: Search, now: float) -> None:
+        self._matchmaker.add(search, now)
+
+    def stop_search(self, search: Search) -> None:
+        self._matchmaker.remove(search)
+
+    def note_turnout(self, turnout: Turnout, now: float) -> None:
+        """Of a match that ran on another node."""
+        self._no_shows.note(turnout, now)
+
+    # For the operator
+
+    def close_room(self, typed_code: str, now: float) -> None:
+        self.run(self.find(typed_code), commands.Cancel(), now)
+        self._standing.advance(now)
+
+    def unseat(self, account: int, now: float) -> bool:
+        """Take the account out of every room that is awake. False if it had no seat."""
+        rooms = self._registry.seats.rooms_of(account)
+        for hosted in rooms:
+            number = hosted.room.seats.held_by(account)
+            assert number is not None
+            self.enforce(hosted, commands.Remove(number), now)
+        return bool(rooms)
+
+    def summaries(self, text: str, limit: int) -> list[RoomSummary]:
+        """The newest rooms that are awake and mention the text."""
+        newest_first = reversed(self._registry.awake.values())
+        found = (hosted for hosted in newest_first if mentions(hosted.plugin.name, hosted.room.record, text))
+        return [
+            summarise(hosted.plugin.name, hosted.room.record, sum(each.spectators for each in hosted.observers.all))
+            for hosted in islice(found, limit)
+        ]
+
+    def statistics(self) -> Statistics:
+        registry = self._registry
+        rooms = {game: len(registry.by_game[game]) + registry.sleeping[game] for game in self._plugins}
+        counters = registry.moves, self._ticks, self._late_ticks
+        return Statistics(rooms, sum(registry.sleeping[game] for game in rooms), len(self._matchmaker), *counters)
+
+    def is_full(self) -> bool:
+        return self._capacity.is_full
+
+    def has_sleeping_rooms(self) -> bool:
+        return any(self._registry.sleeping.values())
+
+    # Time
+
+    def next_deadline(self) -> float | None:
+        deadlines = *self._registry.next_deadlines(), *self._matchmaker.next_deadlines(), self._standing.next_deadline()
+        return min((when for when in deadlines if when is not None), default=None)
+
+    def advance(self, now: float, must_yield: Callable[[], bool] = lambda: False) -> int:
+        """Fire the timers that are due, and tell how many rooms ticked. Once `must_yield`, the rest stay due."""
+        registry, ticks = self._registry, self._ticks
+        self._matchmaker.advance(now)
+        for hosted in registry.timers.pop_all(now):
+            if must_yield():
+                registry.review(hosted, now)
+            elif hosted.is_open:
+                self._fire(hosted, now)
+        if not must_yield():
+            registry.advance(now)
+            self._standing.advance(now)
+        return self._ticks - ticks
+
+    def recover(self, seconds: float, now: float) -> None:
+        """Give every room that is awake the time of an outage back."""
+        for hosted in list(self._registry.awake.values()):
+            self.enforce(hosted, commands.Recover(seconds), now)
+
+    def take_bot_searches(self) -> list[BotSearch]:
+        searches, self._bots.searches = self._bots.searches, []
+        return searches
+
+    def answer_bot_search(self, search: BotSearch, action: bytes | None, now: float) -> None:
+        self._bots.answer(search, action, now)
+
+    def _fire(self, hosted: HostedRoom, now: float) -> None:
+        registry = self._registry
+        timer, due = hosted.room.next_timer() or (None, now)
+        if timer is None or due > now:
+            registry.review(hosted, now)
+        elif timer == "tick":
+            self._tick(hosted, now - due, now)
+        elif timer == "bot":
+            self._bots.move(hosted, now)
+        elif all(observer.heard_within(now - due) for observer in hosted.observers.all):
+            registry.run(hosted, hosted.room.command_for(timer), now)
+        else:
+            # A move that was made in time may be stuck on its way from another node.
+            registry.timers.set(hosted, now + UNHEARD_SECONDS)
+
+    def _tick(self, hosted: HostedRoom, lateness: float, now: float) -> None:
+        registry = self._registry
+        self._ticks += 1
+        self._late_ticks += lateness > LATE_TICK * hosted.room.match.ticks.game.tick_seconds
+        self._on_tick(lateness)
+        if hosted.tick(now, self._random, registry.batch):
+            registry.seats.update(hosted, registry.batch)
+        registry.review(hosted, now)
+
+    # Storage
+
+    def take_batch(self) -> Batch:
+        batch, self._registry.batch = self._registry.batch, Batch()
+        return batch
+
+    def withdraw(self, batch: Batch, refusals: Iterable[RefusedWrite], now: float) -> None:
+        """Set aside the rooms whose part of a batch the database has refused."""
+        for refused in refusals:
+            self._registry.withdraw(refused, batch.sleeping.get(refused.room), now)
+        self._standing.advance(now)
+
+    def restore(self, stored: StoredRoom, now: float, *, restarted: bool = True) -> None:
+        self._registry.restore(stored, self._plugins.get(stored.game), now, restarted=restarted)
+
+    def begin_standing_rooms(self, finished_runs: Mapping[str, int], now: float) -> None:
+        """After restoring. It takes each game that this server holds, with the number of its last finished run."""
+        self._standing.begin(finished_runs, now)
+
+    def count_sleeping_rooms(self, by_game: Mapping[str, int]) -> None:
+        """The hub goes on from these counts as rooms fall asleep and wake."""
+        self._registry.sleeping = Counter(by_game)
+
+    def save_all(self, now: float) -> None:
+        """Before a clean stop, so that the next start has nothing to replay."""
+        self._registry.save_all(now)

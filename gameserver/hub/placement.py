@@ -1,0 +1,56 @@
+"""What the hub must ask of its surroundings: which codes are free, and which node a match belongs on."""
+
+from random import Random
+from typing import Protocol
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.refusals import Rejected
+from gameserver.hub.codes import MAX_OPEN_ROOMS, CodeSet, draw_code
+from gameserver.hub.no_shows import Turnout
+
+
+class Placement(Protocol):
+    def check_code_available(self) -> None:
+        """Raise `Rejected` if `take_code` has none to give now."""
+
+    def take_code(self, random: Random) -> str: ...
+
+    def keep_code(self, code: str) -> None:
+        """A code that was released is in use again."""
+
+    def release_code(self, code: str) -> None:
+        """Its room has closed."""
+
+    def node_for_match(self, plugin: Plugin, preferred: int | None) -> int | None:
+        """The other node that is to run a new public match, or None for this one."""
+
+    def report_turnout(self, turnout: Turnout) -> None:
+        """Pass it on, if the game's queue is on another node."""
+
+
+class LocalPlacement:
+    """For a server that runs alone, and so knows the code of every open room."""
+
+    def __init__(self) -> None:
+        self.codes = CodeSet()
+
+    def check_code_available(self) -> None:
+        if len(self.codes) >= MAX_OPEN_ROOMS:
+            raise Rejected("server_full")
+
+    def take_code(self, random: Random) -> str:
+        code = draw_code(random, self.codes)
+        self.codes.add(code)
+        return code
+
+    def keep_code(self, code: str) -> None:
+        self.codes.add(code)
+
+    def release_code(self, code: str) -> None:
+        self.codes.discard(code)
+
+    def node_for_match(self, plugin: Plugin, preferred: int | None) -> None:
+        return None
+
+    def report_turnout(self, turnout: Turnout) -> None:
+        """Every queue is here."""

@@ -1,0 +1,102 @@
+"""Keeps each game's standing room open: as one run ends, the next begins under the same code."""
+
+import logging
+from collections.abc import Mapping
+from random import Random
+
+import msgspec
+
+from gameserver.game.plugin import Plugin
+from gameserver.game.realtime import RealtimeGame
+from gameserver.game.refusals import Rejected
+from gameserver.hub.hosted_room import HostedRoom
+from gameserver.hub.placement import Placement
+from gameserver.hub.registry import Registry
+from gameserver.rooms.commands import Begin, Cancel
+
+# After a run that the game's own fault has ended, the next begins this much later.
+RETRY_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+class StandingRooms:
+    """A game has only one, and it is the operator's choice, so it is opened even on a full server."""
+
+    def __init__(self, registry: Registry, placement: Placement, plugins: Mapping[str, Plugin], random: Random) -> None:
+        self.rooms: dict[str, HostedRoom] = {}
+        """By game."""
+        self._registry = registry
+        self._placement = placement
+        self._plugins = plugins
+        self._random = random
+        self._latest_runs: dict[str, int] = {}
+        self._open_at: dict[str, float] = {}  # For each game whose room is missing, when to open it.
+
+    def begin(self, finished_runs: Mapping[str, int], now: float) -> None:
+        """Adopt the runs that were restored, and open the rest. The keys are the games that this server holds."""
+        for game, run in finished_runs.items():
+            self._latest_runs[game] = max(run, self._latest_runs.get(game, 0))
+            if not self._plugins[game].realtime:
+                continue
+            runs = {hosted: hosted.room.record.run or 0 for hosted in self._registry.by_game[game]}
+            for hosted in sorted(runs, key=runs.__getitem__):
+                if runs[hosted] and hosted is not self.rooms.get(game):
+                    self._adopt(hosted, runs[hosted], now)
+        missing = [game for game in finished_runs if self._plugins[game].has_standing_room and game not in self.rooms]
+        self._open_at = {game: self._open_at.get(game, now) for game in missing}
+        self.advance(now)
+
+    def next_deadline(self) -> float | None:
+        return min(self._open_at.values(), default=None)
+
+    def advance(self, now: float) -> None:
+        for game, hosted in list(self.rooms.items()):
+            if not hosted.is_open:
+                del self.rooms[game]
+                self._open_at[game] = now + RETRY_SECONDS
+            elif hosted.room.record.phase == "finished":
+                self._begin_next_run(hosted, now)
+        for game in [game for game, when in self._open_at.items() if when <= now]:
+            self._open(self._plugins[game], None, None, now)
+
+    def _adopt(self, hosted: HostedRoom, run: int, now: float) -> None:
+        game = hosted.plugin.name
+        # A run that was set aside may have been overtaken meanwhile.
+        if run <= self._latest_runs[game] or not hosted.plugin.has_standing_room:
+            self._registry.run(hosted, Cancel(), now)
+            return
+        if game in self.rooms:
+            self._registry.run(self.rooms[game], Cancel(), now)
+        self.rooms[game], self._latest_runs[game] = hosted, run
+
+    def _begin_next_run(self, finished: HostedRoom, now: float) -> None:
+        observers = finished.observers.all
+        self._registry.run(finished, Cancel(), now)
+        del self.rooms[finished.plugin.name]
+        hosted = self._open(finished.plugin, finished.room.match.engine.state, finished.code, now)
+        for observer in observers:
+            observer.follow(hosted, now)
+
+    def _open(self, plugin: Plugin, previous: object, code: str | None, now: float) -> HostedRoom | None:
+        assert isinstance(plugin.game, RealtimeGame)
+        self._open_at[plugin.name] = now + RETRY_SECONDS
+        try:
+            if code is None:
+                self._placement.check_code_available()
+        except Rejected:
+            return None
+        try:
+            options = plugin.read_options(msgspec.to_builtins(plugin.game.standing_options(previous, self._random)))
+        except BaseException as error:
+            log.error("%s gave no options for its standing room", plugin.name, exc_info=error)
+            return None
+        run = self._latest_runs.get(plugin.name, 0) + 1
+        hosted = self._registry.open(plugin, options, "standing", now, run=run, code=code)
+        if not self._registry.run(hosted, Begin(), now):
+            if hosted.is_open:
+                self._registry.run(hosted, Cancel(), now)
+            return None
+        del self._open_at[plugin.name]
+        self.rooms[plugin.name], self._latest_runs[plugin.name] = hosted, run
+        return hosted

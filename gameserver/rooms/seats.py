@@ -1,0 +1,152 @@
+"""Who holds each numbered seat of a room, and since when they are away."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Literal
+
+import msgspec
+
+Excuse = Literal["reconnecting", "awaited", "http"]
+"""Why an absence does not count yet.
+
+- `reconnecting`: the client comes back by itself. Its player counts as attending.
+- `awaited`: the server lost the connection. The match clock waits for the player.
+- `http`: the player has no connection, and is between two requests. They count as attending, and keep the seat even
+  after the excuse has run out.
+"""
+
+
+class Absence(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    since: float
+    excuse: Excuse | None = None
+    excused_until: float = 0
+
+
+class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
+    """It is stored, so add fields only with defaults."""
+
+    name: str
+    account: int | None = None
+    """None for a bot that the leader added."""
+    profile: bytes | None = None
+    """As it was when the player joined."""
+    holder: Literal["player", "bot", "nobody"] = "player"
+    absence: Absence | None = None
+    """None while a connection is at the seat."""
+    quit: bool = False
+    """The player left before earning a place."""
+    timeouts: int = 0
+    """How many turns have expired since the player's last action."""
+    loadout: bytes | None = None
+    level: str | None = None
+    """For a bot that is not the game's own."""
+
+    @property
+    def excuse(self) -> Excuse | None:
+        return None if self.absence is None else self.absence.excuse
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the player still holds the seat, and has lost their connection to it."""
+        return self.holder == "player" and self.absence is not None and self.absence.excuse != "http"
+
+    def attends(self, now: float) -> bool:
+        absence = self.absence
+        if absence is None:
+            return True
+        return absence.excuse == "reconnecting" or (absence.excuse == "http" and now < absence.excused_until)
+
+
+class Seats:
+    """Numbers close up in the lobby, and are final once the match starts."""
+
+    __slots__ = ("_numbers", "all")
+
+    def __init__(self, seats: list[Seat]) -> None:
+        self.all = seats
+        self._numbers: dict[int, int] = {}  # By account.
+        self._renumber()
+
+    def __iter__(self) -> Iterator[Seat]:
+        return iter(self.all)
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def __getitem__(self, number: int) -> Seat:
+        return self.all[number]
+
+    def number_of(self, account: int) -> int | None:
+        """The seat that the account holds, or once held."""
+        return self._numbers.get(account)
+
+    def held_by(self, account: int) -> int | None:
+        """The seat that the account holds now."""
+        number = self._numbers.get(account)
+        return number if number is not None and self.all[number].holder == "player" else None
+
+    @property
+    def players(self) -> list[Seat]:
+        """The seats that humans hold, longest-standing first."""
+        return [seat for seat in self.all if seat.holder == "player"]
+
+    @property
+    def headcount(self) -> int:
+        return sum(seat.holder != "nobody" for seat in self.all)
+
+    def add(self, seat: Seat) -> int:
+        self.all.append(seat)
+        number = len(self.all) - 1
+        if seat.account is not None:
+            self._numbers[seat.account] = number
+        return number
+
+    def remove(self, seat: Seat) -> None:
+        self.all.remove(seat)
+        self._renumber()
+
+    def free_name(self, wanted: str, owner: Seat | None = None) -> str:
+        """Guests may share a name, and players in one room must not."""
+        taken = {seat.name.casefold() for seat in self.all if seat is not owner}
+        names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+        return next(name for name in names if name.casefold() not in taken)
+
+    def free_bot_name(self) -> str:
+        taken = {seat.name for seat in self.all}
+        names = (f"Bot {number}" for number in count(1))
+        return next(name for name in names if name not in taken)
+
+    # Absence
+
+    def is_attended(self, now: float) -> bool:
+        # This runs for every move, and a generator would cost more than the search.
+        for seat in self.all:  # noqa: SIM110
+            if seat.absence is None or seat.attends(now):
+                return True
+        return False
+
+    def excused(self, *excuses: Excuse) -> list[tuple[float, int]]:
+        """When the excuse runs out and the number, for each seat that has one of these excuses."""
+        return [
+            (seat.absence.excused_until, number)
+            for number, seat in enumerate(self.all)
+            if seat.absence is not None and seat.absence.excuse in excuses
+        ]
+
+    def longest_away(self, now: float) -> int | None:
+        """Of the players who are not attending, the one who has been away longest."""
+        away = [
+            (seat.absence.since, number)
+            for number, seat in enumerate(self.all)
+            if seat.holder == "player" and seat.absence is not None and not seat.attends(now)
+        ]
+        return min(away)[1] if away else None
+
+    def _renumber(self) -> None:
+        self._numbers = {seat.account: number for number, seat in enumerate(self.all) if seat.account is not None}
+
+
+def mark_away(seat: Seat, now: float, excuse: Excuse | None = None, until: float = 0) -> None:
+    """Begin the seat's absence, or change its excuse. An HTTP request begins it anew."""
+    since = now if seat.absence is None or excuse == "http" else seat.absence.since
+    seat.absence = Absence(since, excuse, until)

@@ -1,0 +1,90 @@
+"""What each event costs its sender."""
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+from gameserver.adapters.protocol1 import requests
+from gameserver.adapters.protocol1.outbox import Outbox
+from gameserver.adapters.protocol1.session import Session
+from gameserver.hub.codes import read_code
+from gameserver.hub.hub import Hub
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.watchdog import CALL_SECONDS
+
+# The events that write to the journal and are no moves, with their cost in `room_changes`. Leaving and ending a pause
+# are free, so that nobody is ever kept from them: what they undo has paid for both.
+_ROOM_CHANGES = {"join": 1, "add_bot": 1, "start_game": 1, "pause_game": 5}
+_OPEN_ROOMS = frozenset(["create_game", "search_game"])
+# These may be answered with a whole view, a whole snapshot or a long list.
+_LARGE_ANSWERS = frozenset(["join", "watch", "get_room", "get_actions"])
+
+CHARGED_EVENTS = frozenset(["chat", *_ROOM_CHANGES, *_OPEN_ROOMS, *_LARGE_ANSWERS])
+# An event that keeps the server busy for longer than this is charged for its time.
+SLOW_EVENT_SECONDS = 0.005
+
+
+class Charges:
+    def __init__(self, limits: Limits, hub: Hub, outbox: Outbox) -> None:
+        self._limits = limits
+        self._hub = hub
+        self._outbox = outbox
+
+    def meter(
+        self, session: Session, event: str, arguments: Sequence[object], carry_out: Callable[[], bytes | None]
+    ) -> bytes | None:
+        """Carry out one of `CHARGED_EVENTS`, if its sender can afford it. A refused one costs its address nothing."""
+        limits, payer = self._limits, (session.account, session.peer.address)
+        if event == "chat":
+            limits.chat.spend(session.account)
+        if event in ("join", "watch"):
+            self._count_try_at_code(session, event, arguments)
+        changes = _ROOM_CHANGES.get(event, 0) if event != "pause_game" or _pauses(arguments) else 0
+        if changes:
+            limits.room_changes.check(*payer, changes)
+        if event in _LARGE_ANSWERS:
+            limits.answer_bytes.check(*payer)
+        if event in _OPEN_ROOMS:
+            limits.rooms.check(*payer)
+        queued = self._outbox.queued_for(session)
+        answer = carry_out()
+        if changes:
+            limits.room_changes.charge(*payer, changes)
+        if event in _LARGE_ANSWERS:
+            limits.answer_bytes.charge(*payer, len(answer or b"") + self._outbox.bytes_for(session, queued))
+        if event in _OPEN_ROOMS:
+            limits.rooms.charge(*payer)
+        return answer
+
+    def count_guess(self, account: int | None, address: str, *, exists: bool, expected: bool) -> None:
+        """Charge a try at a code. Past the limit, a right guess is refused too, or the limit would hide nothing.
+
+        Somebody who is `expected` in the room is not guessing, so no neighbour can keep them from their seat.
+        """
+        if not expected:
+            self._limits.wrong_codes.check(account, address)
+            if not exists:
+                self._limits.wrong_codes.charge(account, address)
+
+    def check_time(self, session: Session) -> None:
+        """The address's allowance binds only those who have used some of it, so its other players can still move."""
+        busy_seconds = self._limits.busy_seconds
+        if session.account in busy_seconds.by_account:
+            busy_seconds.check(session.account, session.peer.address, 0)
+
+    def charge_time(self, session: Session, seconds: float) -> None:
+        # Any longer time is not the game's, which the watchdog would have stopped. The whole process stood still.
+        self._limits.busy_seconds.charge(session.account, session.peer.address, min(seconds, CALL_SECONDS))
+
+    def _count_try_at_code(self, session: Session, event: str, arguments: Sequence[object]) -> None:
+        code, hub = code_in(event, arguments), self._hub
+        expected = code == session.found or hub.expects(code, session.account)
+        self.count_guess(session.account, session.peer.address, exists=hub.holds(code), expected=expected)
+
+
+def code_in(event: str, arguments: Sequence[object]) -> str:
+    """The code that a `join` or a `watch` names. Raises `Rejected`."""
+    return read_code(cast(requests.JoinRoom | requests.WatchRoom, requests.READERS[event].read(arguments)).code)
+
+
+def _pauses(arguments: Sequence[object]) -> bool:
+    return cast(requests.PauseGame, requests.READERS["pause_game"].read(arguments)).paused

@@ -1,0 +1,122 @@
+"""Carries out the events of sessions whose room is on this server. Whatever happens, an event is answered."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol1.session import Session
+from gameserver.game.refusals import Rejected
+from gameserver.runtime.availability import Availability
+from gameserver.runtime.charges import CHARGED_EVENTS, SLOW_EVENT_SECONDS, Charges
+from gameserver.runtime.courier import Courier
+from gameserver.runtime.limits import Limits
+from gameserver.runtime.metrics import Metrics
+from gameserver.runtime.runner import MAX_PENDING, Runner
+from gameserver.runtime.watchdog import Watchdog
+
+# Sent without an acknowledgement, these leave nothing to store or to send.
+_SILENT_EVENTS = frozenset(["input", "confirm"])
+
+log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        adapter: Adapter,
+        runner: Runner,
+        courier: Courier,
+        availability: Availability,
+        limits: Limits,
+        charges: Charges,
+        watchdog: Watchdog,
+        metrics: Metrics,
+    ) -> None:
+        self._adapter = adapter
+        self._runner = runner
+        self._courier = courier
+        self._availability = availability
+        self._limits = limits
+        self._charges = charges
+        self._watchdog = watchdog
+        self._metrics = metrics
+        # After the watchdog has interrupted a game, the event loop gets a turn before the next call of any game.
+        self._deferred: deque[Callable[[], None]] = deque()
+
+    def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
+        if not self._deferred and not self._watchdog.fired:
+            self._request(session, ack, event, arguments)
+        elif len(self._deferred) < MAX_PENDING:
+            self._defer(partial(self._request, session, ack, event, arguments))
+        else:
+            self.refuse(session, ack, Rejected("unavailable"))
+
+    def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
+        """Answer at once an event that never reached the hub."""
+        answer = self._word(session, refusal)
+        if ack is not None:
+            session.peer.deliver([(ack, answer)])
+
+    def disconnect(self, session: Session) -> None:
+        """Its socket has closed, here or on another node."""
+        if self._deferred or self._watchdog.fired:
+            self._defer(partial(self._disconnect, session))
+        else:
+            self._disconnect(session)
+
+    def _request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
+        runner = self._runner
+        try:
+            self._limits.events.spend(session.peer.id)
+            now = runner.admit()
+            self._charges.check_time(session)
+        except Rejected as refusal:
+            self.refuse(session, ack, refusal)
+            return
+        answer: bytes | None
+        try:
+            if event in CHARGED_EVENTS:
+                carry_out = partial(self._adapter.request, session, event, arguments, now)
+                answer = self._charges.meter(session, event, arguments, carry_out)
+            elif event == "get_udp_ticket":
+                answer = session.peer.udp_ticket()
+            else:
+                answer = self._adapter.request(session, event, arguments, now)
+        except Rejected as refusal:
+            answer = self._word(session, refusal)
+        except BaseException:
+            log.exception("The event %r failed", event[:40])
+            answer = self._word(session, Rejected("server_error"))
+        if (seconds := runner.now() - now) > SLOW_EVENT_SECONDS:
+            self._charges.charge_time(session, seconds)
+        if ack is not None:
+            self._adapter.outbox.send(session, ack, answer)
+        elif event in _SILENT_EVENTS and session.stream is not None:
+            return
+        if event == "ping":
+            self._courier.send_droppable()
+        runner.wake()
+
+    def _disconnect(self, session: Session) -> None:
+        # When the server stops, it is not the players who go.
+        if not self._availability.stopping:
+            self._adapter.disconnect(session, self._runner.now())
+            self._runner.wake()
+
+    def _word(self, session: Session, refusal: Rejected) -> bytes:
+        self._metrics.note_refusal(refusal.code)
+        return self._adapter.texts_for(session).refusal(refusal)
+
+    def _defer(self, work: Callable[[], None]) -> None:
+        if not self._deferred:
+            asyncio.get_running_loop().call_later(0.001, self._run_deferred)
+        self._deferred.append(work)
+
+    def _run_deferred(self) -> None:
+        while self._deferred and not self._watchdog.fired:
+            self._deferred.popleft()()
+        if self._deferred:
+            asyncio.get_running_loop().call_later(0.001, self._run_deferred)
