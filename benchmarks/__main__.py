@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from benchmarks import cluster, crowds, kards_speed, magcarp_http, magcarp_tick, peers
+from benchmarks import cluster, crowds, kards_speed, magcarp_http, magcarp_tick, peers, sleeping
 from benchmarks.rows import HEAD, Row, median
 from gameserver.tools.process import allow_files, calm_collector
 
@@ -15,6 +15,7 @@ PARTS: dict[str, Callable[[], list[Row]]] = {
     "realtime": peers.realtime,
     "players": crowds.full_house,
     "memory": crowds.long_day,
+    "sleeping": sleeping.idle_rooms,
     "magcarp": magcarp_http.requests,
     "ticks": magcarp_tick.ticks,
     "kards": kards_speed.actions,
