@@ -10,16 +10,19 @@ from msgspec.msgpack import encode
 from gameserver.game.context import Context, take_lines
 from gameserver.game.turns import TurnGame
 
-EXPLORATION = 0.9  # the weight of trying seldom-visited actions against repeating good ones
+# A higher value tries seldom-visited actions more, and repeats good ones less.
+EXPLORATION = 0.9
 MAX_PLAYOUT_ACTIONS = 400  # A playout that is longer counts as a draw.
-EARLY_STOP_INTERVAL = 64  # iterations between checks of whether the choice can still change
+# Once in so many iterations, the search stops if its choice can no longer change.
+EARLY_STOP_INTERVAL = 64
 
 
 @dataclass(slots=True)
 class _Node:
     seat: int  # who chose the action that leads here
     visits: int = 0
-    times_legal: int = 1  # how often that action could be chosen, which differs between sampled states
+    # How often that action could be chosen differs between the sampled states.
+    times_legal: int = 1
     total_reward: float = 0
     children: dict[tuple[int, bytes], "_Node"] = field(default_factory=dict)  # by seat and encoded action
 

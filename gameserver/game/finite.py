@@ -6,11 +6,13 @@ from contextlib import suppress
 
 import msgspec
 
-_PACKED_NON_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a MessagePack double with every exponent bit set
+# This matches a MessagePack double that has every exponent bit set.
+_PACKED_NON_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 
 
 def has_non_finite(view: object) -> bool:
-    with suppress(OverflowError):  # an integer too wide for the quick test
+    # An integer that is too wide for the quick test leaves it to the slow one.
+    with suppress(OverflowError):
         if not _PACKED_NON_FINITE.search(msgspec.msgpack.encode(view)):
             return False
     pending = [msgspec.to_builtins(view)]

@@ -12,7 +12,8 @@ from gameserver.game.plugin import PluginError
 from gameserver.netcode.blend import Entity, around, blend
 
 MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024
-SMOOTHING = 0.125  # the weight of a new round trip, as in TCP
+# A new round trip has this weight in the average, as in TCP.
+SMOOTHING = 0.125
 
 Sight = frozenset[str] | None
 """The ids that a viewer may see; None is all of them."""
@@ -22,7 +23,8 @@ Sight = frozenset[str] | None
 class Stream:
     """What one connection has been sent, and how much of it is known to have arrived."""
 
-    sent: dict[int, tuple[Sight, float]] = field(default_factory=dict)  # by tick, oldest first, with the time
+    # For each tick, oldest first, this has what the viewer could see and when it was sent.
+    sent: dict[int, tuple[Sight, float]] = field(default_factory=dict)
     confirmed: int | None = None
     unconfirmed: int = 0  # how many were sent after that one
     rtt: float | None = None  # seconds from a snapshot to its confirmation
@@ -41,7 +43,8 @@ class Stream:
 
 @dataclass(slots=True)
 class _Frame:
-    entities: dict[str, Entity]  # an entity that has not changed is shared with the frame before
+    # An entity that has not changed is shared with the frame before.
+    entities: dict[str, Entity]
     changed: set[str]
 
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 MAX_QUEUED = 4
-LAG_TICKS = 40  # with two or more waiting all the time, after which one is dropped: a burst must not lag for ever
+# When inputs have been waiting for so many ticks in a row, one is dropped. Otherwise a burst would lag for ever.
+LAG_TICKS = 40
 
 
 class InputQueue:

@@ -22,8 +22,10 @@ from gameserver.runtime.game_frames import GameFrames
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.watchdog import CALL_SECONDS, TICK_SECONDS, UNWIND_SECONDS, ticking
 
-START_SECONDS = 60  # for a new process to import the games
-KILL_SECONDS = CALL_SECONDS + 1  # past a search's budget, by when the process should have interrupted it
+# A new process has this long to import the games.
+START_SECONDS = 60
+# This long past a search's budget, the process should have interrupted it, and is killed.
+KILL_SECONDS = CALL_SECONDS + 1
 
 
 class Failure(NamedTuple):

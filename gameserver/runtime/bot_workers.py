@@ -16,7 +16,8 @@ from typing import NamedTuple
 from gameserver.bots.levels import LEVELS, Question
 from gameserver.runtime.bot_process import BotProcess, Failure
 
-SUSPENSION_SECONDS = 60  # how long a game's bots play at random after one of its searches got stuck
+# After one of a game's searches has got stuck, its bots play at random for this long.
+SUSPENSION_SECONDS = 60
 
 log = logging.getLogger(__name__)
 

@@ -19,13 +19,17 @@ from gameserver.storage.results import Paid
 from gameserver.storage.settling import Owed, Payment, Settler
 
 SETTLE_SECONDS = 30  # for one call of `settle`
-SETTLE_CPU_SECONDS = 2  # This is less, because a call that computes slows the whole server.
-QUICK_SECONDS = 0.025  # A game whose calls all take less is waited for in transactions again.
-FIRST_REST_SECONDS = 1  # A game rests after a call that hung, and twice as long after each further one in a row.
+# This is less, because a call that computes slows the whole server.
+SETTLE_CPU_SECONDS = 2
+# A game whose calls all take less than this is waited for in transactions again.
+QUICK_SECONDS = 0.025
+# A game rests after a call that hung, and twice as long after each further one in a row.
+FIRST_REST_SECONDS = 1
 MAX_REST_SECONDS = 300
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 2  # after the database has failed
-CLUSTER_SCAN_SECONDS = 30  # between looks for results that a dead node left owed
+# A node looks this often for results that a dead node left owed.
+CLUSTER_SCAN_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +56,8 @@ class _GamePayer:
         self._settler = settler
         self._plugin = plugin
         self._rest_seconds = FIRST_REST_SECONDS
-        self._in_doubt: set[int] = set()  # accounts whose payment may be stored although its commit seemed to fail
+        # The payments to these accounts may be stored, although their commits seemed to fail.
+        self._in_doubt: set[int] = set()
 
     async def run(self) -> None:
         while True:

@@ -20,9 +20,11 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.tracing import interrupt_next_line
 from gameserver.runtime.game_frames import GameFrames
 
-CALL_SECONDS = 2  # how long one game call may block the loop
+# One game call may block the loop for this long.
+CALL_SECONDS = 2
 TICK_SECONDS = 0.1
-UNWIND_SECONDS = 0.3  # how long an interrupted call has to end, before it is interrupted again
+# An interrupted call has this long to end, before it is interrupted again.
+UNWIND_SECONDS = 0.3
 
 log = logging.getLogger(__name__)
 

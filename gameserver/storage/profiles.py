@@ -17,8 +17,10 @@ from gameserver.storage.accounts import lock
 from gameserver.storage.schema import accounts, profiles
 
 MAX_PROFILE_BYTES = 256 * 1024
-TRANSACTION_WAIT_SECONDS = 0.25  # how long a transaction waits for game code, while every commit waits behind it
-REFUSAL_SECONDS = 5  # how long a game's profile callbacks are refused after one took too long
+# A transaction waits this long for game code, while every commit waits behind it.
+TRANSACTION_WAIT_SECONDS = 0.25
+# After one of a game's profile callbacks has taken too long, they are all refused for this long.
+REFUSAL_SECONDS = 5
 
 log = logging.getLogger(__name__)
 

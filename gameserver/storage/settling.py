@@ -20,7 +20,8 @@ from gameserver.storage.profiles import TRANSACTION_WAIT_SECONDS
 from gameserver.storage.results import Paid
 from gameserver.storage.schema import accounts, matches, results
 
-MAX_PAID_AT_START = 1000  # results of one game; the rest are paid in the background
+# So many of a game's results are paid as the server starts. The rest are paid in the background.
+MAX_PAID_AT_START = 1000
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,8 @@ class Settler:
         """No transaction waits for these games, until they have been quick in the background."""
         self.deferred_games: set[str] = set()
         """These games have left results for the background to pay."""
-        self._failed: set[tuple[int, int]] = set()  # the room and seat of each result that waits for the next start
+        # This has the room and the seat of each result that waits for the next start.
+        self._failed: set[tuple[int, int]] = set()
 
     def paying_plugins(self) -> list[Plugin]:
         return [plugin for plugin in self._plugins.values() if plugin.overrides("settle")]
