@@ -44,7 +44,18 @@ class Counters(msgspec.Struct):
 class TickEngine(Engine):
     """Tick n is due at n periods of match time, so lateness never adds up."""
 
-    __slots__ = ("_bots_hang", "_earlier_lines", "_last_input", "counters", "game", "history", "inputs", "window")
+    __slots__ = (
+        "_bots_hang",
+        "_earlier_lines",
+        "_last_input",
+        "_validates",
+        "counters",
+        "game",
+        "history",
+        "inputs",
+        "limits_sight",
+        "window",
+    )
 
     timer = "tick"
 
@@ -53,6 +64,8 @@ class TickEngine(Engine):
         assert isinstance(plugin.game, RealtimeGame)
         self.game: RealtimeGame[Any, Any] = plugin.game
         self.counters = Counters()
+        self.limits_sight = plugin.overrides("visible")
+        self._validates = plugin.overrides("validate")
         self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
         self.window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
         self.history = History(2 * self.window + 1)
@@ -102,7 +115,8 @@ class TickEngine(Engine):
 
     def queue_input(self, seat: int, sent: Any, source: InputSource | None) -> None:
         """Raises `Rejected` if the game refuses it. One with no source takes the place of any that wait."""
-        self.game.validate(self.state, seat, sent)
+        if self._validates:
+            self.game.validate(self.state, seat, sent)
         queue = self.inputs[seat]
         if source is None:
             queue.put_unnumbered(sent)

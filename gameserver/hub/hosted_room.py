@@ -106,7 +106,7 @@ class HostedRoom:
             seat_lost = room.tick(now, random)
             self.observers.notify(events.Ticked())
             if seat_lost or room.record.phase != "playing" or self._needs_checkpoint(now):
-                self._store(None, batch, with_snapshot=True)
+                self._store(None, batch)
         except BaseException as error:
             self.fault(error, "a tick", now, batch, unavoidable=False)
             return True
@@ -118,7 +118,7 @@ class HostedRoom:
         """Take a snapshot, so that loading the room replays nothing."""
         if self._tail or self.plugin.realtime:
             try:
-                self._store(None, batch, with_snapshot=True)
+                self._store(None, batch)
             except BaseException as error:
                 self.note_error(error, "a snapshot")
                 self.failure = f"{self.plugin.name} gave no snapshot: {error}"
@@ -170,20 +170,28 @@ class HostedRoom:
         starts = in_lobby and record.started_at is not None
         ends = record.seconds_played is not None and not self._has_result
         is_due = len(self._tail) + 1 >= SNAPSHOT_EVERY
-        self._store(_encode((now, command)), batch, with_snapshot=starts or ends or is_due)
+        entry = _encode((now, command))
+        if starts or ends or is_due or record.phase == "closed":
+            self._store(entry, batch)
+        else:
+            self._append(entry, batch)
         if starts and record.phase != "closed" and not self.plugin.realtime:
             batch.openings.append((self.id, record.seq, self._snapshot))
 
-    def _store(self, entry: bytes | None, batch: Batch, *, with_snapshot: bool) -> None:
+    def _append(self, entry: bytes, batch: Batch) -> None:
+        self._tail.append(entry)
+        batch.entries.append((self.id, self.room.record.seq, entry))
+
+    def _store(self, entry: bytes | None, batch: Batch) -> None:
+        """Store a snapshot, or that the room has closed, and the result if there is a new one."""
         room = self.room
         record = room.record
         ends = record.seconds_played is not None and not self._has_result
         result = room.match.result() if ends else None
-        snapshot = take_snapshot(room) if with_snapshot and record.phase != "closed" else None
+        snapshot = take_snapshot(room) if record.phase != "closed" else None
         # Nothing below can fail, so a step is in the batch whole or not at all.
         if entry is not None:
-            self._tail.append(entry)
-            batch.entries.append((self.id, record.seq, entry))
+            self._append(entry, batch)
         if snapshot is not None:
             self._snapshot, self._tail, self._checkpoint_at = snapshot, [], record.now
             batch.snapshots[self.id] = record.seq, record.now, snapshot

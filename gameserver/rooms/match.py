@@ -1,18 +1,18 @@
 """A room's running match: it joins the seats to the engine, and keeps the match clock."""
 
-from functools import partial
 from random import Random
 from typing import Any
 
 from gameserver.engine.base import Change, Engine
 from gameserver.engine.ticks import TickEngine
 from gameserver.engine.turns import TurnEngine
-from gameserver.game.context import Context, Line
+from gameserver.game.context import Line
 from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms import events
 from gameserver.rooms.commands import Act, Pause
+from gameserver.rooms.contexts import Contexts
 from gameserver.rooms.lifetime import close, disconnect, keep_open
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.results import Result
@@ -20,17 +20,15 @@ from gameserver.rooms.seats import Seat, Seats
 from gameserver.rooms.timing import Timing
 
 
-def _make_context(plugin: Plugin, record: RoomRecord, options: Any, salt: bytes) -> Context:
-    """Each command draws from a seed of its own, so no snapshot has to hold a generator's state."""
-    names = [seat.name for seat in record.seats]
-    loadouts = [seat.loadout and plugin.loadout(seat.loadout) for seat in record.seats]
-    return Context(names, options, b"%b:%d%b" % (record.seed, record.seq, salt), loadouts)
-
-
 class Match:
     """The present time is always `record.now`."""
 
-    __slots__ = ("_decoded", "_emit", "_plugin", "_record", "_seats", "_timing", "engine")
+    __slots__ = ("_decoded", "_emit", "_plugin", "_record", "_seats", "_timing", "contexts", "engine", "ticks", "turns")
+
+    engine: Engine
+    # Of these two, only the one that suits the game is set. It is the same object as `engine`.
+    turns: TurnEngine
+    ticks: TickEngine
 
     def __init__(self, plugin: Plugin, record: RoomRecord, seats: Seats, timing: Timing, emit: events.Emit) -> None:
         self._plugin = plugin
@@ -38,19 +36,12 @@ class Match:
         self._seats = seats
         self._timing = timing
         self._emit = emit
-        make_context = partial(_make_context, plugin, record, plugin.options(record.options))
-        self.engine: Engine = (TickEngine if plugin.realtime else TurnEngine)(plugin, record.clock, make_context)
+        self.contexts = Contexts(plugin, record)
+        if plugin.realtime:
+            self.engine = self.ticks = TickEngine(plugin, record.clock, self.contexts.make)
+        else:
+            self.engine = self.turns = TurnEngine(plugin, record.clock, self.contexts.make)
         self._decoded: tuple[Act, Any] | None = None  # The move that was checked last, and its action.
-
-    @property
-    def turns(self) -> TurnEngine:
-        assert type(self.engine) is TurnEngine
-        return self.engine
-
-    @property
-    def ticks(self) -> TickEngine:
-        assert type(self.engine) is TickEngine
-        return self.engine
 
     def result(self) -> Result:
         record, engine = self._record, self.engine
@@ -262,10 +253,11 @@ class Match:
         else:
             clock.stop(now)
             timers.pop(engine.timer, None)
-        if in_play and "bot" in [record.seats[number].holder for number in engine.acting]:
-            timers.setdefault("bot", now + self._timing.bot)
-        else:
-            timers.pop("bot", None)
+        for number in engine.acting if in_play else ():
+            if record.seats[number].holder == "bot":
+                timers.setdefault("bot", now + self._timing.bot)
+                return
+        timers.pop("bot", None)
 
     # Events
 

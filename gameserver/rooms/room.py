@@ -125,6 +125,8 @@ class Room:
         if type(command) is Act:
             match.move(command)
         else:
+            # Such a command asks for its context only after it has changed the seats, if it asks at all.
+            match.contexts.seats_changed()
             self._run(command, since_last_command)
             self._review_absences()
         if record.phase == "playing":

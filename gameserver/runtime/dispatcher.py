@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -44,35 +43,18 @@ class Dispatcher:
         self._watchdog = watchdog
         self._metrics = metrics
         # After the watchdog has interrupted a game, the event loop gets a turn before the next call of any game.
-        self._deferred: deque[Callable[[], None]] = deque()
+        self._deferred: list[Callable[[], None]] = []
 
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
-        if not self._deferred and not self._watchdog.fired:
-            self._request(session, ack, event, arguments)
-        elif len(self._deferred) < MAX_PENDING:
-            self._defer(partial(self._request, session, ack, event, arguments))
-        else:
-            self.refuse(session, ack, Rejected("unavailable"))
-
-    def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
-        """Answer at once an event that never reached the hub."""
-        answer = self._word(session, refusal)
-        if ack is not None:
-            session.peer.deliver([(ack, answer)])
-
-    def disconnect(self, session: Session) -> None:
-        """Its socket has closed, here or on another node."""
         if self._deferred or self._watchdog.fired:
-            self._defer(partial(self._disconnect, session))
-        else:
-            self._disconnect(session)
-
-    def _request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
+            self._defer_request(session, ack, event, arguments)
+            return
         runner = self._runner
         try:
             self._limits.events.spend(session.peer.id)
             now = runner.admit()
-            self._charges.check_time(session)
+            if session.account in self._charges.slow_accounts:
+                self._charges.check_time(session)
         except Rejected as refusal:
             self.refuse(session, ack, refusal)
             return
@@ -100,9 +82,18 @@ class Dispatcher:
             self._courier.send_droppable()
         runner.wake()
 
-    def _disconnect(self, session: Session) -> None:
+    def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
+        """Answer at once an event that never reached the hub."""
+        answer = self._word(session, refusal)
+        if ack is not None:
+            session.peer.deliver([(ack, answer)])
+
+    def disconnect(self, session: Session) -> None:
+        """Its socket has closed, here or on another node."""
+        if self._deferred or self._watchdog.fired:
+            self._defer(partial(self.disconnect, session))
         # When the server stops, it is not the players who go.
-        if not self._availability.stopping:
+        elif not self._availability.stopping:
             self._adapter.disconnect(session, self._runner.now())
             self._runner.wake()
 
@@ -110,13 +101,19 @@ class Dispatcher:
         self._metrics.note_refusal(refusal.code)
         return self._adapter.texts_for(session).refusal(refusal)
 
+    def _defer_request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
+        if len(self._deferred) < MAX_PENDING:
+            self._defer(partial(self.request, session, ack, event, arguments))
+        else:
+            self.refuse(session, ack, Rejected("unavailable"))
+
     def _defer(self, work: Callable[[], None]) -> None:
         if not self._deferred:
             asyncio.get_running_loop().call_later(0.001, self._run_deferred)
         self._deferred.append(work)
 
     def _run_deferred(self) -> None:
-        while self._deferred and not self._watchdog.fired:
-            self._deferred.popleft()()
-        if self._deferred:
-            asyncio.get_running_loop().call_later(0.001, self._run_deferred)
+        """After another interruption, the rest defer themselves again, in their order."""
+        deferred, self._deferred = self._deferred, []
+        for work in deferred:
+            work()

@@ -92,6 +92,7 @@ class Runner:
             self._hub.restore(stored, self.now(), restarted=stored.code not in gifts)
             if self.now() > yield_at:
                 await asyncio.sleep(0.001)
+                self._scheduler.catch_up(self.now())
                 yield_at = self.now() + RESTORE_SLICE_SECONDS
         self._availability.changed.set()
 

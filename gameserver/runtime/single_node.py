@@ -37,6 +37,7 @@ class SingleNode:
         self._hub, self._database, self._dispatcher = core.hub, database, core.dispatcher
         self._codes = placement.codes
         self._queues = SessionQueues(core.dispatcher)
+        self._waiting = self._queues.waiting
         self._loading = asyncio.Lock()
         self._wanted: dict[str, None] = {}  # The codes of the sleeping rooms that somebody waits for.
 
@@ -80,7 +81,7 @@ class SingleNode:
     # Events
 
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
-        if session in self._queues.waiting or (event in PLACING and self._needs_storage(session, event, arguments)):
+        if session in self._waiting or (event in PLACING and self._needs_storage(session, event, arguments)):
             self._queues.add_event(session, ack, partial(self._request_in_turn, session, ack, event, arguments))
         else:
             self._dispatcher.request(session, ack, event, arguments)

@@ -13,7 +13,7 @@ from gameserver.adapters.protocol1.channel import Channel
 from gameserver.adapters.protocol1.outbox import Outbox
 from gameserver.adapters.protocol1.session import Session
 from gameserver.bots.levels import LEVELS
-from gameserver.game.actions import Action
+from gameserver.game.actions import Action, ActionReader
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
@@ -27,7 +27,7 @@ from gameserver.rooms import commands
 MAX_DROPPED_ACCOUNTS = 50_000
 
 _pack = msgspec.msgpack.Encoder().encode
-_read_input = requests.STREAM_READERS["input"].read
+_read_input = ActionReader(requests.Input).read
 
 
 class _SearchReplies:
@@ -104,7 +104,7 @@ class Adapter:
         self._hub.run(hosted, commands.Act(seat, packed), now)
 
     def _input(self, session: Session, hosted: HostedRoom, arguments: Sequence[object], now: float) -> None:
-        numbered = cast(requests.Input, _read_input(arguments))
+        numbered = _read_input(arguments)
         seat = _seat_of(session, hosted)
         try:
             sent = msgspec.convert(arguments[0], hosted.plugin.move_type, str_keys=True)
@@ -116,7 +116,7 @@ class Adapter:
         """The other events of a realtime room. They concern only the connection."""
         if event == "ping":
             ping = cast(requests.Ping, requests.STREAM_READERS[event].read(arguments))
-            self.outbox.send_droppable(session, "pong", encode(ping.time))
+            self.outbox.send_droppable("pong", [(session, encode(ping.time))])
             return
         if not _room_of(session).plugin.realtime:
             raise Rejected("unknown_event", event=event)

@@ -5,7 +5,7 @@ from gameserver.rooms.room import Room
 
 
 class Audience:
-    __slots__ = ("leaving", "players", "staged", "watchers")
+    __slots__ = ("_seated", "leaving", "players", "staged", "watchers")
 
     def __init__(self) -> None:
         self.players: dict[int, Session] = {}
@@ -14,22 +14,34 @@ class Audience:
         self.staged: list[tuple[Session, Message]] = []
         self.leaving: dict[Session, None] = {}
         """Those that the present command has let go."""
+        self._seated: list[tuple[int, Session]] | None = None
 
     def __bool__(self) -> bool:
         return bool(self.players or self.watchers)
 
     def seated(self, room: Room) -> list[tuple[int, Session]]:
         """Each connected player with their seat's number. One who is joining counts once the room has seated them."""
-        players = self.players
-        return [
-            (number, players[seat.account])
-            for number, seat in enumerate(room.record.seats)
-            if seat.absence is None and seat.account in players
-        ]
+        if self._seated is None:
+            players = self.players
+            self._seated = [
+                (number, players[seat.account])
+                for number, seat in enumerate(room.record.seats)
+                if seat.absence is None and seat.account in players
+            ]
+        return self._seated
+
+    def seats_changed(self) -> None:
+        """Call it whenever `players` changes, or a seat may have."""
+        self._seated = None
 
     def at_seat(self, room: Room, number: int) -> list[Session]:
         seat = room.seats[number]
         return [self.players[seat.account]] if seat.absence is None and seat.account in self.players else []
+
+    def leaving_players(self, room: Room) -> list[Session]:
+        """Those that the present command has let go, and that `seated` no longer lists."""
+        seated = {session for _, session in self.seated(room)}
+        return [session for session in self.leaving if not session.watching and session not in seated]
 
     def spectators(self) -> list[Session]:
         return [session for session in self.watchers if session not in self.leaving]

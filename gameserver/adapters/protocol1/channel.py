@@ -57,12 +57,14 @@ class Channel:
         replaced = players.get(account)
         self._subscribe()
         players[account], session.channel, session.watching = session, self, False
+        self._audience.seats_changed()
         try:
             join = Join(account, session.name, session.profiles.get(hosted.plugin.name), loadout=loadout)
             self._hub.join(hosted, join, now)
         except Rejected:
             session.channel = None
             players.pop(account, None)
+            self._audience.seats_changed()
             if replaced is not None and hosted.is_open:
                 players[account] = replaced
             elif replaced is not None:
@@ -133,6 +135,7 @@ class Channel:
         audience.watchers.pop(session, None)
         if audience.players.get(session.account) is session:
             del audience.players[session.account]
+            audience.seats_changed()
         session.channel = session.stream = None
         session.shows_old_room = True
         self._outbox.note_departure(self.hosted.id, session)
@@ -140,14 +143,16 @@ class Channel:
     # As the room's observer
 
     def notify(self, event: events.Event) -> None:
-        room, audience, updates = self.hosted.room, self._audience, self._updates
         if type(event) is events.MatchChanged:
-            updates.show_changes(room, event.changes, event.lines)
+            self._updates.show_changes(self.hosted.room, event.changes, event.lines)
             return
+        room, audience, updates = self.hosted.room, self._audience, self._updates
+        if type(event) is events.Ticked and type(updates) is TickUpdates:
+            self._snapshots = updates.tick_snapshots(room)
+            return
+        # The two frequent events above never come first after a change to the seats. Any other may.
+        audience.seats_changed()
         match event:
-            case events.Ticked():
-                assert isinstance(updates, TickUpdates)
-                self._snapshots = updates.tick_snapshots(room)
             case events.MatchStarting():
                 audience.broadcast(room, "start_game")
             case events.MatchSetUp(changes, lines):
@@ -205,9 +210,11 @@ class Channel:
         audience, outbox = self._audience, self._outbox
         if self._snapshots:
             # When the clock has stopped, no snapshot will follow these, so they must arrive.
-            send = outbox.send_droppable if "tick" in self.hosted.room.record.timers else outbox.send
-            for session, snapshot in self._snapshots:
-                send(session, "snapshot", snapshot)
+            if "tick" in self.hosted.room.record.timers:
+                outbox.send_droppable("snapshot", self._snapshots)
+            else:
+                for session, snapshot in self._snapshots:
+                    outbox.send(session, "snapshot", snapshot)
             self._snapshots = []
         messages = outbox.messages
         for session, message in audience.staged:
@@ -222,6 +229,7 @@ class Channel:
     def roll_back(self) -> None:
         self._audience.staged.clear()
         self._audience.leaving.clear()
+        self._audience.seats_changed()
         self._snapshots = []
         self._updates.roll_back()
 

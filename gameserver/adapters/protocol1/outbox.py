@@ -1,7 +1,7 @@
 """The messages that wait for a commit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
@@ -28,15 +28,18 @@ class Outbox:
 
     def __init__(self) -> None:
         self.messages: defaultdict[Session, list[Message]] = defaultdict(list)
-        self._streamed: list[Session] = []  # Those that were given a droppable message.
+        self._streamed: list[Session] = []  # Those whose first waiting message is droppable.
         self._departures: list[Departure] = []
 
     def send(self, session: Session, name: str | int, data: bytes | None = None) -> None:
         self.messages[session].append((name, data))
 
-    def send_droppable(self, session: Session, name: str, data: bytes) -> None:
-        self.messages[session].append(DroppableMessage((name, data)))
-        self._streamed.append(session)
+    def send_droppable(self, name: str, data_by_session: Iterable[tuple[Session, bytes]]) -> None:
+        messages, streamed = self.messages, self._streamed
+        for session, data in data_by_session:
+            if session not in messages:
+                streamed.append(session)
+            messages[session].append(DroppableMessage((name, data)))
 
     def queued_for(self, session: Session) -> int:
         return len(self.messages.get(session, ()))
@@ -60,9 +63,7 @@ class Outbox:
         return {
             session: messages.pop(session)
             for session in streamed
-            if session not in behind
-            and len(messages.get(session, ())) == 1
-            and type(messages[session][0]) is DroppableMessage
+            if len(messages[session]) == 1 and session not in behind
         }
 
     def retract(self, delivery: Delivery, rooms: Container[int], refusal: Callable[[Session], bytes]) -> None:
@@ -71,6 +72,7 @@ class Outbox:
         for departure in self._departures:
             if departure.room in rooms:
                 counts[departure.session] = len(delivery.messages.get(departure.session, ())) + departure.queued
+        self._streamed = [session for session in self._streamed if session not in counts]
         for session, count in counts.items():
             queued = delivery.messages.pop(session, []) + self.messages[session]
             refusals: list[Message] = [(name, refusal(session)) for name, _ in queued[:count] if isinstance(name, int)]

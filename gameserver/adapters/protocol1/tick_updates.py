@@ -50,22 +50,26 @@ class TickUpdates:
 
     def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> bytes | None:
         """It cannot wait for a tick, since the room may be paused or finished."""
-        snapshots = self._snapshots(room, [(session, viewer)], now)
+        snapshots = self._snapshots(room, [(viewer, session)], now)
         return snapshots[0][1] if snapshots else None
 
     def roll_back(self) -> None:
         """Each snapshot is based on one that its client has confirmed, so one that was never sent does no harm."""
 
     def tick_snapshots(self, room: Room) -> list[tuple[Session, bytes]]:
-        audience, engine, number_of = self._audience, room.match.ticks, room.seats.number_of
-        viewers = {session: number_of(account) for account, session in audience.players.items()} | audience.watchers
-        snapshots = self._snapshots(room, viewers.items(), room.record.now)
+        audience, engine = self._audience, room.match.ticks
+        viewers: list[tuple[int | None, Session]] = [*audience.seated(room)]
+        if audience.watchers or audience.leaving:
+            # A player who has lost their seat in this tick still gets its snapshot.
+            viewers += [(room.seats.number_of(session.account), session) for session in audience.leaving_players(room)]
+            viewers += [(None, session) for session in audience.watchers]
+        snapshots = self._snapshots(room, viewers, room.record.now)
         if not engine.game.rewind_seconds:
-            engine.history.trim([session.stream for session in viewers if session.stream is not None])
+            engine.history.trim([session.stream for _, session in viewers if session.stream is not None])
         return snapshots
 
     def _snapshots(
-        self, room: Room, viewers: Iterable[tuple[Session, int | None]], now: float
+        self, room: Room, viewers: Iterable[tuple[int | None, Session]], now: float
     ) -> list[tuple[Session, bytes]]:
         """The present tick for each viewer, from what it has confirmed. One that has fallen behind must wait."""
         engine = room.match.ticks
@@ -73,16 +77,19 @@ class TickUpdates:
         ticking = "tick" in room.record.timers
         sights: dict[int | None, Sight] = {}
         snapshots = []
-        for session, viewer in viewers:
+        sight: Sight = None
+        for viewer, session in viewers:
             stream = session.stream or session.open_stream()
             if ticking and stream.unconfirmed >= window and not stream.wants(tick, window):
                 continue
             if history.tick != tick:
                 engine.record_entities()
-            if viewer not in sights:
-                sights[viewer] = engine.sight(viewer)
+            if engine.limits_sight:
+                if viewer not in sights:
+                    sights[viewer] = engine.sight(viewer)
+                sight = sights[viewer]
             seq = 0 if viewer is None else engine.inputs[viewer].applied
-            snapshots.append((session, history.snapshot(stream, sights[viewer], seq, now)))
+            snapshots.append((session, history.snapshot(stream, sight, seq, now)))
         return snapshots
 
     def _show_lines(self, room: Room, lines: list[Line]) -> None:

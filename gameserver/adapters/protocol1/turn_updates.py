@@ -1,21 +1,21 @@
 """The `game_update` messages of a turn game."""
 
 import logging
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
-from msgspec.json import encode
+import msgspec
 
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
 from gameserver.adapters.protocol1.session import Session
 from gameserver.adapters.views import Views
 from gameserver.engine.base import Change
-from gameserver.engine.turns import TurnEngine
 from gameserver.game.context import Line
 from gameserver.rooms.room import Room
 
 _OF_THE_TURN: frozenset[Change] = frozenset(["turn_began", "turn_changed"])
 
+_encode = msgspec.json.Encoder().encode
 log = logging.getLogger(__name__)
 
 
@@ -30,20 +30,10 @@ class TurnUpdates:
         self.show_changes(room, changes, lines)
 
     def show_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
-        audience, record = self._audience, room.record
-        engine = room.match.turns
-        for number, session in audience.seated(room):
-            if update := self._update(room, engine, number, changes):
-                audience.staged.append((session, ("game_update", update)))
+        audience = self._audience
+        self._show(room, audience.seated(room), changes)
         if audience.watchers and (spectators := audience.spectators()):
-            try:
-                if update := self._update(room, engine, None, changes):
-                    audience.send(spectators, "game_update", update)
-            except Exception:
-                # A spectator must not be able to stop the match.
-                log.exception("Room %s: the spectators' view of %s failed", record.code, room.plugin.name)
-                audience.send(spectators, "game_cancelled")
-                audience.let_go(spectators)
+            self._show_spectators(room, spectators, changes)
         for code, fields in lines:
             audience.broadcast(room, "chat", shapes.system_line(room, code, fields))
 
@@ -57,9 +47,9 @@ class TurnUpdates:
         engine = room.match.turns
         update = self._views.changes(viewer, engine.game.view(engine.state, viewer)) | shapes.all_keys(room, viewer)
         if room.record.phase != "finished":
-            update["current_turn"] = _current_turn(room, engine, viewer)
+            update["current_turn"] = room.seats[_seat_to_name(engine.turn.acting, viewer)].name
             update["remaining_turn_secs"] = _seconds_left(room, now)
-        return encode(update)
+        return _encode(update)
 
     def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> None:
         """A turn game has no snapshots."""
@@ -67,21 +57,42 @@ class TurnUpdates:
     def roll_back(self) -> None:
         self._views.distrust()
 
-    def _update(self, room: Room, engine: TurnEngine, viewer: int | None, changes: Set[Change]) -> bytes | None:
-        update = self._views.changes(viewer, engine.game.view(engine.state, viewer))
-        if engine.result is not None or not changes <= _OF_THE_TURN:
-            update |= shapes.changed_keys(room, viewer, changes)
-        if "turn_began" in changes or "turn_changed" in changes:
-            update["current_turn"] = _current_turn(room, engine, viewer)
-            if "turn_changed" in changes:
-                update["remaining_turn_secs"] = _seconds_left(room, room.record.now)
-        return encode(update) if update else None
+    def _show(self, room: Room, viewers: Sequence[tuple[int | None, Session]], changes: Set[Change]) -> None:
+        """This runs for every move, so all that is the same for each viewer is worked out before the loop."""
+        engine, seats, staged = room.match.turns, room.record.seats, self._audience.staged
+        view, state, acting, changes_of = engine.game.view, engine.state, engine.turn.acting, self._views.changes
+        tells_of_the_room = engine.result is not None or not changes <= _OF_THE_TURN
+        tells_whose_turn = not changes.isdisjoint(_OF_THE_TURN)
+        seconds_left = _seconds_left(room, room.record.now) if "turn_changed" in changes else None
+        for viewer, session in viewers:
+            update = changes_of(viewer, view(state, viewer))
+            if tells_of_the_room:
+                update |= shapes.changed_keys(room, viewer, changes)
+            if tells_whose_turn:
+                update["current_turn"] = seats[_seat_to_name(acting, viewer)].name
+                if seconds_left is not None:
+                    update["remaining_turn_secs"] = seconds_left
+            if update:
+                staged.append((session, ("game_update", _encode(update))))
+
+    def _show_spectators(self, room: Room, spectators: list[Session], changes: Set[Change]) -> None:
+        """They all get the first one's message."""
+        audience, staged = self._audience, len(self._audience.staged)
+        try:
+            self._show(room, [(None, spectators[0])], changes)
+        except Exception:
+            # A spectator must not be able to stop the match.
+            log.exception("Room %s: the spectators' view of %s failed", room.record.code, room.plugin.name)
+            audience.send(spectators, "game_cancelled")
+            audience.let_go(spectators)
+        else:
+            for _, message in audience.staged[staged:]:
+                audience.staged += [(session, message) for session in spectators[1:]]
 
 
-def _current_turn(room: Room, engine: TurnEngine, viewer: int | None) -> str:
-    """The viewer's own name, if theirs is one of several seats that may act."""
-    acting = engine.turn.acting
-    return room.record.seats[viewer if viewer is not None and viewer in acting else acting[0]].name
+def _seat_to_name(acting: list[int], viewer: int | None) -> int:
+    """The viewer's own, if it is one of several seats that may act."""
+    return viewer if viewer in acting else acting[0]
 
 
 def _seconds_left(room: Room, now: float) -> float:
