@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from gameserver.bots.levels import LEVELS, Question
+from gameserver.engine.base import store
 from gameserver.game.faults import Interrupted
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.registry import Registry
@@ -42,7 +43,7 @@ class Bots:
             self._play(hosted, number, None, now)
             return
         record = room.record
-        state, names = msgspec.msgpack.encode(room.match.engine.state), [seat.name for seat in room.seats]
+        state, names = store(msgspec.msgpack.encode, room.match.engine.state), [seat.name for seat in room.seats]
         seed = self._random.getrandbits(63)
         record.timers["bot"] = now + room.match.turns.game.turn_seconds
         if hosted.id not in self._searching:

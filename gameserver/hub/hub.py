@@ -253,7 +253,12 @@ class Hub:
             if must_yield():
                 registry.review(hosted, now)
             elif hosted.is_open:
-                self._fire(hosted, now)
+                try:
+                    self._fire(hosted, now)
+                except Exception as error:
+                    # The other rooms that are due are off the list by now, so nothing may end this loop.
+                    hosted.fault(error, "a timer", now, registry.batch, unavoidable=True)
+                    registry.review(hosted, now)
         if not must_yield():
             registry.advance(now)
             self._standing.advance(now)

@@ -234,3 +234,20 @@ def test_a_match_that_replays_to_an_end_that_it_never_had_is_set_aside():
     one.ok("take", 1)
     world.restart(chancy(iter([0])))
     assert (one.connect().refused("join", code), world.rows("matches")) == ("room_set_aside", [])
+
+
+def test_a_room_whose_timer_fails_keeps_no_other_rooms_timer_from_firing(caplog):
+    world = World(holding(lambda: 0))
+    code, (leader,) = world.lobby(1, "holder")
+    leader.ok("add_bot", "easy")
+    leader.ok("start_game")
+    _, (other,) = world.lobby(1, "nim")
+    other.ok("add_bot")
+    other.ok("start_game")
+    for player in leader, other:
+        player.ok("take", 1)
+    stones = other.view["stones"]
+    world.state(code).extra = 2**70
+    world.wait(world.timing.bot)
+    assert other.view["stones"] < stones
+    assert leader.refused("join", code) == "room_set_aside"
