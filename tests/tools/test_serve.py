@@ -1,13 +1,16 @@
 import asyncio
+import email
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
 from click.testing import CliRunner
 
 from gameserver.tools.cli import main
+from tests.support.environments import environment
 from tests.support.live import NIM, ROOT, need_program, spawned
 
 
@@ -57,8 +60,8 @@ def run(*command, cwd):
     return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
 
 
-def pip(*arguments, cwd):
-    return run(sys.executable, "-m", "pip", "--disable-pip-version-check", *arguments, cwd=cwd)
+def pip(python, *arguments, cwd):
+    return run(python, "-m", "pip", "--disable-pip-version-check", *arguments, cwd=cwd)
 
 
 def copy_source(source):
@@ -77,25 +80,43 @@ def contents(wheel):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def build_wheel(folder):
+def build_environment(folder):
+    """One environment serves every build. `build` checks that it has what each project asks for."""
+    python = environment(folder / "builder", ["build", "pip"])
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["build-system"]["requires"]
+    pip(python, "install", "--no-compile", *requirements, cwd=folder)
+    return python
+
+
+def build_wheel(builder, folder):
     """Build it as for a release, by way of an sdist. An install from git must get the very same files."""
     source = folder / "source"
     copy_source(source)
-    run(sys.executable, "-m", "build", "--outdir", folder / "dist", cwd=source)
-    pip("wheel", "--no-deps", "--wheel-dir", "from-git", f"git+{source.as_uri()}", cwd=folder)
+    run(builder, "-m", "build", "--no-isolation", "--outdir", folder / "dist", cwd=source)
+    options = "--no-deps", "--no-build-isolation", "--wheel-dir", "from-git"
+    pip(builder, "wheel", *options, f"git+{source.as_uri()}", cwd=folder)
     shutil.rmtree(source)
     [wheel], [from_git] = (folder / "dist").glob("*.whl"), (folder / "from-git").glob("*.whl")
     assert contents(wheel) == contents(from_git)
     return wheel
 
 
+def requirements_of(wheel):
+    [metadata] = [data for name, data in contents(wheel).items() if name.endswith(".dist-info/METADATA")]
+    return email.message_from_bytes(metadata).get_all("Requires-Dist")
+
+
 def install(folder):
-    """Install the server and a new game in an empty environment."""
-    python = folder / "venv/bin/python"
-    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv", cwd=folder)
-    pip("--python", python, "install", "--no-compile", "-c", ROOT / "constraints.txt", build_wheel(folder), cwd=folder)
+    """Install the server and a new game in an environment that has only the dependencies that the wheel declares."""
+    builder = build_environment(folder)
+    wheel = build_wheel(builder, folder)
+    python = environment(folder / "venv", requirements_of(wheel))
+    # Without an index, pip fails unless the borrowed packages meet every requirement.
+    install_wheel = "--python", python, "install", "--no-index", "--no-compile"
+    pip(builder, *install_wheel, wheel, cwd=folder)
     run(python.with_name("gameserver"), "new", "dice", cwd=folder)
-    pip("--python", python, "install", "./dice", cwd=folder)
+    run(builder, "-m", "build", "--no-isolation", "--wheel", cwd=folder / "dice")
+    pip(builder, *install_wheel, *(folder / "dice/dist").glob("*.whl"), cwd=folder)
     shutil.rmtree(folder / "dice")
     return python.with_name("gameserver")
 
