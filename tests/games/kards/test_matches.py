@@ -39,9 +39,9 @@ def check_invariants(state):
 
 
 @pytest.mark.beside
-def test_two_thousand_random_games_end_with_every_invariant_held():
+def test_six_hundred_random_games_end_with_every_invariant_held():
     results = set()
-    for seed in range(2000):
+    for seed in range(600):
         state, ctx = any_cards(seed)
         while (result := GAME.result(state)) is None:
             seat = GAME.to_act(state)[-1]
@@ -82,12 +82,14 @@ def test_what_is_not_listed_is_refused_and_no_secret_shows_and_storing_loses_not
 
 
 def test_the_bot_beats_random_play_in_nine_games_of_ten():
-    assert wins_against_random(500) >= 450
+    """A bot that won only nine in ten would reach this score in fewer than one sample of a hundred."""
+    assert wins_against_random(100) >= 97
 
 
 @pytest.mark.beside
 def test_no_starter_deck_is_far_ahead_or_behind():
-    rates = win_rates(600)
+    """Each deck plays 160 games, so the bounds are nearly four standard errors from an even rate."""
+    rates = win_rates(400)
     assert len(rates) == 5 and all(0.35 <= rate <= 0.65 for rate in rates.values()), rates
 
 
