@@ -19,10 +19,15 @@ def run(*command, cwd):
     return done.stdout
 
 
+def run_pytest(project):
+    """A new game needs none of the plugins that our own tests use, and they take seconds to import."""
+    return run(sys.executable, "-m", "pytest", "--disable-plugin-autoload", cwd=project)
+
+
 @pytest.mark.parametrize("arguments", [["my-dice"], ["random", "--realtime"]])
 def test_a_new_game_passes_its_own_test_and_the_checker(tmp_path, arguments):
     run(GAMESERVER, "new", *arguments, cwd=tmp_path)
-    assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=tmp_path / arguments[0])
+    assert "1 passed" in run_pytest(tmp_path / arguments[0])
     assert "no fault" in run(GAMESERVER, "check", arguments[0], "--seconds", "0.3", cwd=tmp_path)
 
 
@@ -31,7 +36,7 @@ def test_the_tutorials_game_passes_its_tests_and_the_checker_and_search_beats_ch
     *rules, tests = python_blocks("docs/tutorial.md")
     (tmp_path / "tricks/tricks/__init__.py").write_text("\n".join(rules))
     (tmp_path / "tricks/test_tricks.py").write_text(tests)
-    assert "2 passed" in run(sys.executable, "-m", "pytest", cwd=tmp_path / "tricks")
+    assert "2 passed" in run_pytest(tmp_path / "tricks")
     assert "no fault" in run(GAMESERVER, "check", ".", "--seconds", "0.5", cwd=tmp_path / "tricks")
     table = run(GAMESERVER, "duel", ".", "medium", "random", "--games", "60", "--untimed", cwd=tmp_path / "tricks")
     searching, chance = (int(line.split()[1]) for line in table.splitlines()[1:])
