@@ -8,6 +8,25 @@ from playwright.async_api import async_playwright, expect
 from tests.support.live import PATIENCE, need_program
 
 WIDTHS = {"wide": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
+# Chromium would render its address bar's pop-ups for each visitor, which costs more than our pages do.
+ADDRESS_BAR_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"]
+# Chromium heeds only the last --disable-features, so ours must repeat the features that Playwright turns off.
+PLAYWRIGHT_FEATURES = [
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "SuppressFullscreenFromUnfocusedView",
+    "ThirdPartyStoragePartitioning",
+]
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -55,6 +74,7 @@ async def browsers():
     need_program("chromium")
     async with async_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-background-networking"]
+        flags.append("--disable-features=" + ",".join(ADDRESS_BAR_FEATURES + PLAYWRIGHT_FEATURES))
         browsers = Browsers(await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags))
         yield browsers
     assert [error for error in browsers.errors if not any(part in error for part in browsers.expected)] == []
