@@ -1,7 +1,10 @@
+import gc
 import logging
 import re
+from functools import partial
 
 import pytest
+from argon2 import PasswordHasher
 from hypothesis import HealthCheck, settings
 
 from tests.support.live import serving
@@ -13,6 +16,17 @@ settings.load_profile("seeded")
 
 # The tests in these folders start processes, and wait for real deadlines and browsers.
 SLOW_FOLDERS = "client", "compat", "hardening", "runtime", "tools", "web"
+
+
+def pytest_configure():
+    """By default Python looks for cycles after every 700 new objects, which walks the same live ones many times."""
+    gc.set_threshold(50_000, 2, 10)
+
+
+def pytest_collection_finish():
+    """The modules and the tests live until the run ends, so no later collection needs to walk them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -36,6 +50,19 @@ def no_logged_errors(request, caplog):
     yield
     if "caplog" not in request.node._fixtureinfo.argnames:
         assert [record.getMessage() for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+
+
+@pytest.fixture(autouse=True)
+def cheap_password_hashes(request, monkeypatch):
+    """Servers in this process run Argon2 at its lowest cost, unless the test asks for `real_password_hashes`."""
+    if "real_password_hashes" not in request.fixturenames:
+        cheap = partial(PasswordHasher, time_cost=1, memory_cost=8, parallelism=1)
+        monkeypatch.setattr("gameserver.runtime.passwords.PasswordHasher", cheap)
+
+
+@pytest.fixture
+def real_password_hashes():
+    """A test asks for this if it is about the hashes, or needs the time that they take."""
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ async def test_names_and_emails_are_unique_in_any_case_and_guests_cannot_borrow_
     assert (await site.post("/api/login", email="ANA@example.com ", password="secret-1"))[1]["name"] == "ana"
 
 
-async def test_neither_password_nor_token_is_stored(site, tmp_path):
+async def test_neither_password_nor_token_is_stored(site, tmp_path, real_password_hashes):
     token = await site.account("ana")
     with closing(sqlite3.connect(tmp_path / "test.db")) as database:
         dump = "\n".join(database.iterdump())
