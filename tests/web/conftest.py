@@ -2,10 +2,10 @@ import os
 import shutil
 from pathlib import Path
 
-import pytest
+import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.support.live import PATIENCE, need_program
+from tests.support.live import PATIENCE, need_program, serving
 
 WIDTHS = {"wide": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
 # Chromium would render its address bar's pop-ups for each visitor, which costs more than our pages do.
@@ -69,12 +69,24 @@ class Browsers:
                 await page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
 
 
-@pytest.fixture
-async def browsers():
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def chromium():
+    """The tests of a file share one Chromium, and so they must share its event loop too."""
     need_program("chromium")
     async with async_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-background-networking"]
         flags.append("--disable-features=" + ",".join(ADDRESS_BAR_FEATURES + PLAYWRIGHT_FEATURES))
-        browsers = Browsers(await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags))
+        yield await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def site(tmp_path):
+    async with serving(tmp_path) as site:
+        yield site
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def browsers(chromium):
+    async with Browsers(chromium) as browsers:
         yield browsers
     assert [error for error in browsers.errors if not any(part in error for part in browsers.expected)] == []

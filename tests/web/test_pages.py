@@ -12,6 +12,8 @@ from games.kards.battle import Held
 from tests.support.live import ROOT, eventually, free_port, output_of, serving, spawned
 from tests.web.steps import OPERATOR, button, mark, meet, organ, start
 
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

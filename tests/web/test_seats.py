@@ -1,9 +1,12 @@
 """Getting a seat, and not losing it by accident."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.live import eventually
 from tests.web.steps import button, mark, meet, room_of, start, type_code
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 async def go_home(page):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from games.gatovid.cards import EMPTY, Card
@@ -10,6 +11,8 @@ from gameserver.rooms.commands import Join
 from tests.support.live import eventually
 from tests.web.conftest import WIDTHS
 from tests.web.steps import button, mark, meet, organ, room_of, start, type_code
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 async def test_four_players_of_gatovid_fit_a_phone_and_a_finisher_is_labelled(site, browsers):
