@@ -36,6 +36,7 @@ def takes_json(method, path):
 class Caller:
     def __init__(self, target, connection):
         self.target, self.connection, self.token, self.stored = target, connection, "", None
+        self.rooms_after_refusal = None
         self.sign_in()
 
     def sign_in(self):
@@ -44,7 +45,9 @@ class Caller:
     def send(self, method, path, body=None, kind="application/json", token=None):
         token = token or (OPERATOR if path.startswith("/api/operator/") else self.token).encode()
         headers = {"Content-Type": kind, "Authorization": b"Bearer " + token, "X-Auth-Token": token}
-        rooms = self.rooms() if method == "POST" and path.startswith(IN_ROOMS) else None
+        # If the last request was refused, the rooms have just been read and need not be read again.
+        just_read, self.rooms_after_refusal = self.rooms_after_refusal, None
+        rooms = (just_read or self.rooms()) if method == "POST" and path.startswith(IN_ROOMS) else None
         self.connection.request(method, path, body, headers)
         reply = self.connection.getresponse()
         answer, case = reply.read(), f"{method} {path[:200]} {body!a:.200}"
@@ -54,6 +57,7 @@ class Caller:
             assert self.stored == before, case
             assert rooms is None or self.rooms() == rooms, case
             assert path.startswith("/socket.io") or json.loads(answer)["error"], case
+            self.rooms_after_refusal = rooms
         return reply.status, answer
 
     def rooms(self):
