@@ -10,6 +10,19 @@ if sys.platform != "linux":
 from tests.hardening.target import targeted
 from tests.hardening.visitors import Visitor
 
+# A fuzzer opens many rooms and asks for many frames, and the standard world has 5,000 coins in each.
+SPARSE_WORLDS = """
+[[world]]
+id = "default"
+name = "Sparse"
+config = { anomaly_quota = 10, bounty_quota = 100 }
+
+[[world]]
+id = "contest"
+name = "Contest"
+config = { rules = "contest", anomaly_quota = 10, bounty_quota = 100 }
+"""
+
 
 @pytest.fixture(scope="package")
 def limited(tmp_path_factory):
@@ -20,13 +33,14 @@ def limited(tmp_path_factory):
 @pytest.fixture(scope="package")
 def unlimited(tmp_path_factory):
     """For fuzzing, where `rate_limited` would hide the answer."""
-    with targeted(tmp_path_factory.mktemp("unlimited"), "--no-rate-limits") as target:
+    with targeted(tmp_path_factory.mktemp("unlimited"), "--no-rate-limits", worlds=SPARSE_WORLDS) as target:
         yield target
 
 
 @pytest.fixture(scope="package")
 def on_postgres(tmp_path_factory, postgres):
-    with targeted(tmp_path_factory.mktemp("postgres"), "--no-rate-limits", database=postgres.fresh()) as target:
+    folder = tmp_path_factory.mktemp("postgres")
+    with targeted(folder, "--no-rate-limits", database=postgres.fresh(), worlds=SPARSE_WORLDS) as target:
         yield target
 
 

@@ -17,6 +17,7 @@ import psycopg
 from tests.support.live import PATIENCE, PROGRAM, Site
 
 MEMORY_CAP = 768 * 2**20  # of data; a cap on address space would also count what threads only reserve
+MOVE_SECONDS = 0.1  # between the moves of the room, unless a check is waiting for them
 OPERATOR = "operator-token-for-tests"
 PROXY = "127.0.0.2"
 TALLY = Path(__file__).with_name("tally.py")
@@ -49,6 +50,7 @@ class Target:
         assert listening, log.read_text()
         self.udp_port, self.url, self.port = int(listening[1]), listening[2], int(listening[3])
         self.moves, self.log_checked, self.stopping = 0, 0, threading.Event()
+        self.goal, self.hurry = 0, threading.Event()
         self.room = self.code = self.database = None
 
     async def play(self):
@@ -64,12 +66,15 @@ class Target:
                 assert await mover.send("count") is None
                 assert mover.view["total"] == self.moves + 1
                 self.moves += 1
-                await asyncio.sleep(0.03)
+                if self.moves >= self.goal:
+                    await asyncio.to_thread(self.hurry.wait, MOVE_SECONDS)
+                    self.hurry.clear()
 
     def check(self):
         """The room still plays, has lost no move, and nothing has gone to the log as a fault."""
-        goal = self.moves + 2
-        wait_for(lambda: self.moves >= goal or self.room.done())
+        self.goal = self.moves + 2
+        self.hurry.set()
+        wait_for(lambda: self.moves >= self.goal or self.room.done())
         log = self.log.read_text()
         news, self.log_checked = log[self.log_checked :], len(log)
         assert not re.search("Traceback|ERROR|MemoryError", news), news[:6000]
@@ -84,13 +89,16 @@ class Target:
 
 
 @contextmanager
-def targeted(folder, *flags, database=None):
+def targeted(folder, *flags, database=None, worlds=None):
     database, log = database or f"sqlite:///{folder}/test.db", folder / "log"
     command = [PROGRAM, "serve", "--host", "127.0.0.1", "--port", "0", "--udp-port", "0", "--database", database]
     command += ["--game", TALLY, "--operator-token", OPERATOR, "--trusted-proxies", PROXY, *flags]
     # NumPy would take a buffer for each core, and the cap would mean something else on each machine.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GAMESERVER_")}
     env["OPENBLAS_NUM_THREADS"] = "1"
+    if worlds:
+        (folder / "worlds.toml").write_text(worlds)
+        env["GAMESERVER_MAGCARP_WORLDS"] = "worlds.toml"
     with ExitStack() as stack:
         output = stack.enter_context(log.open("w"))
         process = stack.enter_context(subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output))
