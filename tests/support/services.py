@@ -64,6 +64,8 @@ class Postgres(Service):
 
     def launch(self):
         options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder]
+        # The tests crash PostgreSQL but never the machine, so whatever it has written survives without a flush.
+        options += ["-c", "fsync=off"]
         return subprocess.Popen([self.programs / "postgres", *options], **self.how)
 
     def probe(self):
