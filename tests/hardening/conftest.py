@@ -45,8 +45,15 @@ def on_postgres(tmp_path_factory, postgres):
 
 
 @pytest.fixture
+def unused(tmp_path):
+    """A limited server on which no earlier test has left a room."""
+    with targeted(tmp_path) as target:
+        yield target
+
+
+@pytest.fixture
 def target(request):
-    """One of the three above: the test's parameter, or its module's `TARGET`. It is checked after the test."""
+    """One of the four above: the test's parameter, or its module's `TARGET`. It is checked after the test."""
     target = request.getfixturevalue(getattr(request, "param", getattr(request.module, "TARGET", "limited")))
     yield target
     target.check()

@@ -64,8 +64,10 @@ async def test_chat_from_all_sockets_of_an_account(visitor):
     assert "rate_limited" in await flood(second, 19, '["chat","hi"]')
 
 
+@pytest.mark.parametrize("target", ["unused"], indirect=True)
 @pytest.mark.parametrize("event", ["create_game", "search_game"])
-async def test_rooms_and_searches(visit, event):
+async def test_rooms_and_searches(target, visit, event):
+    """While any room sleeps, these events wait for a look-up, and the flood would overflow that queue instead."""
     visitor = visit()
     raw, undo = await visitor.member(), "leave" if event == "create_game" else "stop_searching"
 
