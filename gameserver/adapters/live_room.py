@@ -79,7 +79,7 @@ class RouteRoom:
         if not hub.note_visit(hosted, caller.id, self._driver.now()):
             now = self._driver.admit()
             self._driver.wake()
-            hub.check_join(hosted, Claimant(caller.id, self._address), now)
+            hub.prepare_join(hosted, Claimant(caller.id, self._address), now)
             hub.join(hosted, Join(caller.id, caller.name, self._profile, by_http=True), now)
         seat = hosted.room.seats.number_of(caller.id)
         assert seat is not None

@@ -45,13 +45,15 @@ class Finder:
             plugin = self._adapter.game_of(request) if isinstance(request, requests.GameChoice) else None
         except Rejected:
             return None
+        if self._core.limits.enabled and isinstance(request, requests.JoinRoom | requests.GameChoice):
+            await self._read_seats(session)
+            if (spare := self._hub.sleeping_room_to_give_up(session.claimant)) is not None:
+                await self.find_room(spare)
         if isinstance(request, requests.JoinRoom | requests.WatchRoom):
             return await self._node_for_code(session, location, read_code(request.code))
         if plugin is None:
             is_nowhere = location.code is None and not location.searching and not location.shows_old_room
             return await self._node_for_lost_seat(session) if is_nowhere else None
-        if self._core.limits.enabled:
-            await self._read_seats(session)
         is_anywhere = event == "create_game" and not needs_single_node(plugin)
         node = self._own if is_anywhere else await self.holder(plugin.name)
         if node == self._own and not self._placement.spare_codes:

@@ -45,10 +45,10 @@ class TickEngine(Engine):
     """Tick n is due at n periods of match time, so lateness never adds up."""
 
     __slots__ = (
-        "_bots_hang",
         "_earlier_lines",
         "_last_input",
         "_validates",
+        "bot_hung",
         "counters",
         "game",
         "history",
@@ -71,7 +71,8 @@ class TickEngine(Engine):
         self.history = History(2 * self.window + 1)
         self._last_input: dict[int, int] = {}  # By seat, the tick that took it.
         self._earlier_lines: list[Line] = []  # Said in the contexts of earlier ticks, and not taken yet.
-        self._bots_hang = False
+        self.bot_hung = False
+        """Set when `advance` ended early because a bot had to be interrupted. Its owner clears it."""
 
     @property
     def acting(self) -> Sequence[int]:
@@ -148,8 +149,8 @@ class TickEngine(Engine):
             try:
                 bot_inputs = self._bot_inputs(bots, random) if bots else None
             except Interrupted as error:
-                log.error("The bots of a room of %s stand still from now on: %s", self.plugin.name, error)
-                self._bots_hang = True
+                log.error("The bots of %s stand still for a while: %s", self.plugin.name, error)
+                self.bot_hung = True
                 break
             inputs = {seat: queue.take() for seat, queue in self.inputs.items() if queue.waiting}
             if inputs:
@@ -214,11 +215,9 @@ class TickEngine(Engine):
         """The world steps back to its checkpoint, but ticks and ids go on, so that clients need notice nothing."""
         self.counters, self.inputs, self.history = broken.counters, broken.inputs, broken.history
         self.clock.origin, self.clock.stopped_at = broken.clock.origin, broken.clock.stopped_at
-        self._last_input, self._bots_hang = broken._last_input, broken._bots_hang
+        self._last_input = broken._last_input
 
     def _bot_inputs(self, bots: Sequence[int], random: Random) -> dict[int, Any]:
-        if self._bots_hang:
-            return {}
         chosen = {seat: self.game.bot(self.state, seat, random) for seat in bots}
         return {seat: sent for seat, sent in chosen.items() if sent is not None}
 

@@ -16,9 +16,6 @@ from gameserver.game.turns import TurnGame
 
 MAX_LEGAL_ACTIONS = 10_000
 MAX_TIMEOUT_ACTIONS = 1000
-# A state up to this size is encoded after every move, so that a move which spoils it is refused. Doing so for a larger
-# one would slow every room, so that one is checked with each snapshot.
-SMALL_STATE_BYTES = 64 * 1024
 
 _encode = msgspec.msgpack.encode
 
@@ -44,7 +41,7 @@ _decode_match = msgspec.msgpack.Decoder(tuple[Turn, msgspec.Raw]).decode
 
 
 class TurnEngine(Engine):
-    __slots__ = ("_actor", "_checks_by_listing", "_choices", "_state_bytes", "_unchecked", "game", "turn")
+    __slots__ = ("_actor", "_checks_by_listing", "_choices", "_unchecked", "game", "turn")
 
     timer = "turn"
 
@@ -56,7 +53,6 @@ class TurnEngine(Engine):
         self._checks_by_listing = not plugin.overrides("validate")
         self._choices = 0  # How many legal actions the last validation had to list.
         self._actor: int | None = None  # The seat that has used its turn since the last review.
-        self._state_bytes = 0
         self._unchecked = False  # The state has changed since `check_limits`.
 
     @property
@@ -195,16 +191,15 @@ class TurnEngine(Engine):
     # Storing
 
     def check_limits(self) -> None:
+        """The state is encoded after every move, so that a move which spoils it is refused and not acknowledged."""
         if self._unchecked:
             self._unchecked = False
             _check_choices(self._choices)
-            if self._state_bytes <= SMALL_STATE_BYTES:
-                self._state_bytes = len(store(_encode, self.state))
+            store(_encode, self.state)
 
     def dump(self) -> bytes:
         state = store(_encode, self.state)
         check_readable(self.plugin.states.decode, state)
-        self._state_bytes = len(state)
         return _encode((self.turn, msgspec.Raw(state)))
 
     def load(self, stored: bytes, places: list[int | None]) -> None:

@@ -31,6 +31,8 @@ class HeldSeat(msgspec.Struct, array_like=True):
 
     code: str
     cut_off: bool
+    alone: bool
+    """No other account holds a seat in that room."""
 
 
 class Closing(msgspec.Struct):

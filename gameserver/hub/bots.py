@@ -2,17 +2,21 @@
 
 import logging
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from gameserver.bots.levels import LEVELS, Question
 from gameserver.engine.base import store
+from gameserver.engine.turns import TurnEngine
 from gameserver.game.faults import Interrupted
+from gameserver.game.plugin import PluginError
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.registry import Registry
+from gameserver.hub.rests import Rests
 from gameserver.rooms.commands import Act
 
+_encode = msgspec.msgpack.encode
 log = logging.getLogger(__name__)
 
 
@@ -27,11 +31,12 @@ class BotSearch(NamedTuple):
 
 
 class Bots:
-    def __init__(self, registry: Registry, random: Random) -> None:
+    def __init__(self, registry: Registry, random: Random, rests: Rests) -> None:
         self.searches: list[BotSearch] = []
         """Each is owed a call of `answer`."""
         self._registry = registry
         self._random = random
+        self._rests = rests
         self._searching: set[int] = set()  # The ids of rooms.
 
     def move(self, hosted: HostedRoom, now: float) -> None:
@@ -43,7 +48,7 @@ class Bots:
             self._play(hosted, number, None, now)
             return
         record = room.record
-        state, names = store(msgspec.msgpack.encode, room.match.engine.state), [seat.name for seat in room.seats]
+        state, names = store(_encode, room.match.engine.state), [seat.name for seat in room.seats]
         seed = self._random.getrandbits(63)
         record.timers["bot"] = now + room.match.turns.game.turn_seconds
         if hosted.id not in self._searching:
@@ -66,36 +71,41 @@ class Bots:
             self._registry.review(hosted, now)
 
     def _play(self, hosted: HostedRoom, number: int, found: bytes | None, now: float) -> None:
-        registry = self._registry
+        registry, room = self._registry, hosted.room
         try:
-            action = self._choose(hosted, number, found)
+            action = self._choose(hosted, number, found, now)
             if action is not None:
-                registry.run(hosted, Act(number, msgspec.msgpack.encode(action)), now)
-                return
+                done = registry.run(hosted, Act(number, action), now)
+                # Unless a fault has been counted, the bot's timer would fire again at once, for ever.
+                if done or not hosted.is_open or hosted.room is not room:
+                    return
+                raise PluginError("validate failed on a bot's move that it had just accepted")
         except BaseException as error:
             hosted.fault(error, "a bot's move", now, registry.batch, unavoidable=True)
         registry.review(hosted, now)
 
-    def _choose(self, hosted: HostedRoom, number: int, found: bytes | None) -> Any:
+    def _choose(self, hosted: HostedRoom, number: int, found: bytes | None, now: float) -> bytes | None:
         """A random action stands in if the search or the game's bot fails. None if the timer is to fire again."""
         engine, plugin = hosted.room.match.turns, hosted.plugin
-        uses_own_bot = hosted.room.seats[number].level is None and not hosted.bot_hangs
+        uses_own_bot = hosted.room.seats[number].level is None and not self._rests.is_resting(plugin.name, now)
         if found or uses_own_bot:
             try:
-                action = plugin.actions.decode(found) if found else engine.bot_action(number, self._random)
-                engine.validate(number, action)
-                return action
+                return _validated(engine, number, found or _encode(engine.bot_action(number, self._random)))
             except BaseException as error:
                 log.error(
                     "Room %s: the bot of %s failed, and plays at random", hosted.code, plugin.name, exc_info=error
                 )
                 if isinstance(error, Interrupted):
                     # The random move waits until the event loop has had a turn.
-                    hosted.bot_hangs = True
+                    self._rests.begin(plugin.name, now)
                     return None
-        action = engine.random_action(number, self._random)
-        engine.validate(number, action)
-        return action
+        return _validated(engine, number, _encode(engine.random_action(number, self._random)))
+
+
+def _validated(engine: TurnEngine, seat: int, action: bytes) -> bytes:
+    """The action is checked as the journal will read it, so one whose fields belie their types fails here."""
+    engine.validate(seat, engine.plugin.actions.decode(action))
+    return action
 
 
 def _bot_to_act(hosted: HostedRoom) -> int:

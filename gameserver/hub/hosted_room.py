@@ -42,7 +42,7 @@ class HostedRoom:
     """
 
     __slots__ = (
-        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "bot_hangs", "failure"),
+        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure"),
         *("_on_fault", "_timing", "_snapshot", "_tail", "_checkpoint_at", "_has_result"),
         *("_faults", "_errors", "_hit_a_limit"),
     )
@@ -54,15 +54,16 @@ class HostedRoom:
         snapshot: bytes,
         tail: list[bytes],
         on_fault: Callable[[BaseException], None],
+        opened_from: str | None = None,
     ) -> None:
         self.plugin = plugin
         self.observers = Observers()
-        self.opened_from: str | None = None
+        self.opened_from = opened_from
         """The address of whoever opened it, if this process saw that."""
         self.looked_at = -math.inf
         """When one of the game's routes last asked for it."""
-        self.bot_hangs = False
-        """The game's bot had to be interrupted, so it is not asked again."""
+        self.hung = False
+        """The game had to be interrupted in it."""
         self.failure: str | None = None
         """Why the room must be set aside."""
         self._on_fault = on_fault
@@ -80,6 +81,10 @@ class HostedRoom:
     @property
     def is_open(self) -> bool:
         return self.failure is None and self.room.record.phase != "closed"
+
+    @property
+    def is_standing(self) -> bool:
+        return self.room.record.run is not None
 
     def run(self, command: Command, now: float, batch: Batch) -> bool:
         """Whether the command took place. Raises `Rejected`, and nothing else."""
@@ -99,11 +104,11 @@ class HostedRoom:
             observer.commit()
         return True
 
-    def tick(self, now: float, random: Random, batch: Batch) -> bool:
+    def tick(self, now: float, random: Random, batch: Batch, *, with_bots: bool) -> bool:
         """Run a realtime room's due ticks, and tell whether its seats may have changed. Ticks are not journaled."""
         room = self.room
         try:
-            seat_lost = room.tick(now, random)
+            seat_lost = room.tick(now, random, with_bots=with_bots)
             self.observers.notify(events.Ticked())
             if seat_lost or room.record.phase != "playing" or self._needs_checkpoint(now):
                 self._store(None, batch)
@@ -130,7 +135,7 @@ class HostedRoom:
         if self._errors <= MAX_LOGGED_ERRORS:
             log.error("Room %s: %s failed on %s", self.code, self.plugin.name, step, exc_info=error)
         if isinstance(error, Interrupted):
-            self.failure = str(error)
+            self.failure, self.hung = str(error), True
 
     def fault(self, error: BaseException, step: str, now: float, batch: Batch, *, unavoidable: bool) -> None:
         """Undo a step that failed. A room that would only fail again is cancelled, or marked to be set aside."""
@@ -140,19 +145,19 @@ class HostedRoom:
             observer.roll_back()
         if isinstance(error, Interrupted):
             # Any further call of the game could hang as well.
-            self.failure = str(error)
+            self.failure, self.hung = str(error), True
             return
         try:
+            self._hit_a_limit |= isinstance(error, LimitError) or not self._can_be_stored()
             self._undo()
         except BaseException as second_error:
             self.failure = f"{self.plugin.name} does not replay its own journal: {second_error!r}"
             return
         self._faults += 1
-        self._hit_a_limit |= isinstance(error, LimitError)
         if self._faults < MAX_FAULTS and not unavoidable:
             return
         record = self.room.record
-        if self._hit_a_limit and record.started_at is not None and record.run is None:
+        if self._hit_a_limit and record.started_at is not None and not self.is_standing:
             self.failure = f"{self.plugin.name} went past a limit: {error}"
         elif step == "Cancel":
             self.failure = f"it cannot be closed: {error!r}"
@@ -206,6 +211,17 @@ class HostedRoom:
         seen = self.room.record.seats or self.looked_at >= self._checkpoint_at
         age_at_next_tick = now + self.room.match.ticks.game.tick_seconds - self._checkpoint_at
         return age_at_next_tick > (CHECKPOINT_SECONDS if seen else UNSEEN_CHECKPOINT_SECONDS)
+
+    def _can_be_stored(self) -> bool:
+        """A view or an entity that shows an unstorable value fails before the state itself is looked at."""
+        try:
+            take_snapshot(self.room)
+        except LimitError:
+            return False
+        except Exception:
+            # The step that failed may have left anything behind.
+            return True
+        return True
 
     def _undo(self) -> None:
         rebuilt = self._rebuild()

@@ -21,6 +21,7 @@ from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Search
 from gameserver.hub.registry import Registry
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
+from gameserver.hub.rests import Rests
 from gameserver.hub.standing import StandingRooms
 from gameserver.rooms import commands, events
 from gameserver.rooms.commands import Command
@@ -56,17 +57,23 @@ class Hub:
         limit_shares: bool = True,
         on_fault: Callable[[BaseException], None] = _ignore,
         on_tick: Callable[[float], None] = _ignore,
+        on_hang: Callable[[Claimant], None] = _ignore,
     ) -> None:
-        """`on_fault` is told of each exception of a game, and `on_tick` of each tick's lateness in seconds."""
+        """`on_fault` is told of each exception of a game, and `on_tick` of each tick's lateness in seconds.
+
+        `on_hang` is told of each player of a private room that hung in a timer, for which no request can be charged.
+        """
         self._plugins = plugins
         self._random = random
         self._on_tick = on_tick
+        self._on_hang = on_hang
         self._no_shows = NoShows()
+        self._bot_rests = Rests()
         self._registry = Registry(timing, random, placement, self._no_shows, on_fault)
         self._capacity = Capacity(self._registry, placement, max_rooms, limit_shares=limit_shares)
         self._matchmaker = Matchmaker(self._registry, self._capacity, placement, self._no_shows, timing.search)
         self._standing = StandingRooms(self._registry, placement, plugins, random)
-        self._bots = Bots(self._registry, random)
+        self._bots = Bots(self._registry, random, self._bot_rests)
         self._ticks = self._late_ticks = 0
 
     # Finding rooms
@@ -93,6 +100,10 @@ class Hub:
         """The codes of the rooms that are awake, in which the account holds a seat and has lost its connection."""
         return self._registry.seats.cut_off_from(account)
 
+    def sleeping_room_to_give_up(self, claimant: Claimant) -> str | None:
+        """If the account is at its limit of rooms, the code of one to wake, so that it can make way for another."""
+        return self._capacity.sleeping_room_to_give_up(claimant)
+
     def standing_room(self, game: str) -> HostedRoom:
         hosted = self._standing.rooms.get(game)
         if hosted is None or not hosted.is_open:
@@ -112,20 +123,19 @@ class Hub:
 
     def open_private_room(self, plugin: Plugin, options: bytes, claimant: Claimant, now: float) -> HostedRoom:
         self._capacity.make_space(plugin, claimant, now)
-        hosted = self._registry.open(plugin, options, "private", now)
-        hosted.opened_from = claimant.address
-        return hosted
+        return self._registry.open(plugin, options, "private", now, opened_from=claimant.address)
 
-    def check_join(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
+    def prepare_join(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
+        """Refuse a join, or make sure that the account may have one more seat."""
         room, account = hosted.room, claimant.account
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
         # A search was checked when it began, and a standing room is open whether or not this account sits in it.
-        if not self.expects(hosted.code, account) and room.record.run is None:
-            self._capacity.check_share(claimant)
+        if not self.expects(hosted.code, account) and not hosted.is_standing:
+            self._capacity.make_space_to_sit(claimant, now)
 
     def join(self, hosted: HostedRoom, join: commands.Join, now: float) -> None:
-        """Call `check_join` first."""
+        """Call `prepare_join` first."""
         if (number := hosted.room.seat_to_free(join.account, now)) is not None:
             self.run(hosted, commands.Leave(number), now)
         self.run(hosted, join, now)
@@ -191,7 +201,7 @@ class Hub:
     # Searching
 
     def check_search(self, plugin: Plugin, claimant: Claimant, now: float) -> None:
-        self._capacity.check(plugin, claimant, now)
+        self._capacity.check_opening(plugin, claimant, now)
 
     def search(self, search: Search, now: float) -> None:
         self._matchmaker.add(search, now)
@@ -259,6 +269,8 @@ class Hub:
                     # The other rooms that are due are off the list by now, so nothing may end this loop.
                     hosted.fault(error, "a timer", now, registry.batch, unavoidable=True)
                     registry.review(hosted, now)
+                if hosted.hung:
+                    self._report_hang(hosted)
         if not must_yield():
             registry.advance(now)
             self._standing.advance(now)
@@ -291,13 +303,22 @@ class Hub:
             # A move that was made in time may be stuck on its way from another node.
             registry.timers.set(hosted, now + UNHEARD_SECONDS)
 
+    def _report_hang(self, hosted: HostedRoom) -> None:
+        for seat in hosted.room.seats.players:
+            if seat.account is not None and hosted.opened_from is not None:
+                self._on_hang(Claimant(seat.account, hosted.opened_from))
+
     def _tick(self, hosted: HostedRoom, lateness: float, now: float) -> None:
-        registry = self._registry
+        registry, engine = self._registry, hosted.room.match.ticks
         self._ticks += 1
-        self._late_ticks += lateness > LATE_TICK * hosted.room.match.ticks.game.tick_seconds
+        self._late_ticks += lateness > LATE_TICK * engine.game.tick_seconds
         self._on_tick(lateness)
-        if hosted.tick(now, self._random, registry.batch):
+        game = hosted.plugin.name
+        if hosted.tick(now, self._random, registry.batch, with_bots=not self._bot_rests.is_resting(game, now)):
             registry.seats.update(hosted, registry.batch)
+        if engine.bot_hung:
+            engine.bot_hung = False
+            self._bot_rests.begin(game, now)
         registry.review(hosted, now)
 
     # Storage

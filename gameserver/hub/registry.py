@@ -39,6 +39,8 @@ class Registry:
         self.awake: dict[str, HostedRoom] = {}
         """By code, oldest first."""
         self.by_game: defaultdict[str, dict[HostedRoom, None]] = defaultdict(dict)
+        self.by_address: Counter[str | None] = Counter()
+        """How many of them each address has opened."""
         self.sleeping: Counter[str] = Counter()
         """How many rooms of each game are asleep."""
         self.seats = SeatIndex()
@@ -73,6 +75,7 @@ class Registry:
         invited: Iterable[int] = (),
         run: int | None = None,
         code: str | None = None,
+        opened_from: str | None = None,
     ) -> HostedRoom:
         # A seeded `Table` deals by the order of these three draws.
         room_id = self._random.getrandbits(63)
@@ -85,7 +88,7 @@ class Registry:
         if policy.reserves_seats:
             record.timers["join"] = now + self._timing.join
         snapshot = first_snapshot(record)
-        hosted = HostedRoom(plugin, self._timing, snapshot, [], self._on_fault)
+        hosted = HostedRoom(plugin, self._timing, snapshot, [], self._on_fault, opened_from)
         self.batch.opened.append(StoredRoom(room_id, code, plugin.name, plugin.game.version, now, snapshot))
         self._enter(hosted)
         self.review(hosted, now)
@@ -136,6 +139,7 @@ class Registry:
     def _enter(self, hosted: HostedRoom) -> None:
         self.awake[hosted.code] = hosted
         self.by_game[hosted.plugin.name][hosted] = None
+        self.by_address[hosted.opened_from] += 1
 
     # Commands
 
@@ -190,6 +194,9 @@ class Registry:
     def _remove(self, hosted: HostedRoom) -> None:
         del self.awake[hosted.code]
         del self.by_game[hosted.plugin.name][hosted]
+        self.by_address[hosted.opened_from] -= 1
+        if not self.by_address[hosted.opened_from]:
+            del self.by_address[hosted.opened_from]
         self.seats.forget(hosted)
         self.timers.set(hosted, None)
         self._unwatched.set(hosted, None)

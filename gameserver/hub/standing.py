@@ -6,12 +6,14 @@ from random import Random
 
 import msgspec
 
+from gameserver.game.faults import Interrupted
 from gameserver.game.plugin import Plugin
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.placement import Placement
 from gameserver.hub.registry import Registry
+from gameserver.hub.rests import Rests
 from gameserver.rooms.commands import Begin, Cancel
 
 # After a run that the game's own fault has ended, the next begins this much later.
@@ -30,6 +32,7 @@ class StandingRooms:
         self._placement = placement
         self._plugins = plugins
         self._random = random
+        self._rests = Rests()
         self._latest_runs: dict[str, int] = {}
         self._open_at: dict[str, float] = {}  # For each game whose room is missing, when to open it.
 
@@ -54,7 +57,7 @@ class StandingRooms:
         for game, hosted in list(self.rooms.items()):
             if not hosted.is_open:
                 del self.rooms[game]
-                self._open_at[game] = now + RETRY_SECONDS
+                self._open_at[game] = self._rests.begin(game, now) if hosted.hung else now + RETRY_SECONDS
             elif hosted.room.record.phase == "finished":
                 self._begin_next_run(hosted, now)
         for game in [game for game, when in self._open_at.items() if when <= now]:
@@ -90,12 +93,16 @@ class StandingRooms:
             options = plugin.read_options(msgspec.to_builtins(plugin.game.standing_options(previous, self._random)))
         except BaseException as error:
             log.error("%s gave no options for its standing room", plugin.name, exc_info=error)
+            if isinstance(error, Interrupted):
+                self._open_at[plugin.name] = self._rests.begin(plugin.name, now)
             return None
         run = self._latest_runs.get(plugin.name, 0) + 1
         hosted = self._registry.open(plugin, options, "standing", now, run=run, code=code)
         if not self._registry.run(hosted, Begin(), now):
             if hosted.is_open:
                 self._registry.run(hosted, Cancel(), now)
+            elif hosted.hung:
+                self._open_at[plugin.name] = self._rests.begin(plugin.name, now)
             return None
         del self._open_at[plugin.name]
         self.rooms[plugin.name], self._latest_runs[plugin.name] = hosted, run

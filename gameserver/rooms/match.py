@@ -129,10 +129,10 @@ class Match:
                 engine.time_out(number, record.now)
                 self._publish()
 
-    def tick(self, random: Random) -> bool:
+    def tick(self, random: Random, *, with_bots: bool) -> bool:
         """Run the ticks that are due, and tell whether a player has lost their seat."""
         record, engine = self._record, self.ticks
-        bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"]
+        bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"] if with_bots else []
         if engine.advance(record.now, bots, random):
             keep_open(record, self._timing)
         self.announce_lines()

@@ -42,6 +42,13 @@ class Room:
         """Whether nobody has been here for as long as players get to return after a restart."""
         return not self.seats.is_attended(now) and now >= self.record.now + self._timing.grace
 
+    def is_abandoned_by(self, account: int, now: float) -> bool:
+        """Whether the account is the only human here, and has been away for as long."""
+        players = self.seats.players
+        if [seat.account for seat in players] != [account] or players[0].absence is None:
+            return False
+        return now >= players[0].absence.since + self._timing.grace
+
     def next_timer(self) -> tuple[Timer, float] | None:
         timers = self.record.timers
         if not timers:
@@ -132,10 +139,10 @@ class Room:
         if record.phase == "playing":
             match.set_timers(awaiting_players=self._awaiting_players)
 
-    def tick(self, now: float, random: Random) -> bool:
+    def tick(self, now: float, random: Random, *, with_bots: bool) -> bool:
         """Run a realtime match's due ticks, and tell whether a player has lost their seat. Ticks are no commands."""
         self.record.now = now
-        seat_lost = self.match.tick(random)
+        seat_lost = self.match.tick(random, with_bots=with_bots)
         if self.record.phase == "playing":
             self.match.set_timers(awaiting_players=self._awaiting_players)
         return seat_lost

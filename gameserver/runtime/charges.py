@@ -9,7 +9,6 @@ from gameserver.adapters.protocol1.session import Session
 from gameserver.hub.codes import read_code
 from gameserver.hub.hub import Hub
 from gameserver.runtime.limits import Limits
-from gameserver.runtime.watchdog import CALL_SECONDS
 
 # The events that write to the journal and are no moves, with their cost in `room_changes`. Leaving and ending a pause
 # are free, so that nobody is ever kept from them: what they undo has paid for both.
@@ -19,15 +18,10 @@ _OPEN_ROOMS = frozenset(["create_game", "search_game"])
 _LARGE_ANSWERS = frozenset(["join", "watch", "get_room", "get_actions"])
 
 CHARGED_EVENTS = frozenset(["chat", *_ROOM_CHANGES, *_OPEN_ROOMS, *_LARGE_ANSWERS])
-# An event that keeps the server busy for longer than this is charged for its time.
-SLOW_EVENT_SECONDS = 0.005
-MAX_SLOW_ACCOUNTS = 50_000
 
 
 class Charges:
     def __init__(self, limits: Limits, hub: Hub, outbox: Outbox) -> None:
-        self.slow_accounts: set[int] = set()
-        """Only these may need `check_time`, which spares every other event the call."""
         self._limits = limits
         self._hub = hub
         self._outbox = outbox
@@ -67,21 +61,6 @@ class Charges:
             self._limits.wrong_codes.check(account, address)
             if not exists:
                 self._limits.wrong_codes.charge(account, address)
-
-    def check_time(self, session: Session) -> None:
-        """The address's allowance binds only those who have used some of it, so its other players can still move."""
-        busy_seconds = self._limits.busy_seconds
-        if session.account in busy_seconds.by_account:
-            busy_seconds.check(session.account, session.peer.address, 0)
-        else:
-            self.slow_accounts.remove(session.account)
-
-    def charge_time(self, session: Session, seconds: float) -> None:
-        # Any longer time is not the game's, which the watchdog would have stopped. The whole process stood still.
-        self._limits.busy_seconds.charge(session.account, session.peer.address, min(seconds, CALL_SECONDS))
-        if len(self.slow_accounts) >= MAX_SLOW_ACCOUNTS:
-            self.slow_accounts.clear()
-        self.slow_accounts.add(session.account)
 
     def _count_try_at_code(self, session: Session, event: str, arguments: Sequence[object]) -> None:
         code, hub = code_in(event, arguments), self._hub

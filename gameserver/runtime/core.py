@@ -14,6 +14,7 @@ from gameserver.hub.placement import Placement
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.availability import Availability
 from gameserver.runtime.bot_workers import BotWorkers
+from gameserver.runtime.busy_time import BusyTime
 from gameserver.runtime.charges import Charges
 from gameserver.runtime.clock import Clock
 from gameserver.runtime.courier import Courier
@@ -65,6 +66,7 @@ class Core:
         self.accounts = accounts = Accounts(
             database, roster, limits, settings.token_days * _DAY, announce_account_change
         )
+        busy_time = BusyTime(limits.busy_seconds)
         self.hub = hub = Hub(
             plugins,
             settings.timing,
@@ -73,6 +75,7 @@ class Core:
             max_rooms=settings.max_rooms,
             limit_shares=settings.rate_limits,
             on_tick=metrics.note_tick_lateness,
+            on_hang=lambda player: busy_time.charge(player.account, player.address),
         )
         self.default_game = settings.default_game or default_game(plugins)
         self.adapter = adapter = Adapter(hub, plugins, self.default_game)
@@ -85,7 +88,7 @@ class Core:
             hub, adapter, self.writer, self.scheduler, courier, availability, clock, roster, metrics, before_commit
         )
         self.dispatcher = Dispatcher(
-            adapter, self.runner, courier, availability, limits, self.charges, watchdog, metrics
+            adapter, self.runner, courier, availability, limits, self.charges, busy_time, watchdog, metrics
         )
         self._settlements = Settlements(database, accounts, settler)
         self._housekeeping = Housekeeping(database, accounts, availability, clock, settings.replay_days * _DAY)

@@ -9,7 +9,8 @@ from gameserver.adapters.protocol1.adapter import Adapter
 from gameserver.adapters.protocol1.session import Session
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.availability import Availability
-from gameserver.runtime.charges import CHARGED_EVENTS, SLOW_EVENT_SECONDS, Charges
+from gameserver.runtime.busy_time import SLOW_EVENT_SECONDS, BusyTime
+from gameserver.runtime.charges import CHARGED_EVENTS, Charges
 from gameserver.runtime.courier import Courier
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.metrics import Metrics
@@ -31,6 +32,7 @@ class Dispatcher:
         availability: Availability,
         limits: Limits,
         charges: Charges,
+        busy_time: BusyTime,
         watchdog: Watchdog,
         metrics: Metrics,
     ) -> None:
@@ -40,6 +42,7 @@ class Dispatcher:
         self._availability = availability
         self._limits = limits
         self._charges = charges
+        self._busy_time = busy_time
         self._watchdog = watchdog
         self._metrics = metrics
         # After the watchdog has interrupted a game, the event loop gets a turn before the next call of any game.
@@ -53,8 +56,8 @@ class Dispatcher:
         try:
             self._limits.events.spend(session.peer.id)
             now = runner.admit()
-            if session.account in self._charges.slow_accounts:
-                self._charges.check_time(session)
+            if session.account in self._busy_time.accounts:
+                self._busy_time.check(session.account, session.peer.address)
         except Rejected as refusal:
             self.refuse(session, ack, refusal)
             return
@@ -73,7 +76,7 @@ class Dispatcher:
             log.exception("The event %r failed", event[:40])
             answer = self._word(session, Rejected("server_error"))
         if (seconds := runner.now() - now) > SLOW_EVENT_SECONDS:
-            self._charges.charge_time(session, seconds)
+            self._busy_time.charge(session.account, session.peer.address, seconds)
         if ack is not None:
             self._adapter.outbox.send(session, ack, answer)
         elif event in _SILENT_EVENTS and session.stream is not None:

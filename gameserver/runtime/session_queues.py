@@ -9,7 +9,9 @@ from gameserver.adapters.protocol1.session import Session
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.dispatcher import Dispatcher
 
-MAX_QUEUED = 256
+# A session may always have so many events waiting. It may have more, while all together have under `MAX_QUEUED_IN_ALL`.
+MAX_QUEUED = 64
+MAX_QUEUED_IN_ALL = 5000
 
 Job = Callable[[], Awaitable[None]]
 
@@ -22,17 +24,18 @@ class SessionQueues:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self.waiting: dict[Session, deque[tuple[int | None, Job]]] = {}
         self._dispatcher = dispatcher
+        self._jobs = 0
         self._tasks: set[asyncio.Task[None]] = set()
 
     def add_event(self, session: Session, ack: int | None, job: Job) -> None:
         """If the job raises `Rejected`, that is the event's answer."""
-        if len(self.waiting.get(session, ())) >= MAX_QUEUED:
+        if len(self.waiting.get(session, ())) >= MAX_QUEUED and self._jobs >= MAX_QUEUED_IN_ALL:
             self._dispatcher.refuse(session, ack, Rejected("unavailable"))
         else:
-            self._queue_of(session).append((ack, job))
+            self._queue_for_a_job(session).append((ack, job))
 
     def add_first(self, session: Session, job: Job) -> None:
-        self._queue_of(session).appendleft((None, job))
+        self._queue_for_a_job(session).appendleft((None, job))
 
     def after_all(self, session: Session, finish: Callable[[], None]) -> None:
         """Call it now, or when the session's jobs are done."""
@@ -41,7 +44,7 @@ class SessionQueues:
             finish()
 
         if session in self.waiting:
-            self.waiting[session].append((None, job))
+            self._queue_for_a_job(session).append((None, job))
         else:
             finish()
 
@@ -49,7 +52,8 @@ class SessionQueues:
         for task in self._tasks:
             task.cancel()
 
-    def _queue_of(self, session: Session) -> deque[tuple[int | None, Job]]:
+    def _queue_for_a_job(self, session: Session) -> deque[tuple[int | None, Job]]:
+        self._jobs += 1
         if session not in self.waiting:
             self.waiting[session] = deque()
             task = asyncio.create_task(self._work(session))
@@ -61,6 +65,7 @@ class SessionQueues:
         queue = self.waiting[session]
         while queue:
             ack, job = queue.popleft()
+            self._jobs -= 1
             try:
                 await job()
             except Rejected as refusal:

@@ -99,33 +99,38 @@ class SingleNode:
         if event in ("create_game", "search_game"):
             return self.core.limits.enabled
         try:
-            return self._is_asleep(code_in(event, arguments))
+            code = code_in(event, arguments)
         except Rejected:
             return False
+        takes_a_new_seat = event == "join" and self._hub.is_awake(code) and not self._hub.expects(code, session.account)
+        return self._is_asleep(code) or (takes_a_new_seat and self.core.limits.enabled)
 
     async def _request_in_turn(
         self, session: Session, ack: int | None, event: str, arguments: Sequence[object]
     ) -> None:
         session.stored_seats = ()
         if event in PLACING and self._needs_storage(session, event, arguments):
-            self.core.limits.events.spend(session.peer.id)
+            # Reads have an allowance of their own, since the dispatcher charges the event only after them.
+            self.core.limits.events.spend(session)
             self.core.runner.admit()
             session.stored_seats = await self._database.look_up(rooms.seats_of, session.account)
-            if (code := self._room_to_wake(session, event, arguments)) is not None:
+            for code in self._rooms_to_wake(session, event, arguments):
                 await self.wake(code)
         self._dispatcher.request(session, ack, event, arguments)
         session.stored_seats = ()
 
-    def _room_to_wake(self, session: Session, event: str, arguments: Sequence[object]) -> str | None:
+    def _rooms_to_wake(self, session: Session, event: str, arguments: Sequence[object]) -> list[str]:
         if event == "leave":
             lost_seats = self.core.adapter.lost_seats(session)
-            return lost_seats[0] if len(lost_seats) == 1 else None
-        if event not in ("join", "watch"):
-            return None
-        code = code_in(event, arguments)
-        has_seat = any(seat.code == code for seat in session.stored_seats)
-        self.core.charges.count_guess(session.account, session.peer.address, exists=True, expected=has_seat)
-        return code
+            return lost_seats if len(lost_seats) == 1 else []
+        codes = []
+        if event != "watch" and (spare := self._hub.sleeping_room_to_give_up(session.claimant)) is not None:
+            codes.append(spare)
+        if event in ("join", "watch") and self._is_asleep(code := code_in(event, arguments)):
+            has_seat = any(seat.code == code for seat in session.stored_seats)
+            self.core.charges.count_guess(session.account, session.peer.address, exists=True, expected=has_seat)
+            codes.append(code)
+        return codes
 
     # Waking
 

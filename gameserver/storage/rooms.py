@@ -1,8 +1,8 @@
 """Reads open rooms back, awake or asleep, and the seats that accounts hold in them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from gameserver.hub.batch import HeldSeat, StoredRoom
 from gameserver.storage import uptime
@@ -16,10 +16,13 @@ IS_OPEN = rooms.c.closed_at.is_(None)
 IS_AWAKE = IS_OPEN & rooms.c.wake_at.is_(None)
 IS_ASLEEP = IS_OPEN & rooms.c.wake_at.is_not(None)
 
+_others = seats.alias("others")
+_IS_ALONE = ~exists().where(_others.c.room == seats.c.room, _others.c.account != seats.c.account)
 _SEATS_OF = (
-    select(rooms.c.code, seats.c.cut_off)
+    select(rooms.c.code, seats.c.cut_off, _IS_ALONE)
     .join_from(seats, rooms, rooms.c.id == seats.c.room)
     .where(seats.c.account == bindparam("account"))
+    .order_by(rooms.c.saved_at)
     .limit(MAX_SEATS_READ)
 )
 
@@ -42,8 +45,10 @@ def due_codes(connection: Connection, now: float) -> list[str]:
     return list(connection.scalars(due.limit(PAGE)))
 
 
-def open_codes(connection: Connection) -> Iterator[str]:
-    yield from connection.scalars(select(rooms.c.code).where(IS_OPEN).execution_options(yield_per=10_000))
+def open_codes(connection: Connection) -> list[str]:
+    """They come as one text, since a row for each would take a tenth of a second more at every start."""
+    joined = connection.scalar(select(func.aggregate_strings(rooms.c.code, " ")).where(IS_OPEN))
+    return joined.split() if joined else []
 
 
 def count_open(connection: Connection) -> int:
@@ -64,6 +69,7 @@ def sleeping_snapshots(connection: Connection, code: str, limit: int) -> list[tu
 
 
 def seats_of(connection: Connection, account: int) -> list[HeldSeat]:
+    """The room that has lain longest comes first."""
     return [HeldSeat(*row) for row in connection.execute(_SEATS_OF, {"account": account})]
 
 

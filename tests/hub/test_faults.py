@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from gameserver import TurnGame
+from gameserver.game.faults import Interrupted
 from tests.support.nim import Nim, Take
 from tests.support.race import Race
 from tests.support.world import World
@@ -251,3 +252,47 @@ def test_a_room_whose_timer_fails_keeps_no_other_rooms_timer_from_firing(caplog)
     world.wait(world.timing.bot)
     assert other.view["stones"] < stones
     assert leader.refused("join", code) == "room_set_aside"
+
+
+def test_a_bots_action_that_belies_its_types_gives_way_to_a_random_one(caplog):
+    world = faulty(bot=lambda *_: Take(2 / 2))
+    _, (leader,) = world.lobby(1, "faulty")
+    leader.ok("add_bot")
+    leader.ok("start_game")
+    world.wait(1000)
+    assert leader.view["finished"] is True and "Expected `int`, got `float`" in caplog.text
+
+
+def test_an_unstorable_value_that_a_view_shows_sets_the_match_aside_too(caplog):
+    world = World(type("Shown", (holding(lambda: "\ud800"),), {"view": lambda self, state, seat: {"x": state.extra}}))
+    code, (one, _) = world.match(game="holder")
+    assert [one.refused("take", 3) for _ in range(3)] == ["game_error"] * 3
+    assert one.refused("join", code) == "room_set_aside"
+
+
+def hang(*_):
+    """As the watchdog ends a call."""
+    hang.calls += 1
+    raise Interrupted("it ran for too long")
+
+
+@pytest.mark.parametrize("game", [Nim, Race])
+def test_after_a_bot_has_hung_no_room_of_its_game_asks_it_for_a_while(caplog, game):
+    hang.calls, world = 0, World(type("Stuck", (game,), {"bot": hang}))
+    for _ in range(8):
+        _, (leader,) = world.lobby(1, game.name)
+        leader.ok("add_bot")
+        leader.ok("start_game")
+        leader.send("take", 1)
+        world.wait(1)
+    assert (hang.calls, len(world.codes()), leader.seen("game_cancelled")) == (1, 8, [])
+
+
+def test_a_standing_room_that_hangs_opens_again_only_after_ever_longer_rests(caplog):
+    methods = {"step": hang, "standing_options": lambda self, previous, random: self.options_type()}
+    hang.calls, world = 0, World(type("Stuck", (Race,), methods))
+    calls = []
+    for _ in range(4):
+        world.wait(250)
+        calls.append(hang.calls)
+    assert calls == [1, 2, 2, 3]

@@ -54,18 +54,43 @@ def test_a_search_closes_no_deserted_room_until_it_is_matched():
     assert len(world.codes()) == 1 and world.codes() != [deserted]
 
 
-@pytest.mark.parametrize("seconds", [0, 5], ids=["awake", "asleep"])
+@pytest.mark.parametrize("seconds", [0, 2], ids=["awake", "asleep"])
 def test_an_account_holds_seats_in_only_so_many_rooms_also_after_a_restart(world, seconds):
     hoarder = world.player("hoarder")
     for _ in range(MAX_ROOMS_PER_ACCOUNT):
         assert abandon_a_match(hoarder) is None
-        world.wait(seconds)
+    world.wait(seconds)
     world.restart()
-    assert abandon_a_match(hoarder) == hoarder.refused("search_game") == "too_many_rooms"
-    world.player("other").ok("create_game")
-    hoarder.ok("join", next(code for code in world.codes() if world.room(code).plugin.name == "nim"))
-    hoarder.ok("leave")
-    assert abandon_a_match(hoarder) is None
+    code, _ = world.lobby(1)
+    assert {abandon_a_match(hoarder), hoarder.refused("search_game"), hoarder.refused("join", code)} == {
+        "too_many_rooms"
+    }
+
+
+def test_at_that_limit_the_oldest_game_that_it_left_to_bots_makes_way_but_none_with_another_human(world):
+    shared, (ana, ben) = world.match(2, "nim")
+    for player in ana, ben:
+        player.drop()
+    solo = []
+    for _ in range(MAX_ROOMS_PER_ACCOUNT + 2):
+        assert abandon_a_match(ana) is None
+        solo.append(ana.last("create_game")["code"])
+        world.wait(10)
+    assert set(world.codes()) == {shared, *solo[3:]}
+
+
+def test_an_address_that_walks_away_from_its_rooms_leaves_a_quarter_of_the_server_to_others():
+    world = World(Race, max_rooms=16)
+    for guest in world.players(8):
+        guest.address = "hoarder"
+        for _ in range(3):
+            if guest.connect().send("create_game", {"game": "race"}) is None:
+                guest.ok("start_game")
+                guest.drop()
+        world.wait(10)
+    assert len(world.codes()) == 12
+    for player in world.players(4):
+        player.ok("create_game")
 
 
 def test_on_a_small_server_an_account_gets_a_quarter_of_the_rooms():
@@ -81,7 +106,7 @@ def test_an_account_gets_a_quarter_of_a_games_few_rooms_and_its_deserted_one_mak
     assert (abandon_a_match(hoarder), len(world.codes())) == (None, 2)
 
 
-def test_an_address_only_borrows_the_last_quarter_of_a_games_few_rooms():
+def test_past_its_share_of_a_games_few_rooms_an_address_loses_a_lobby_to_others_but_no_running_match():
     world = scarce(8)
     *school, ninth = crowd = world.players(9)
     for player in crowd:
@@ -92,9 +117,9 @@ def test_an_address_only_borrows_the_last_quarter_of_a_games_few_rooms():
         player.ok("add_bot")
         player.ok("start_game")
     assert ninth.refused("create_game", NIM) == "server_full"
-    answers = [player.send("create_game", NIM) for player in world.players(3)]
-    assert [answer and answer["code"] for answer in answers] == [None, None, "server_full"]
-    assert [player for player in school if player.seen("game_cancelled")] == [school[0], school[-1]]
+    answers = [player.send("create_game", NIM) for player in world.players(2)]
+    assert [answer and answer["code"] for answer in answers] == [None, "server_full"]
+    assert [player for player in school if player.seen("game_cancelled")] == [school[0]]
 
 
 def test_one_who_never_joins_waits_longer_each_time_while_the_others_play(world):

@@ -40,7 +40,7 @@ async def test_the_room_is_set_aside_at_once_and_others_play_on(tmp_path, game, 
     assert re.search(rf"Room {code} is set aside: .*{game}.*{method}.* ran for more than 2 s", log), log
 
 
-async def test_a_bot_that_hangs_plays_at_random_from_then_on(tmp_path):
+async def test_a_bot_that_hangs_plays_at_random_for_a_while(tmp_path):
     async with spawned(tmp_path, "--game", TROUBLED, "--bot-seconds", "0") as site:
         player, _ = await start(site, "troubled", "bot")
         for total in 101, 202, 303:
@@ -57,3 +57,13 @@ async def test_game_code_outside_rooms_is_interrupted_too_and_its_sender_pays_fo
             "rate_limited"
         ]
         await (await start(site, "troubled"))[0].ok("step")
+
+
+async def test_a_player_pays_for_rooms_that_hang_in_their_timers(tmp_path):
+    async with spawned(tmp_path, "--game", TROUBLED) as site:
+        culprit, hanging = await site.player("eve"), {"game": "spinning", "options": {"hang_in": "step"}}
+        for hangs in 1, 2, 3:
+            await culprit.ok("create_game", hanging)
+            await culprit.ok("start_game")
+            await eventually(lambda hangs=hangs: len(culprit.seen("game_cancelled")) == hangs)
+        assert await culprit.refused("create_game", hanging) == "rate_limited"

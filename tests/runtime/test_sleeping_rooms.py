@@ -77,4 +77,31 @@ async def test_sleeping_rooms_count_against_their_account(tmp_path, monkeypatch)
     monkeypatch.setattr("gameserver.hub.capacity.MAX_ROOMS_PER_ACCOUNT", 1)
     async with serving(tmp_path, timing=Timing(sleep=0.01)) as site:
         _, (ana, _), _ = await sleeping_match(site)
-        assert await (await site.player("ana", ana.token)).refused("create_game") == "too_many_rooms"
+        ana, host = await site.player("ana", ana.token), await site.player("host")
+        await host.ok("create_game")
+        refusals = await ana.refused("create_game"), await ana.refused("join", host.last("create_game")["code"])
+        assert refusals == ("too_many_rooms", "too_many_rooms")
+
+
+async def test_at_that_limit_a_sleeping_game_against_bots_makes_way(tmp_path, database_url, monkeypatch):
+    monkeypatch.setattr("gameserver.hub.capacity.MAX_ROOMS_PER_ACCOUNT", 1)
+    async with serving(tmp_path, database=database_url, timing=Timing(sleep=0.2, grace=0.1)) as site:
+        ana = await site.player("ana")
+        for event in "create_game", "add_bot", "start_game":
+            await ana.ok(event)
+        code = ana.last("create_game")["code"]
+        await ana.close()
+        await eventually(lambda: not site.server.core.hub.holds(code))
+        await (await site.player("ana", ana.token)).ok("create_game")
+        assert await (await site.player("eve")).refused("watch", code) == "unknown_room"
+
+
+async def test_a_burst_of_events_is_taken_whole_though_each_new_room_needs_a_read(tmp_path):
+    async with serving(tmp_path, timing=Timing(sleep=0.01)) as site:
+        await sleeping_match(site)
+        raw = await site.raw(await site.guest())
+        for _ in range(200):
+            await raw.ws.send_str('42["create_game"]')
+            await raw.ws.send_str('42["leave"]')
+        assert (await raw.send("get_room"))["code"] == "not_in_room"
+        assert len(raw.seen("create_game")) == 200

@@ -204,7 +204,9 @@ class Player(Inbox):
         self.session.stored_seats = rooms.seats_of(world.connection, self.account)
         if event == "leave":
             world.wake(*world.adapter.lost_seats(self.session))
-        elif event in ("join", "watch"):
+        elif spare := world.hub.sleeping_room_to_give_up(self.session.claimant):
+            world.wake(spare)
+        if event in ("join", "watch"):
             world.wake(read_code(arguments[0] if isinstance(arguments[0], str) else arguments[0]["code"]))
 
     def deliver(self, messages):

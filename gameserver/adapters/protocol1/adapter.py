@@ -17,7 +17,6 @@ from gameserver.game.actions import Action, ActionReader
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
-from gameserver.hub.capacity import Claimant
 from gameserver.hub.codes import read_code
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
@@ -178,7 +177,7 @@ class Adapter:
 
     def _create(self, session: Session, choice: requests.GameChoice, now: float) -> None:
         plugin, options, loadout = self._read_choice(session, choice)
-        hosted = self._hub.open_private_room(plugin, options, _claimant(session), now)
+        hosted = self._hub.open_private_room(plugin, options, session.claimant, now)
         try:
             self._seat(session, hosted, loadout, now)
         except Rejected:
@@ -190,7 +189,7 @@ class Adapter:
         plugin, options, loadout = self._read_choice(session, choice)
         standing = self._hub.standing_room(plugin.name) if plugin.has_standing_room else None
         if standing is None:
-            self._hub.check_search(plugin, _claimant(session), now)
+            self._hub.check_search(plugin, session.claimant, now)
         self._move_on(session, now)
         session.loadout = loadout
         replies = _SearchReplies(session, self.outbox)
@@ -215,7 +214,7 @@ class Adapter:
         hosted = self._hub.find(code)
         loadout = hosted.plugin.read_loadout(given) or (session.loadout if was_matched else None)
         _check_elsewhere(session, hosted)
-        self._hub.check_join(hosted, _claimant(session), now)
+        self._hub.prepare_join(hosted, session.claimant, now)
         self._seat(session, hosted, loadout, now)
 
     def _seat(self, session: Session, hosted: HostedRoom, loadout: bytes | None, now: float) -> None:
@@ -323,10 +322,6 @@ class Adapter:
         self._dropped[session.account] = None
         if len(self._dropped) > MAX_DROPPED_ACCOUNTS:
             self._dropped.popitem(last=False)
-
-
-def _claimant(session: Session) -> Claimant:
-    return Claimant(session.account, session.peer.address, session.stored_seats)
 
 
 def _room_of(session: Session) -> HostedRoom:

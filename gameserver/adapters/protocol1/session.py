@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from gameserver.hub.batch import HeldSeat
+from gameserver.hub.capacity import Claimant
 from gameserver.hub.queue import Search
 from gameserver.netcode.history import Stream
 
@@ -77,6 +78,10 @@ class Session:
     def code(self) -> str | None:
         """Of the room that it is in."""
         return None if self.channel is None else self.channel.hosted.code
+
+    @property
+    def claimant(self) -> Claimant:
+        return Claimant(self.account, self.peer.address, self.stored_seats)
 
     @property
     def in_realtime_room(self) -> bool:
