@@ -1,7 +1,7 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 # Many tests wait more than they compute, so it takes more workers than cores to keep two cores busy.
-WORKERS ?= 4
+WORKERS ?= 5
 PARALLEL = --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
 # The tests start over a hundred Python processes. Without cached bytecode, each would compile our source again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -49,7 +49,9 @@ def no_logged_errors(request, caplog):
     """The server survives faults by logging them, so a test that does not read the log must leave none."""
     yield
     if "caplog" not in request.node._fixtureinfo.argnames:
-        assert [record.getMessage() for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+        # The tests' own Engine.IO client logs an error when it gives up on a node that a test has frozen.
+        records = [record for record in caplog.get_records("call") if record.name != "engineio.client"]
+        assert [record.getMessage() for record in records if record.levelno >= logging.ERROR] == []
 
 
 @pytest.fixture(autouse=True)
