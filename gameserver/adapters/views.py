@@ -26,7 +26,6 @@ MAX_VIEW_BYTES = 256 * 1024
 _split: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNKNOWN = msgspec.Raw()
-_NOTHING: dict[str, msgspec.Raw] = {}
 
 
 class Views:
@@ -35,15 +34,18 @@ class Views:
     __slots__ = ("_last",)
 
     def __init__(self) -> None:
-        # The JSON of each top-level key.
-        self._last: dict[int | None, dict[str, msgspec.Raw]] = {}
+        # Each is kept as one piece of JSON. Splitting it again costs less than fetching many small objects from memory.
+        # Of a view that may not have been sent, only the keys are kept.
+        self._last: dict[int | None, bytes | list[str]] = {}
 
     def forget(self, viewer: int | None) -> None:
         self._last.pop(viewer, None)
 
     def distrust(self) -> None:
         """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
-        self._last = {viewer: dict.fromkeys(last, _UNKNOWN) for viewer, last in self._last.items()}
+        self._last = {
+            viewer: list(_split(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
+        }
 
     def changes(self, viewer: int | None, view: object) -> dict[str, object]:
         """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
@@ -53,16 +55,12 @@ class Views:
         # JSON has null for NaN and infinity, so a view with no null needs no search for them.
         if b"null" in text and has_non_finite(view):
             raise PluginError("the view holds NaN or infinity")
-        present, last = _split(text), self._last.get(viewer, _NOTHING)
-        changed: dict[str, object] = {}
-        if present.keys() == last.keys():
-            for key, value in present.items():
-                if value != last[key]:
-                    changed[key] = value
-        elif not CORE_KEYS.isdisjoint(present):
-            raise PluginError(f"the view key {min(present.keys() & CORE_KEYS)!r} belongs to the core")
-        else:
-            changed |= {key: value for key, value in present.items() if value != last.get(key, _UNKNOWN)}
-            changed |= {key: None for key in last if key not in present}
-        self._last[viewer] = present
+        changed, last = _split(text), self._last.get(viewer, b"{}")
+        if not CORE_KEYS.isdisjoint(changed):
+            raise PluginError(f"the view key {min(changed.keys() & CORE_KEYS)!r} belongs to the core")
+        known = _split(last) if isinstance(last, bytes) else dict.fromkeys(last, _UNKNOWN)
+        for key, before in known.items():
+            if changed.setdefault(key, None) == before:
+                del changed[key]
+        self._last[viewer] = text
         return changed

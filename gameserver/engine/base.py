@@ -104,8 +104,8 @@ class Engine(ABC):
     @abstractmethod
     def load(self, stored: bytes, places: list[int | None]) -> None: ...
 
-    def begin_command(self) -> None:
-        """Each command has a context of its own."""
+    def end_command(self) -> None:
+        """Each command has a context of its own. Freeing it now, while it is in the processor's cache, costs least."""
         self._context = None
 
     def take_lines(self) -> list[Line]:

@@ -165,8 +165,9 @@ class TickEngine(Engine):
         """Run one tick with these inputs."""
         if self.game.rewind_seconds:
             self.record_entities()
-        self._earlier_lines += super().take_lines()
-        self._context = None
+        if self._context is not None:
+            self._earlier_lines += super().take_lines()
+            self._context = None
         self.counters.tick += 1
         self.game.step(self.state, inputs, self._current_context())
         if (result := self.game.result(self.state)) is not None:

@@ -31,7 +31,10 @@ class Stream:
 
     def confirm(self, tick: int, now: float) -> None:
         if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
-            self.sent = {later: entry for later, entry in self.sent.items() if later >= tick}
+            for earlier in list(self.sent):
+                if earlier == tick:
+                    break
+                del self.sent[earlier]
             self.confirmed, self.unconfirmed = tick, len(self.sent) - 1
             sample = now - self.sent[tick][1]
             self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING

@@ -23,7 +23,10 @@ from gameserver.rooms.timing import Timing
 class Match:
     """The present time is always `record.now`."""
 
-    __slots__ = ("_decoded", "_emit", "_plugin", "_record", "_seats", "_timing", "contexts", "engine", "ticks", "turns")
+    __slots__ = (
+        *("engine", "turns", "ticks", "contexts"),
+        *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action"),
+    )
 
     engine: Engine
     # Of these two, only the one that suits the game is set. It is the same object as `engine`.
@@ -41,7 +44,8 @@ class Match:
             self.engine = self.ticks = TickEngine(plugin, record.clock, self.contexts.make)
         else:
             self.engine = self.turns = TurnEngine(plugin, record.clock, self.contexts.make)
-        self._decoded: tuple[Act, Any] | None = None  # The move that was checked last, and its action.
+        self._bots: list[int] | None = None  # Their seats, once a tick has needed them.
+        self._checked_action: Any = None  # It is kept from `check_move` for `move`, which need not decode it again.
 
     def result(self) -> Result:
         record, engine = self._record, self.engine
@@ -73,7 +77,7 @@ class Match:
         self.check_running()
         action = self._plugin.actions.decode(move.action)
         self.turns.check(move.seat, action)
-        self._decoded = move, action
+        self._checked_action = action
 
     def check_pause(self, pause: Pause) -> None:
         record = self._record
@@ -103,14 +107,14 @@ class Match:
     def move(self, move: Act) -> None:
         """Play the move that `check_move` has just accepted."""
         record = self._record
-        assert self._decoded is not None and self._decoded[0] is move
+        action, self._checked_action = self._checked_action, None
         seat = record.seats[move.seat]
         if seat.holder == "player":
             seat.timeouts = 0
             keep_open(record, self._timing)
         else:
             record.timers.pop("bot", None)
-        self.turns.play(move.seat, self._decoded[1], record.now)
+        self.turns.play(move.seat, action, record.now)
         self._publish()
 
     def time_out(self) -> None:
@@ -132,8 +136,9 @@ class Match:
     def tick(self, random: Random, *, with_bots: bool) -> bool:
         """Run the ticks that are due, and tell whether a player has lost their seat."""
         record, engine = self._record, self.ticks
-        bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"] if with_bots else []
-        if engine.advance(record.now, bots, random):
+        if self._bots is None:
+            self._bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"]
+        if engine.advance(record.now, self._bots if with_bots else (), random):
             keep_open(record, self._timing)
         self.announce_lines()
         idlers = self._idlers() if engine.result is None and record.policy.max_idle_seconds is not None else ()
@@ -174,6 +179,7 @@ class Match:
         seat = record.seats[number]
         seat.quit = policy.leaving_is_quitting and engine.places[number] is None
         seat.holder = "bot" if policy.bot_replaces_leaver else "nobody"
+        self._bots = None
         engine.changes.add("seats")
         if record.paused_by == number:
             self.unpause()

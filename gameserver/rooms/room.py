@@ -128,7 +128,6 @@ class Room:
         record, match = self.record, self.match
         since_last_command, record.now = now - record.now, now
         record.seq += 1
-        match.engine.begin_command()
         if type(command) is Act:
             match.move(command)
         else:
@@ -136,6 +135,7 @@ class Room:
             match.contexts.seats_changed()
             self._run(command, since_last_command)
             self._review_absences()
+        match.engine.end_command()
         if record.phase == "playing":
             match.set_timers(awaiting_players=self._awaiting_players)
 
@@ -143,6 +143,7 @@ class Room:
         """Run a realtime match's due ticks, and tell whether a player has lost their seat. Ticks are no commands."""
         self.record.now = now
         seat_lost = self.match.tick(random, with_bots=with_bots)
+        self.match.engine.end_command()
         if self.record.phase == "playing":
             self.match.set_timers(awaiting_players=self._awaiting_players)
         return seat_lost

@@ -116,6 +116,8 @@ class Runner:
                 self._withdraw(batch, delivery, refused)
             await self._wait_for_lease()
             self._courier.release()
+            # The messages are freed now, while they are still in the processor's cache.
+            delivery.messages.clear()
             for flush in flushes:
                 if not flush.done():
                     flush.set_result(None)

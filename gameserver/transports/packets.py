@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import msgspec
@@ -20,6 +20,7 @@ _read_array = msgspec.json.Decoder(list[object]).decode
 _short_head = struct.Struct("!BB").pack
 _medium_head = struct.Struct("!BBH").pack
 _long_head = struct.Struct("!BBQ").pack
+_SHORT_HEADS = [_short_head(0x81, size) for size in range(126)]
 
 
 def split_event(packet: bytes) -> tuple[int | None, bytes]:
@@ -47,14 +48,22 @@ def read_event(packet: bytes, body: bytes) -> tuple[str, list[object]]:
     return items[0], items[1:]
 
 
-def write_messages(messages: Iterable[Message]) -> list[bytes]:
-    packets = []
-    for name, data in messages:
-        if isinstance(name, int):
-            packets.append(b"43%d[%b]" % (name, data or b""))
-        else:
-            packets.append(_opening(name) + b"]" if data is None else b"".join((_opening(name), b",", data, b"]")))
-    return packets
+def message_packet(name: str | int, data: bytes | None) -> bytes:
+    if isinstance(name, int):
+        return b"43%d[%b]" % (name, data or b"")
+    return _opening(name) + b"]" if data is None else b"".join((_opening(name), b",", data, b"]"))
+
+
+def message_frames(messages: Sequence[Message]) -> bytes:
+    """Most often there is one message, which needs no list."""
+    if len(messages) == 1:
+        name, data = messages[0]
+        packet = message_packet(name, data)
+        size = len(packet)
+        if size < 126:
+            return _SHORT_HEADS[size] + packet
+        return _medium_head(0x81, 126, size) + packet if size < 1 << 16 else text_frames([packet])
+    return text_frames([message_packet(name, data) for name, data in messages])
 
 
 @cache
@@ -69,7 +78,7 @@ def text_frames(packets: Iterable[bytes]) -> bytes:
     for packet in packets:
         size = len(packet)
         if size < 126:
-            parts += (_short_head(0x81, size), packet)
+            parts += (_SHORT_HEADS[size], packet)
         elif size < 1 << 16:
             parts += (_medium_head(0x81, 126, size), packet)
         else:

@@ -12,7 +12,7 @@ from gameserver.runtime.core import Core
 from gameserver.runtime.running_time import Deadline
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of, bearer_of
-from gameserver.transports.packets import read_event, split_event, write_messages
+from gameserver.transports.packets import read_event, split_event
 from gameserver.transports.refusals import as_refusal
 from gameserver.transports.udp import Datagrams
 from gameserver.transports.wire import Socket, Wire
@@ -134,10 +134,7 @@ class SocketPeer:
                 for message in messages
                 if type(message) is not DroppableMessage or not datagrams.carry(session, message)
             ]
-        if self._socket.congested:
-            messages = [message for message in messages if type(message) is not DroppableMessage]
-        if messages:
-            self._socket.write(write_messages(messages))
+        self._socket.write_messages(messages)
 
     def dismiss(self) -> None:
         self._socket.write([b"41"])

@@ -15,14 +15,17 @@ import socketio
 from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
+from gameserver.adapters.protocol1.session import DroppableMessage, Message
 from gameserver.runtime.running_time import Deadline, running_timeout
-from gameserver.transports.packets import CLOSE_FRAME, text_frames
+from gameserver.transports.packets import CLOSE_FRAME, message_frames, message_packet, text_frames
 from gameserver.transports.websocket import FrameHandler, WebSocket
 
 MAX_PACKET_BYTES = 256 * 1024
 # A client is dropped when this much is waiting for it. The write that began the backlog is not counted, so that one
 # large snapshot does not drop a client that is reading it.
 MAX_BACKLOG_BYTES = 1024 * 1024
+# A write up to this size is not worth adding to that limit.
+SMALL_WRITE_BYTES = 4096
 # One socket may try the Socket.IO handshake this many times.
 MAX_HANDSHAKES = 4
 # python-engineio's client refuses an answer with more packets than this.
@@ -81,6 +84,21 @@ class Socket:
     def congested(self) -> bool:
         """Whether something sent earlier is still waiting for the client."""
         return bool(self._held if self._transport is None else self._transport.get_write_buffer_size())
+
+    def write_messages(self, messages: Sequence[Message]) -> None:
+        """Droppable ones are left out while the client is behind."""
+        transport = self._transport
+        # Nearly every message takes this first way, so it asks the transport as little as it can.
+        if transport is not None and not transport.is_closing() and not transport.get_write_buffer_size():
+            frames = message_frames(messages)
+            transport.write(frames)
+            size = len(frames)
+            self._first_write_bytes = size if size > SMALL_WRITE_BYTES else 0
+            return
+        if self.congested:
+            messages = [message for message in messages if type(message) is not DroppableMessage]
+        if messages:
+            self.write([message_packet(*message) for message in messages])
 
     def write(self, packets: Sequence[bytes]) -> None:
         transport = self._transport

@@ -103,9 +103,11 @@ class Adapter:
         self._hub.run(hosted, commands.Act(seat, packed), now)
 
     def _input(self, session: Session, hosted: HostedRoom, arguments: Sequence[object], now: float) -> None:
-        numbered = _read_input(arguments)
-        seat = _seat_of(session, hosted)
         try:
+            # An input is one object. Anything else takes the reader's longer way, to its refusal.
+            is_object = len(arguments) == 1 and type(arguments[0]) is dict
+            numbered = msgspec.convert(arguments[0], requests.Input) if is_object else _read_input(arguments)
+            seat = _seat_of(session, hosted)
             sent = msgspec.convert(arguments[0], hosted.plugin.move_type, str_keys=True)
         except msgspec.ValidationError as error:
             raise Rejected("bad_argument", event="input", cause=error) from None
