@@ -4,6 +4,7 @@ from gameserver.game.actions import Action
 from gameserver.game.base import Outcome
 from gameserver.game.context import Context
 from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
+from gameserver.game.policy import Policy
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
@@ -16,6 +17,7 @@ __all__ = [
     "Host",
     "LiveRoom",
     "Outcome",
+    "Policy",
     "RealtimeGame",
     "Rejected",
     "Run",

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from random import Random
 from typing import Any
 
 import msgspec
 
 from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol1.requests import READERS, CreateGame, JoinRoom
 from gameserver.adapters.protocol1.session import Message as Outgoing
 from gameserver.adapters.protocol1.session import Session
 from gameserver.bots.levels import answer
@@ -16,11 +18,14 @@ from gameserver.game.actions import Action, tag_of
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.hub.batch import Batch
 from gameserver.hub.hub import Hub
 from gameserver.hub.placement import LocalPlacement
 from gameserver.hub.virtual_time import VirtualClock
 from gameserver.netcode.link import Message
 from gameserver.netcode.session import Netcode
+from gameserver.rooms.commands import Stake
+from gameserver.rooms.stakes import checked_amount
 from gameserver.rooms.timing import Timing
 
 __all__ = ["Table"]
@@ -75,6 +80,42 @@ class MemoryTransport:
         self._streamed.clear()
 
 
+class _Purses:
+    """Takes stakes from the sessions' profiles and returns them, as a server does in its database."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self._plugin = plugin
+        self._ids = count(1)
+        self._owners: dict[int, Session] = {}  # By the stake's id.
+        self._values: dict[int, int] = {}
+        self._unclaimed: set[int] = set()
+
+    def take_stake(self, session: Session, options: bytes, loadout: bytes | None) -> None:
+        plugin, before = self._plugin, session.profiles.get(self._plugin.name)
+        profile = plugin.profile(before)
+        amount = plugin.game.take_stake(profile, plugin.options(options), plugin.loadout(loadout))
+        session.stake = stake = Stake(next(self._ids), checked_amount(amount, "take_stake"))
+        session.profiles = {plugin.name: plugin.profiles.write(profile, before)}
+        self._owners[stake.id], self._values[stake.id] = session, stake.amount
+        self._unclaimed.add(stake.id)
+
+    def pay(self, batch: Batch) -> None:
+        """Return each stake that the room has released or has not claimed, and all of them once it has closed."""
+        changes = {stake: change for room in batch.stakes.values() for stake, change in room.items()}
+        self._values |= {stake: change.value for stake, change in changes.items()}
+        owed = self._unclaimed - changes.keys() | {stake for stake, change in changes.items() if change.released}
+        self._unclaimed = set()
+        for stake in list(self._owners):
+            if batch.closed or stake in owed:
+                self._return(self._owners.pop(stake), self._values.pop(stake))
+
+    def _return(self, session: Session, amount: int) -> None:
+        plugin, before = self._plugin, session.profiles.get(self._plugin.name)
+        profile = plugin.profile(before)
+        plugin.game.return_stake(profile, amount)
+        session.profiles, session.stake = {plugin.name: plugin.profiles.write(profile, before)}, None
+
+
 class Table:
     """A private match that has started. Humans have the first seats, and bots the rest.
 
@@ -91,7 +132,9 @@ class Table:
         options: Mapping[str, object] | None = None,
         loadouts: Sequence[Mapping[str, object] | None] = (),
         seed: int = 0,
+        profiles: Sequence[Any] = (),
     ) -> None:
+        """`profiles` has a `profile_type` for each of the first players. The others have a new account's."""
         plugin = Plugin(game)
         names = [f"Player {seat + 1}" for seat in range(players)] if isinstance(players, int) else list(players)
         if not names:
@@ -111,11 +154,11 @@ class Table:
             on_fault=self._faults.append,
         )
         self._adapter = Adapter(self._hub, plugins, plugin.name)
-        self._viewers: dict[int | None, MemoryTransport] = {
-            seat: MemoryTransport(self, seat + 1, name) for seat, name in enumerate(names)
-        }
-        self._viewers[None] = MemoryTransport(self, 0, "")
-        brought = dict(enumerate(loadouts))
+        self._purses = _Purses(plugin)
+        self._viewers: dict[int | None, MemoryTransport] = {None: MemoryTransport(self, 0, "")}
+        brought, owned = dict(enumerate(loadouts)), dict(enumerate(profiles))
+        for seat, name in enumerate(names):
+            self._viewers[seat] = self._new_player(seat, name, owned.get(seat))
         self.send(0, "create_game", {"options": options, "loadout": brought.get(0)})
         code = self.events(0)[-1][1]["code"]
         self._hosted = self._hub.find(code)
@@ -124,7 +167,8 @@ class Table:
                 self.send(seat, "join", {"code": code, "loadout": brought.get(seat)})
             else:
                 self.send(0, "add_bot", {"level": level, "loadout": brought.get(seat)})
-        self.send(None, "watch", code)
+        if self._hosted.room.record.policy.spectators:
+            self.send(None, "watch", code)
         self.send(0, "start_game")
 
     @property
@@ -146,6 +190,33 @@ class Table:
         """Each seat's place, once the match is over."""
         places = self._hosted.room.match.engine.places
         return places if places and None not in places else None
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the room has closed with no result."""
+        record = self._hosted.room.record
+        return record.phase == "closed" and record.seconds_played is None
+
+    def profile(self, seat: int) -> Any:
+        """A copy of that player's profile, with each stake taken or returned. `settle` is not applied."""
+        return self._plugin.profile(self._viewers[seat].session.profiles.get(self._plugin.name))
+
+    def join(self, name: str | None = None, *, profile: Any = None, loadout: Mapping[str, object] | None = None) -> int:
+        """Seat a newcomer at an open table, and give their seat."""
+        seat = len(self._hosted.room.seats)
+        player = self._new_player(seat, name or f"Player {seat + 1}", profile)
+        self._request(player.session, "join", {"code": self._hosted.code, "loadout": loadout})
+        self._viewers[seat] = player
+        return seat
+
+    def rejoin(self, seat: int, *, loadout: Mapping[str, object] | None = None) -> None:
+        """Bring back a player who has dropped, or who has left an open table."""
+        self.send(seat, "join", {"code": self._hosted.code, "loadout": loadout})
+
+    def drop(self, seat: int) -> None:
+        """Cut a player's connection. They are away, and have not left."""
+        self._adapter.disconnect(self._viewers[seat].session, self.now)
+        self._deliver()
 
     def act(self, seat: int, action: Action) -> None:
         fields = msgspec.to_builtins(action)
@@ -172,6 +243,12 @@ class Table:
         self._clock.advance(self._hub, seconds, self._after_timers)
         self._update_clients()
 
+    def _new_player(self, seat: int, name: str, profile: Any) -> MemoryTransport:
+        player = MemoryTransport(self, seat + 1, name)
+        if profile is not None:
+            player.session.profiles = {self._plugin.name: self._plugin.profiles.write(profile, None)}
+        return player
+
     def _after_timers(self) -> None:
         for search in self._hub.take_bot_searches():
             action = msgspec.msgpack.encode(answer(self._plugin, search.question))
@@ -187,13 +264,23 @@ class Table:
     def _request(self, session: Session, event: str, argument: object) -> Any:
         arguments = [msgspec.json.decode(msgspec.json.encode(argument))]
         try:
+            if self._plugin.takes_stakes and event in ("create_game", "join"):
+                self._take_stake(session, event, arguments)
             reply = self._adapter.request(session, event, arguments, self.now)
         finally:
             self._deliver()
         return reply and msgspec.json.decode(reply)
 
+    def _take_stake(self, session: Session, event: str, arguments: list[object]) -> None:
+        plugin, request = self._plugin, READERS[event].read(arguments)
+        assert isinstance(request, CreateGame | JoinRoom)
+        if isinstance(request, CreateGame):
+            self._purses.take_stake(session, plugin.read_options(request.options), plugin.read_loadout(request.loadout))
+        elif self._hosted.room.seats.held_by(session.account) is None:
+            self._purses.take_stake(session, self._hosted.room.record.options, plugin.read_loadout(request.loadout))
+
     def _deliver(self) -> None:
-        self._hub.take_batch()
+        self._purses.pay(self._hub.take_batch())
         for session, messages in self._adapter.outbox.take().messages.items():
             session.peer.deliver(messages)
         if self._faults:

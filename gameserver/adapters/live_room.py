@@ -77,6 +77,8 @@ class RouteRoom:
         if not hosted.is_open:
             raise Rejected("unknown_room")
         if not hub.note_visit(hosted, caller.id, self._driver.now()):
+            if hosted.room.seats.held_by(caller.id) is None:
+                hosted.plugin.profiles.check(self._profile)
             now = self._driver.admit()
             self._driver.wake()
             hub.prepare_join(hosted, Claimant(caller.id, self._address), now)

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from gameserver.game.faults import LimitError
+from gameserver.game.faults import LimitError, PluginError
 from gameserver.game.finite import has_non_finite
-from gameserver.game.plugin import PluginError
+from gameserver.rooms.room import Room
 
 CORE_KEYS = frozenset(
     [
@@ -26,6 +26,14 @@ MAX_VIEW_BYTES = 256 * 1024
 _split: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNKNOWN = msgspec.Raw()
+
+
+def seat_on_turn(room: Room, viewer: int | None) -> int | None:
+    """The acting seat that a viewer is told of: its own if it may act, and never another where turns are secret."""
+    acting = room.match.engine.acting
+    if viewer in acting:
+        return viewer
+    return acting[0] if acting and not room.record.policy.secret_turns else None
 
 
 class Views:

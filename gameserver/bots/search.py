@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.msgpack import encode
 
-from gameserver.game.context import Context, take_lines
+from gameserver.game.context import Context, take_announcements
 from gameserver.game.turns import TurnGame
 
 # A higher value tries seldom-visited actions more, and repeats good ones less.
@@ -52,7 +52,7 @@ def search(
         path = _select_and_expand(game, state, root, seat, ctx)
         rewards = _play_out(game, state, ctx)
         # Drop the chat lines that the rules wrote, or they would pile up.
-        take_lines(ctx)
+        take_announcements(ctx)
         for node in path:
             node.visits += 1
             node.total_reward += rewards[node.seat]

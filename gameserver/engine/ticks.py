@@ -9,12 +9,16 @@ from typing import Any, Self
 
 import msgspec
 
-from gameserver.engine.base import Engine, MakeContext, check_readable, store
+from gameserver.engine.base import Engine, MakeContext
 from gameserver.engine.clock import MatchClock
-from gameserver.game.context import Context, Line
-from gameserver.game.faults import Interrupted
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.engine.stored_state import StoredState, encode_readable_state
+from gameserver.game.announcements import Announcement
+from gameserver.game.context import Context
+from gameserver.game.faults import Interrupted, PluginError
+from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
 from gameserver.game.realtime import RealtimeGame
+from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import History, Sight, Stream
 from gameserver.netcode.inputs import InputQueue
 
@@ -39,13 +43,15 @@ class Counters(msgspec.Struct):
     tick: int = 0
     ids: int = 0
     """How many ids `ctx.new_id` has given."""
+    own_format: bool | None = None
+    """The state that is stored beside this came from the game's `dump`. Format 1 does not tell."""
 
 
 class TickEngine(Engine):
     """Tick n is due at n periods of match time, so lateness never adds up."""
 
     __slots__ = (
-        "_earlier_lines",
+        "_earlier_announcements",
         "_last_input",
         "_validates",
         "bot_hung",
@@ -59,8 +65,8 @@ class TickEngine(Engine):
 
     timer = "tick"
 
-    def __init__(self, plugin: Plugin, clock: MatchClock, make_context: MakeContext) -> None:
-        super().__init__(plugin, clock, make_context)
+    def __init__(self, plugin: Plugin, policy: Policy, clock: MatchClock, make_context: MakeContext) -> None:
+        super().__init__(plugin, policy, clock, make_context)
         assert isinstance(plugin.game, RealtimeGame)
         self.game: RealtimeGame[Any, Any] = plugin.game
         self.counters = Counters()
@@ -70,7 +76,7 @@ class TickEngine(Engine):
         self.window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
         self.history = History(2 * self.window + 1)
         self._last_input: dict[int, int] = {}  # By seat, the tick that took it.
-        self._earlier_lines: list[Line] = []  # Said in the contexts of earlier ticks, and not taken yet.
+        self._earlier_announcements: list[Announcement] = []  # Made in earlier ticks, and not taken yet.
         self.bot_hung = False
         """Set when `advance` ended early because a bot had to be interrupted. Its owner clears it."""
 
@@ -86,11 +92,11 @@ class TickEngine(Engine):
         self.state = self.game.setup(self._current_context())
         for seat in range(seats):
             self.add_seat(seat)
+        self.review(now)
 
     # Seats
 
     def add_seat(self, seat: int) -> None:
-        """Put a seat in the world: the next new one, or one that had left."""
         if seat == len(self.places):
             self.places.append(None)
         self.game.on_join(self.state, seat, self._current_context())
@@ -110,14 +116,21 @@ class TickEngine(Engine):
         return False
 
     def review(self, now: float) -> None:
-        """Only a tick can end a realtime match."""
+        """Only a tick can give a realtime match its result."""
+        self.cancelled = self.asked_to_cancel()
 
     # Inputs
+
+    def validate(self, seat: int, sent: Any) -> None:
+        """A `validate` that returns False refuses too."""
+        verdict: object = self.game.validate(self.state, seat, sent)  # type: ignore[func-returns-value]
+        if verdict is False:
+            raise Rejected("illegal_action")
 
     def queue_input(self, seat: int, sent: Any, source: InputSource | None) -> None:
         """Raises `Rejected` if the game refuses it. One with no source takes the place of any that wait."""
         if self._validates:
-            self.game.validate(self.state, seat, sent)
+            self.validate(seat, sent)
         queue = self.inputs[seat]
         if source is None:
             queue.put_unnumbered(sent)
@@ -136,6 +149,10 @@ class TickEngine(Engine):
         """The match time since the seat's last input, or else since this was first asked."""
         tick = self.counters.tick
         return (tick - self._last_input.setdefault(seat, tick)) * self.game.tick_seconds
+
+    def forget_last_input(self, seat: int) -> None:
+        """The time in which a player is away is not idle time."""
+        self._last_input.pop(seat, None)
 
     # Ticks
 
@@ -157,7 +174,7 @@ class TickEngine(Engine):
                 heard = True
                 self._last_input |= dict.fromkeys(inputs, self.counters.tick)
             self.step(inputs | bot_inputs if bot_inputs else inputs)
-            if self.result is not None:
+            if self.result is not None or self.cancelled:
                 break
         return heard
 
@@ -166,16 +183,19 @@ class TickEngine(Engine):
         if self.game.rewind_seconds:
             self.record_entities()
         if self._context is not None:
-            self._earlier_lines += super().take_lines()
+            self._earlier_announcements += super().take_announcements()
             self._context = None
         self.counters.tick += 1
-        self.game.step(self.state, inputs, self._current_context())
-        if (result := self.game.result(self.state)) is not None:
-            self._finish(result)
+        context = self._current_context()
+        self.game.step(self.state, inputs, context)
+        if context.cancelled:
+            self.cancelled = True
+        elif (result := self.game.result(self.state)) is not None:
+            self.finish(result)
 
-    def take_lines(self) -> list[Line]:
-        lines, self._earlier_lines = self._earlier_lines + super().take_lines(), []
-        return lines
+    def take_announcements(self) -> list[Announcement]:
+        earlier, self._earlier_announcements = self._earlier_announcements, []
+        return earlier + super().take_announcements()
 
     def record_entities(self) -> None:
         """Put the present tick in the history, unless it is there."""
@@ -203,14 +223,14 @@ class TickEngine(Engine):
         """A realtime state is checked with each checkpoint."""
 
     def dump(self) -> bytes:
-        state = store(self.game.dump, self.state)
-        check_readable(self.plugin.load, state)
+        state = encode_readable_state(self.plugin, self.state)
+        self.counters.own_format = self.plugin.has_own_format
         return msgspec.msgpack.encode((self.counters, state))
 
-    def load(self, stored: bytes, places: list[int | None]) -> None:
-        self.places = places
+    def _load_core(self, stored: bytes) -> StoredState:
         self.counters, state = msgspec.msgpack.decode(stored, type=tuple[Counters, bytes])
-        self.state = self.plugin.load(state)
+        own_format = self.counters.own_format
+        return StoredState(state, self.plugin.has_own_format if own_format is None else own_format)
 
     def take_over(self, broken: Self) -> None:
         """The world steps back to its checkpoint, but ticks and ids go on, so that clients need notice nothing."""
@@ -226,6 +246,7 @@ class TickEngine(Engine):
         if self._context is None:
             context = self._context = self._make_context(b":%d" % self.counters.tick)
             context.tick, context.new_id = self.counters.tick, self._new_id
+            context.now = self.counters.tick * self.game.tick_seconds
             context.rewind, context.rtt = self._rewind, self._rtt
         return self._context
 

@@ -1,39 +1,48 @@
 """What the rules may know and do beyond their own state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from random import Random
 from typing import Any
 
-Line = tuple[str, dict[str, object]]
-"""A system line for the chat: the code of its text, and the fields to fill in."""
+from gameserver.game.announcements import Announcement, Line, make_event, read_audience
 
 
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
 
     __slots__ = (
-        "_lines",
-        "_random",
-        "_seed",
-        "loadouts",
-        "names",
-        "new_id",
-        "options",
-        "rewind",
-        "rtt",
-        "seats",
-        "tick",
+        *("names", "seats", "options", "loadouts", "now", "teams", "profiles", "stakes", "cancelled"),
+        *("tick", "new_id", "rewind", "rtt", "_seed", "_random", "_announcements"),
     )
 
     def __init__(
-        self, names: Sequence[str], options: Any = None, seed: int | bytes = 0, loadouts: Sequence[Any] = ()
+        self,
+        names: Sequence[str],
+        options: Any = None,
+        seed: int | bytes = 0,
+        loadouts: Sequence[Any] = (),
+        *,
+        now: float = 0.0,
+        teams: Sequence[int] = (),
+        profiles: Sequence[Any] = (),
+        stakes: Sequence[int | None] = (),
     ) -> None:
         self.names = names
         self.seats = len(names)
         self.options = options
         self.loadouts = loadouts or [None] * len(names)
         """What each seat brought, as the game's `loadout_type`; None if it brought nothing."""
+        self.now = now
+        """The match time: seconds since the start, less pauses and outages."""
+        self.teams = teams or range(len(names))
+        """Each seat's team, from 0. Where the policy has no teams, each seat is its own."""
+        self.profiles = profiles or [None] * len(names)
+        """A copy of each seat's profile as it was at joining, after the stake; None for a bot."""
+        self.stakes = stakes or [None] * len(names)
+        """What `take_stake` took for each seat; None for a bot."""
+        self.cancelled = False
+        """Whether `cancel` has been called."""
         self.tick = 0
         """In a realtime game, the number of this tick. The first `step` has 1."""
         self.new_id: Callable[[], int] = count(1).__next__
@@ -44,7 +53,7 @@ class Context:
         """In a realtime game, a seat's round trip in seconds, as the server has measured it."""
         self._seed = seed
         self._random: Random | None = None
-        self._lines: list[Line] = []
+        self._announcements: list[Announcement] = []
 
     @property
     def random(self) -> Random:
@@ -56,10 +65,23 @@ class Context:
 
     def say(self, code: str, /, **fields: object) -> None:
         """Write a system line in the room's chat: the entry `code` of the game's `texts`, or else `code` itself."""
-        self._lines.append((code, fields))
+        self._announcements.append(Line(code, fields))
+
+    def tell(self, seats: Iterable[int], code: str, /, **fields: object) -> None:
+        """As `say`, for those seats only."""
+        self._announcements.append(Line(code, fields, read_audience(seats, self.seats, "ctx.tell")))
+
+    def emit(self, name: str, data: object, to: Iterable[int] | None = None) -> None:
+        """Send a `game_event` to some seats, or to everybody who is connected. It is no part of any view."""
+        audience = None if to is None else read_audience(to, self.seats, "ctx.emit")
+        self._announcements.append(make_event(name, data, audience))
+
+    def cancel(self) -> None:
+        """End the match, once this method of the rules has returned, with no result, rating or `settle`."""
+        self.cancelled = True
 
 
-def take_lines(ctx: Context) -> list[Line]:
-    """What the rules said since the last call."""
-    lines, ctx._lines = ctx._lines, []
-    return lines
+def take_announcements(ctx: Context) -> list[Announcement]:
+    """What the rules have said, told and emitted since the last call."""
+    announcements, ctx._announcements = ctx._announcements, []
+    return announcements

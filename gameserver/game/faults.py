@@ -1,6 +1,12 @@
-"""What the core raises when a game passes a limit of time or size."""
+"""What the core raises when a game breaks the contract, or passes a limit of time or size."""
 
-from gameserver.game.plugin import PluginError
+
+class PluginError(Exception):
+    """A game broke the contract. The message is for its author."""
+
+
+class LimitError(PluginError):
+    """The game made something that is too large, or that cannot be stored."""
 
 
 class Interrupted(BaseException):
@@ -8,7 +14,3 @@ class Interrupted(BaseException):
 
     It is not an `Exception`, so that a game's `except Exception` does not swallow it.
     """
-
-
-class LimitError(PluginError):
-    """The game made something that is too large, or that cannot be stored."""

@@ -11,6 +11,9 @@ import msgspec
 
 from gameserver.game.actions import Action, ActionReader, tag_of
 from gameserver.game.base import Game
+from gameserver.game.faults import PluginError
+from gameserver.game.hooks import find_hooks
+from gameserver.game.profiles import ProfileCodec
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
@@ -18,10 +21,6 @@ from gameserver.game.turns import TurnGame
 
 MAX_SEATS = 1024
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
-
-
-class PluginError(Exception):
-    """A game broke the contract. The message is for its author."""
 
 
 class Plugin:
@@ -32,20 +31,26 @@ class Plugin:
             raise PluginError(f"{kind!r} is not a subclass of TurnGame or RealtimeGame")
         _check_declarations(kind)
         self.realtime = issubclass(kind, RealtimeGame)
-        self._contract: type[Game] = RealtimeGame if self.realtime else TurnGame
-        self._state_type, self.move_type = _type_arguments(kind, self._contract)
+        self.contract: type[Game] = RealtimeGame if self.realtime else TurnGame
+        self.state_type, self.move_type = _type_arguments(kind, self.contract)
         self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name
+        self.hooks, self.warnings = find_hooks(self.game, self.contract)
         self.has_standing_room = self.overrides("standing_options")
+        self.has_own_clock = self.overrides("turn_deadline") or self.overrides("next_alarm")
+        self.takes_stakes = self.overrides("take_stake")
+        self.has_own_format = self.overrides("dump") or self.overrides("load")
         self.fewest_matched = max(kind.min_players, kind.min_humans)
         self.texts = Texts(kind.texts, language)
         self.readers = {} if self.realtime else {tag_of(a): ActionReader(a) for a in _action_kinds(self.move_type)}
-        self.states: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self._state_type)
+        self.dump: Callable[[Any], bytes] = self.game.dump if self.has_own_format else msgspec.msgpack.encode
+        self._states = None if self.has_own_format else msgspec.msgpack.Decoder(self.state_type)
         self.actions: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self.move_type)
-        self._profiles = msgspec.json.Decoder(kind.profile_type)
+        self.profiles = ProfileCodec(self.game, self.hooks)
         self._options = msgspec.json.Decoder(kind.options_type)
         self._loadouts = msgspec.json.Decoder(kind.loadout_type)
-        for member, decoder in (("profile_type", self._profiles), ("loadout_type", self._loadouts)):
+        for member in ("profile_type", "loadout_type"):
+            decoder = msgspec.json.Decoder(getattr(kind, member))
             try:
                 decoder.decode(msgspec.json.encode(decoder.decode(b"{}")))
             except msgspec.ValidationError as error:
@@ -59,11 +64,10 @@ class Plugin:
 
     def overrides(self, hook: str) -> bool:
         """Whether the game has its own version of an optional method of its contract."""
-        default = getattr(self._contract, hook, None)
-        return default is not None and getattr(type(self.game), hook) is not default
+        return hook in self.hooks
 
     def profile(self, stored: bytes | None) -> Any:
-        return self._profiles.decode(stored or b"{}")
+        return self.profiles.read(stored)
 
     def options(self, stored: bytes | str) -> Any:
         return self._options.decode(stored)
@@ -94,14 +98,13 @@ class Plugin:
         return stored
 
     def load(self, stored: bytes) -> Any:
-        """A realtime game's state, from its checkpoint."""
-        assert isinstance(self.game, RealtimeGame)
-        return self.game.load(stored, self._state_type)
+        """A state, from what `dump` made of it."""
+        return self.game.load(stored, self.state_type) if self._states is None else self._states.decode(stored)
 
     def copy(self, state: Any) -> Any:
         """The state as it would come back from storage."""
         try:
-            return self.states.decode(msgspec.msgpack.encode(state))
+            return self.load(self.dump(state))
         except (msgspec.ValidationError, TypeError, OverflowError, UnicodeError) as error:
             raise PluginError(f"the state does not survive storing: {error}") from error
 

@@ -56,6 +56,13 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
         """The ids of the entities that a seat may see, or None for all. The seat None is a spectator."""
         return None
 
+    def visible_area(self, state: S, seat: int | None) -> Sequence[tuple[float, float, float]] | None:
+        """The circles in which a seat sees entities, each as x, y and radius; None for all.
+
+        It also sees those that have no `x` and `y`, and those that `visible` names. The seat None is a spectator.
+        """
+        return None
+
     def validate(self, state: S, seat: int, sent: In) -> None:
         """Raise `Rejected` to refuse an input as it arrives. The state may move on before `step` gets it."""
 

@@ -36,6 +36,7 @@ ENGLISH = {
     "unknown_game": "There is no game called {game}. This server has: {games}",
     "bad_options": "Bad options: {cause}",
     "bad_loadout": "Bad loadout: {cause}",
+    "bad_profile": "This server cannot read your profile for {game}. It is kept as it is, for the operator to mend",
     "already_in_room": "You are already in a room",
     "already_searching": "You are already searching for a match",
     "not_searching": "You are not searching for a match",
@@ -53,6 +54,10 @@ ENGLISH = {
     "spectator": "Spectators can only watch",
     "not_leader": "Only the room's leader can do that",
     "private_only": "That is only possible in a private room",
+    "not_pausable": "This match cannot be paused",
+    "no_bots": "This room takes no bots",
+    "no_spectators": "That room takes no spectators",
+    "no_audience": "Nobody can hear you now",
     "too_few_players": "The game needs at least {count} players",
     "already_started": "The match has already started",
     "not_started": "The match has not started",
@@ -71,6 +76,7 @@ ENGLISH = {
     "player_joined": "{player} joined the room",
     "player_left": "{player} left the room",
     "player_idle": "{player} was idle, so a bot takes over",
+    "player_idle_out": "{player} was idle, and has lost the seat",
     "new_leader": "{player} is the new leader",
 }
 _PLACE = re.compile(r"\{(\w+)\}")

@@ -19,8 +19,8 @@ A = TypeVar("A", bound=Action)
 class TurnGame(Game, ABC, Generic[S, A]):
     """Rules over a state `S` and actions `A`. Seats are numbered from 0 in join order.
 
-    Only `apply`, `on_leave` and `on_rename` change the state, and all chance comes from `ctx.random`: that is
-    what lets the server rebuild a match from its journal.
+    Only `apply`, `on_alarm`, `on_join`, `on_leave` and `on_rename` change the state. All chance comes from `ctx.random`
+    and all time from `ctx.now`: that is what lets the server rebuild a match from its journal.
     """
 
     turn_seconds: ClassVar[float] = 30
@@ -34,7 +34,7 @@ class TurnGame(Game, ABC, Generic[S, A]):
 
     @abstractmethod
     def to_act(self, state: S) -> Sequence[int]:
-        """The seats that may act now: at least one until there is a result."""
+        """The seats that may act now: at least one until there is a result, but for an alarm or an open table."""
 
     @abstractmethod
     def legal_actions(self, state: S, seat: int) -> Sequence[A]:
@@ -65,8 +65,22 @@ class TurnGame(Game, ABC, Generic[S, A]):
         """The action to play for a seat whose time ran out. Asked again until that seat's turn is over."""
         return ctx.random.choice(self.legal_actions(state, seat))
 
+    def turn_deadline(self, state: S, seat: int) -> float | None:
+        """The match time at which a seat in `to_act` is late; None for never. It takes the place of `turn_seconds`."""
+        return None
+
+    def next_alarm(self, state: S) -> float | None:
+        """The match time at which `on_alarm` is to run, if any."""
+        return None
+
+    def on_alarm(self, state: S, ctx: Context) -> None:
+        """What happens with no move, such as the end of a phase. Afterwards `next_alarm` must be None or later."""
+
+    def on_join(self, state: S, seat: int, ctx: Context) -> None:
+        """At an open table, seat a player: the next new seat, or one that had left. Also after `setup`, for each."""
+
     def on_leave(self, state: S, seat: int, ctx: Context) -> None:
-        """Take out of the match a seat whose player left a private room. Without an override, a bot plays on."""
+        """Take out of the match a seat whose player has left, and which no bot takes."""
 
     def on_rename(self, state: S, seat: int, name: str) -> None:
         """A player has returned under a new name. Without an override, the seat keeps the old one."""
@@ -82,3 +96,10 @@ class TurnGame(Game, ABC, Generic[S, A]):
     def resample(self, state: S, seat: int, random: Random) -> S | None:
         """A copy of the state with all that the seat cannot see dealt anew; None if the game offers none."""
         return None
+
+    def dump(self, state: S) -> bytes:
+        """Override this and `load` for a state that msgspec cannot store, such as one with a library's objects."""
+        return msgspec.msgpack.encode(state)
+
+    def load(self, stored: bytes, kind: type[S]) -> S:
+        return msgspec.msgpack.decode(stored, type=kind)

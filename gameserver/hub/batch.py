@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from gameserver.rooms.results import Result
+from gameserver.rooms.stakes import StakeChange
 
 Entry = tuple[int, int, bytes]
 """A line of the journal: the room's id, the command's number, and its time with the command."""
@@ -72,9 +73,15 @@ class Batch(msgspec.Struct):
     snapshots: dict[int, tuple[int, float, bytes]] = {}
     """The number of the last command, the time and the snapshot."""
     openings: list[tuple[int, int, bytes]] = []
-    """The number of the command that began a turn match, and the snapshot after it."""
+    """The number of the command that began a turn match, or came last before its migration, and the snapshot."""
     results: list[tuple[int, str, float, Result]] = []
     """The game, the time and the result."""
+    forfeits: list[tuple[int, str, Result]] = []
+    """The game, and how to rate a match that somebody has quit, and that has then closed with no result."""
+    stakes: dict[int, dict[int, StakeChange]] = {}
+    """By the stake's id. A change may be one that is already stored."""
+    migrated: dict[int, int] = {}
+    """The version of its game that the room has been carried over to."""
     seats: dict[int, dict[int, bool | None]] = {}
     """For each account whose seat has changed: whether it is cut off from it, or None if it holds it no more."""
     closed: list[Closing] = []
@@ -87,11 +94,12 @@ class Batch(msgspec.Struct):
 
     def __bool__(self) -> bool:
         changes_a_room = self.entries or self.opened or self.snapshots or self.closed
-        return bool(changes_a_room or self.seats or self.sleeping or self.aside)
+        return bool(changes_a_room or self.seats or self.sleeping or self.aside or self.stakes)
 
     @property
     def finishers(self) -> set[int]:
-        standings = (standing for *_, result in self.results for standing in result.standings)
+        results = [result for *_, result in self.results] + [forfeit for *_, forfeit in self.forfeits]
+        standings = (standing for result in results for standing in result.standings)
         return {standing.account for standing in standings if standing.account is not None}
 
     def by_room(self) -> dict[int, "Batch"]:
@@ -109,9 +117,9 @@ class Batch(msgspec.Struct):
             batch_for(stored.id).opened.append(stored)
         for closing in self.closed:
             batch_for(closing.room).closed.append(closing)
-        for name in ("entries", "openings", "results"):
+        for name in ("entries", "openings", "results", "forfeits"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)
-        for name in ("snapshots", "seats", "sleeping", "aside", "given"):
+        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated"):
             for room, value in getattr(self, name).items():
                 getattr(batch_for(room), name)[room] = value

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import msgspec
 
 from gameserver.bots.levels import LEVELS, Question
-from gameserver.engine.base import store
+from gameserver.engine.stored_state import encode_state
 from gameserver.engine.turns import TurnEngine
-from gameserver.game.faults import Interrupted
-from gameserver.game.plugin import PluginError
+from gameserver.game.faults import Interrupted, PluginError
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.registry import Registry
 from gameserver.hub.rests import Rests
 from gameserver.rooms.commands import Act
+from gameserver.rooms.room import Room
 
 _encode = msgspec.msgpack.encode
 log = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ class BotSearch(NamedTuple):
     question: Question
     code: str
     room: int
-    seq: int
-    """The number of the room's last command, so that a late answer can be told from a fresh one."""
+    steps: int
+    """How many the room had taken, so that a late answer can be told from a fresh one."""
 
 
 class Bots:
@@ -41,6 +41,8 @@ class Bots:
 
     def move(self, hosted: HostedRoom, now: float) -> None:
         """The room's bot timer has fired."""
+        if self._was_overtaken(hosted, now):
+            return
         room = hosted.room
         number = _bot_to_act(hosted)
         level = room.seats[number].level
@@ -48,13 +50,12 @@ class Bots:
             self._play(hosted, number, None, now)
             return
         record = room.record
-        state, names = store(_encode, room.match.engine.state), [seat.name for seat in room.seats]
         seed = self._random.getrandbits(63)
         record.timers["bot"] = now + room.match.turns.game.turn_seconds
         if hosted.id not in self._searching:
             self._searching.add(hosted.id)
-            question = Question(hosted.plugin.name, level, state, number, names, record.options, seed)
-            self.searches.append(BotSearch(question, hosted.code, hosted.id, record.seq))
+            question = _question(room, number, level, seed, now)
+            self.searches.append(BotSearch(question, hosted.code, hosted.id, record.steps))
         self._registry.review(hosted, now)
 
     def answer(self, search: BotSearch, action: bytes | None, now: float) -> None:
@@ -63,12 +64,22 @@ class Bots:
         hosted = self._registry.awake.get(search.code)
         if hosted is None or hosted.id != search.room:
             return
+        self._registry.catch_up(hosted, now)
         record = hosted.room.record
-        if record.phase == "playing" and record.seq == search.seq:
+        if not hosted.is_open:
+            return
+        if record.phase == "playing" and record.steps == search.steps:
             self._play(hosted, _bot_to_act(hosted), action, now)
         elif "bot" in record.timers:
             record.timers["bot"] = now
             self._registry.review(hosted, now)
+
+    def _was_overtaken(self, hosted: HostedRoom, now: float) -> bool:
+        """An alarm or a deadline that is due comes first. If a bot is still to move, its timer then fires again."""
+        if not hosted.room.match.is_due(now):
+            return False
+        self._registry.catch_up(hosted, now)
+        return True
 
     def _play(self, hosted: HostedRoom, number: int, found: bytes | None, now: float) -> None:
         registry, room = self._registry, hosted.room
@@ -100,6 +111,23 @@ class Bots:
                     self._rests.begin(plugin.name, now)
                     return None
         return _validated(engine, number, _encode(engine.random_action(number, self._random)))
+
+
+def _question(room: Room, seat: int, level: str, seed: int, now: float) -> Question:
+    record, plugin = room.record, room.plugin
+    return Question(
+        plugin.name,
+        level,
+        encode_state(plugin, room.match.engine.state),
+        seat,
+        [each.name for each in record.seats],
+        record.options,
+        seed,
+        now=record.clock.time(now),
+        teams=record.teams or [],
+        stakes=[None if each.stake is None else each.stake.amount for each in record.seats],
+        profiles=[(each.profile or b"") if each.holder != "bot" else None for each in record.seats],
+    )
 
 
 def _validated(engine: TurnEngine, seat: int, action: bytes) -> bytes:

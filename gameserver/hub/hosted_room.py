@@ -12,7 +12,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, Closing
 from gameserver.hub.observers import Observers
-from gameserver.rooms import commands, events
+from gameserver.rooms import commands, departures, events
 from gameserver.rooms.commands import Command
 from gameserver.rooms.room import Room
 from gameserver.rooms.snapshots import load_snapshot, take_snapshot
@@ -71,7 +71,7 @@ class HostedRoom:
         self._snapshot, self._tail = snapshot, tail
         self._faults = self._errors = 0
         self._hit_a_limit = False
-        self.room = self._rebuild()
+        self.room = self._rebuild(whole=True)
         """A fault replaces it, so do not keep it."""
         record = self.room.record
         self.id, self.code = record.id, record.code
@@ -111,6 +111,8 @@ class HostedRoom:
             seat_lost = room.tick(now, random, with_bots=with_bots)
             self.observers.notify(events.Ticked())
             if seat_lost or room.record.phase != "playing" or self._needs_checkpoint(now):
+                # A realtime match's stakes are valued with its checkpoints, since a crash takes it back to the last.
+                room.match.stakes.revalue()
                 self._store(None, batch)
         except BaseException as error:
             self.fault(error, "a tick", now, batch, unavoidable=False)
@@ -127,6 +129,17 @@ class HostedRoom:
             except BaseException as error:
                 self.note_error(error, "a snapshot")
                 self.failure = f"{self.plugin.name} gave no snapshot: {error}"
+
+    def save_migrated(self, batch: Batch) -> None:
+        """Store the room as one of today's version. Its replay begins here. This runs game code."""
+        record, stakes = self.room.record, self.room.match.stakes
+        stakes.restate()
+        if record.phase == "playing":
+            stakes.revalue()
+        self._store(None, batch)
+        batch.migrated[self.id] = self.plugin.game.version
+        if record.phase == "playing" and not self.plugin.realtime:
+            batch.openings.append((self.id, record.seq, self._snapshot))
 
     def note_error(self, error: BaseException, step: str) -> None:
         """The game failed in a step that only reads its state. Nothing has changed, so it is no fault of the room."""
@@ -175,6 +188,8 @@ class HostedRoom:
         starts = in_lobby and record.started_at is not None
         ends = record.seconds_played is not None and not self._has_result
         is_due = len(self._tail) + 1 >= SNAPSHOT_EVERY
+        # The journal of a realtime room lacks its ticks, and so could not account for a stake's value.
+        is_due |= self.plugin.realtime and bool(room.match.stakes.changes)
         entry = _encode((now, command))
         if starts or ends or is_due or record.phase == "closed":
             self._store(entry, batch)
@@ -186,6 +201,12 @@ class HostedRoom:
     def _append(self, entry: bytes, batch: Batch) -> None:
         self._tail.append(entry)
         batch.entries.append((self.id, self.room.record.seq, entry))
+        if self.plugin.takes_stakes:
+            self._store_stakes(batch)
+
+    def _store_stakes(self, batch: Batch) -> None:
+        if changes := self.room.match.stakes.take_changes():
+            batch.stakes.setdefault(self.id, {}).update(changes)
 
     def _store(self, entry: bytes | None, batch: Batch) -> None:
         """Store a snapshot, or that the room has closed, and the result if there is a new one."""
@@ -197,6 +218,7 @@ class HostedRoom:
         # Nothing below can fail, so a step is in the batch whole or not at all.
         if entry is not None:
             self._append(entry, batch)
+        self._store_stakes(batch)
         if snapshot is not None:
             self._snapshot, self._tail, self._checkpoint_at = snapshot, [], record.now
             batch.snapshots[self.id] = record.seq, record.now, snapshot
@@ -206,6 +228,8 @@ class HostedRoom:
         if record.phase == "closed":
             replayable = record.started_at is not None and not self.plugin.realtime
             batch.closed.append(Closing(self.id, self.code, record.now, keep=replayable))
+            if not self._has_result and (forfeit := departures.forfeit(record)) is not None:
+                batch.forfeits.append((self.id, self.plugin.name, forfeit))
 
     def _needs_checkpoint(self, now: float) -> bool:
         seen = self.room.record.seats or self.looked_at >= self._checkpoint_at
@@ -230,15 +254,13 @@ class HostedRoom:
         rebuilt.take_over(self.room)
         self.room = rebuilt
 
-    def _rebuild(self) -> Room:
-        room = load_snapshot(self.plugin, self._snapshot, self._timing, self.observers.notify)
+    def _rebuild(self, *, whole: bool = False) -> Room:
+        room = load_snapshot(self.plugin, self._snapshot, self._timing, self.observers.notify, whole=whole)
         self.observers.muted = True
         try:
             for entry in self._tail:
                 now, command = read_entry(entry)
-                # Rules that have changed without a new version show here.
-                room.check(command)
-                room.handle(command, now)
+                room.replay(command, now)
         finally:
             self.observers.muted = False
         return room

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from gameserver.engine.ticks import InputSource
+from gameserver.game.announcements import Audience, read_audience
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, RefusedWrite, StoredRoom
@@ -23,8 +24,10 @@ from gameserver.hub.registry import Registry
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
 from gameserver.hub.rests import Rests
 from gameserver.hub.standing import StandingRooms
-from gameserver.rooms import commands, events
+from gameserver.rooms import commands
 from gameserver.rooms.commands import Command
+from gameserver.rooms.policy import RoomPolicy
+from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 
 MAX_CHAT = 240
@@ -38,6 +41,19 @@ T = TypeVar("T")
 
 def _ignore(_: object) -> None:
     pass
+
+
+def _audience_of(room: Room, seat: int) -> Audience:
+    """Who hears the seat now, itself included."""
+    if room.record.phase != "playing" or not room.plugin.overrides("chat_audience"):
+        return None
+    given = room.plugin.game.chat_audience(room.match.engine.state, seat)
+    if given is None:
+        return None
+    hearers = read_audience(given, len(room.seats), "chat_audience")
+    if not hearers:
+        raise Rejected("no_audience")
+    return tuple(sorted({seat, *hearers}))
 
 
 class Hub:
@@ -72,7 +88,7 @@ class Hub:
         self._registry = Registry(timing, random, placement, self._no_shows, on_fault)
         self._capacity = Capacity(self._registry, placement, max_rooms, limit_shares=limit_shares)
         self._matchmaker = Matchmaker(self._registry, self._capacity, placement, self._no_shows, timing.search)
-        self._standing = StandingRooms(self._registry, placement, plugins, random)
+        self._standing = StandingRooms(self._registry, placement, plugins, timing, random)
         self._bots = Bots(self._registry, random, self._bot_rests)
         self._ticks = self._late_ticks = 0
 
@@ -122,11 +138,13 @@ class Hub:
     # In a room
 
     def open_private_room(self, plugin: Plugin, options: bytes, claimant: Claimant, now: float) -> HostedRoom:
+        policy = self._registry.policy_for(plugin, options, "private")
         self._capacity.make_space(plugin, claimant, now)
-        return self._registry.open(plugin, options, "private", now, opened_from=claimant.address)
+        return self._registry.open(plugin, options, "private", policy, now, opened_from=claimant.address)
 
     def prepare_join(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
         """Refuse a join, or make sure that the account may have one more seat."""
+        self._catch_up(hosted, now)
         room, account = hosted.room, claimant.account
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
@@ -149,13 +167,15 @@ class Hub:
         if hosted.is_open:
             self._registry.run(hosted, command, now)
 
-    def chat(self, hosted: HostedRoom, seat: int, typed: str) -> None:
+    def chat(self, hosted: HostedRoom, seat: int, typed: str, now: float) -> None:
         text = typed.strip()
         if not 1 <= len(text) <= MAX_CHAT:
             raise Rejected("bad_chat", limit=MAX_CHAT)
-        for observer in hosted.observers.all:
-            observer.notify(events.Chatted(seat, text))
-            observer.commit()
+        self._catch_up(hosted, now)
+        if hosted.room.seats[seat].holder != "player":
+            raise Rejected("seat_lost")
+        audience = self.inspect(hosted, "chat_audience", lambda: _audience_of(hosted.room, seat), now)
+        self.run(hosted, commands.Chat(seat, text, audience), now)
 
     def submit_input(self, hosted: HostedRoom, seat: int, sent: Any, source: InputSource | None, now: float) -> None:
         """Queue an input for a realtime room's next tick. Inputs are not commands, and are not journaled."""
@@ -170,7 +190,7 @@ class Hub:
 
     def note_visit(self, hosted: HostedRoom, account: int, now: float) -> bool:
         """A player has come by HTTP. False if that takes a `Join`."""
-        return hosted.room.note_visit(account, now)
+        return hosted.room.absences.note_visit(account, now)
 
     def note_look(self, hosted: HostedRoom, now: float) -> None:
         """One of the game's routes reads the room, and may change its state."""
@@ -193,6 +213,11 @@ class Hub:
         if hosted.is_open:
             self._registry.postpone_sleep(hosted, now)
 
+    def _catch_up(self, hosted: HostedRoom, now: float) -> None:
+        self._registry.catch_up(hosted, now)
+        if not hosted.is_open:
+            raise Rejected("match_over")
+
     def _game_error(self, hosted: HostedRoom, error: BaseException, step: str, now: float) -> Rejected:
         hosted.note_error(error, step)
         self._registry.review(hosted, now)
@@ -200,8 +225,11 @@ class Hub:
 
     # Searching
 
-    def check_search(self, plugin: Plugin, claimant: Claimant, now: float) -> None:
+    def check_search(self, plugin: Plugin, options: bytes, claimant: Claimant, now: float) -> RoomPolicy:
+        """Refuse a search, or give the policy of the room that it would open."""
+        policy = self._registry.policy_for(plugin, options, "public")
         self._capacity.check_opening(plugin, claimant, now)
+        return policy
 
     def search(self, search: Search, now: float) -> None:
         self._matchmaker.add(search, now)

@@ -101,7 +101,7 @@ class Matchmaker:
     def _open_room(self, group: list[Search], now: float) -> None:
         first = group[0]
         invited = [search.account for search in group]
-        hosted = self._registry.open(first.plugin, first.options, "public", now, invited=invited)
+        hosted = self._registry.open(first.plugin, first.options, "public", first.policy, now, invited=invited)
         # Run the match on its first player's node. Otherwise the queue's node would run them all.
         if (node := self._placement.node_for_match(first.plugin, first.node)) is not None:
             self._registry.give(hosted, node)

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Protocol
 
 from gameserver.game.plugin import Plugin
+from gameserver.rooms.policy import RoomPolicy
 
 # The uncertainty of a newcomer's rating.
 CLOSE_SKILL = 25 / 3
@@ -22,6 +23,7 @@ class SearchListener(Protocol):
 class Search:
     plugin: Plugin
     options: bytes
+    policy: RoomPolicy
     account: int
     skill: float
     """Above or below a newcomer's."""

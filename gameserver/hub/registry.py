@@ -1,10 +1,12 @@
 """The rooms that are awake: how they enter memory, take commands, and leave it again."""
 
+import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from random import Random
 
+from gameserver.game.faults import PluginError
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, Closing, RefusedWrite, Sleep, StoredRoom
@@ -14,17 +16,20 @@ from gameserver.hub.placement import Placement
 from gameserver.hub.quarantine import Quarantine
 from gameserver.hub.seat_index import SeatIndex
 from gameserver.hub.timers import Timers
-from gameserver.rooms.commands import Act, Command, Recover
+from gameserver.rooms.commands import Act, Cancel, Command, Drop, Expire, Hold, Leave, Recover, Remove
 from gameserver.rooms.lifetime import keep_open
-from gameserver.rooms.policy import RoomKind, default_policy
+from gameserver.rooms.policy import RoomKind, RoomPolicy, choose_policy
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.snapshots import first_snapshot
 from gameserver.rooms.timing import Timing
+from gameserver.rooms.upgrades import can_run, migrate_snapshot
 
 # A room stays awake for a timer that is due within this time.
 SOON_SECONDS = 60
 # A sleeping room's outage is worked out from two clocks, which may differ by a little.
 SHORTEST_OUTAGE_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
 
 
 class Registry:
@@ -65,11 +70,23 @@ class Registry:
 
     # Entering memory
 
+    def policy_for(self, plugin: Plugin, options: bytes, kind: RoomKind) -> RoomPolicy:
+        """For a room that is about to open. Raises `Rejected`."""
+        try:
+            return choose_policy(plugin, options, kind, self._timing)
+        except Rejected:
+            raise
+        except BaseException as error:
+            log.error("%s failed on room_policy", plugin.name, exc_info=error)
+            self._on_fault(error)
+            raise Rejected("game_error") from None
+
     def open(
         self,
         plugin: Plugin,
         options: bytes,
         kind: RoomKind,
+        policy: RoomPolicy,
         now: float,
         *,
         invited: Iterable[int] = (),
@@ -82,7 +99,6 @@ class Registry:
         code = code or self._placement.take_code(self._random)
         seed = self._random.randbytes(32)
         self._placement.keep_code(code)
-        policy = default_policy(plugin, kind, self._timing)
         record = RoomRecord(room_id, code, seed, options, kind, policy, now, invited=list(invited), run=run)
         keep_open(record, self._timing)
         if policy.reserves_seats:
@@ -99,6 +115,10 @@ class Registry:
         if stored.asleep:
             self.batch.sleeping[stored.id] = None
             self.sleeping[stored.game] = max(0, self.sleeping[stored.game] - 1)
+        migrates = plugin is not None and stored.version != plugin.game.version and can_run(plugin, stored.version)
+        if migrates and stored.has_result:
+            self._close_finished(stored, now)
+            return
         hosted = self._load(stored, plugin)
         if isinstance(hosted, str):
             self.quarantine.add(stored.id, stored.code, hosted, _aside_since(stored, now), self.batch)
@@ -106,8 +126,7 @@ class Registry:
         record = hosted.room.record
         if stored.has_result and record.seconds_played is None:
             # Format 1 took no snapshot at the end, and these rules do not replay the same. The result stands.
-            self.batch.closed.append(Closing(stored.id, stored.code, now, keep=True))
-            self._placement.release_code(stored.code)
+            self._close_finished(stored, now)
             return
         self._enter(hosted)
         stopped_at = record.now if stored.stopped_at is None else max(record.now, stored.stopped_at)
@@ -120,20 +139,31 @@ class Registry:
         else:
             self.run(hosted, Recover(now - stopped_at, restarted=restarted and not stored.asleep), now)
 
+    def _close_finished(self, stored: StoredRoom, now: float) -> None:
+        self.batch.closed.append(Closing(stored.id, stored.code, now, keep=True))
+        self._placement.release_code(stored.code)
+
     def _load(self, stored: StoredRoom, plugin: Plugin | None) -> HostedRoom | str:
         """The room, or why it cannot run."""
         if plugin is None:
             return f"the game {stored.game} is not loaded"
-        if plugin.game.version != stored.version:
+        if not can_run(plugin, stored.version):
             return f"it was stored by version {stored.version} of {stored.game}, not {plugin.game.version}"
         if stored.code in self.awake:
             return "a later run has its code"
+        snapshot, migrates = stored.snapshot, stored.version != plugin.game.version
         try:
-            hosted = HostedRoom(plugin, self._timing, stored.snapshot, stored.entries, self._on_fault)
+            if migrates:
+                snapshot = migrate_snapshot(plugin, snapshot, stored.version, self._timing)
+            hosted = HostedRoom(plugin, self._timing, snapshot, stored.entries, self._on_fault)
+            record = hosted.room.record
+            if record.phase == "closed" or (record.seconds_played is not None and not stored.has_result):
+                return f"{stored.game} replays it to an end that it never had"
+            if migrates:
+                hosted.save_migrated(self.batch)
         except BaseException as error:
-            return f"{stored.game} cannot replay it: {error!r}"
-        if hosted.room.record.seconds_played is not None and not stored.has_result:
-            return f"{stored.game} replays it to an end that it never had"
+            step = f"migrate it from version {stored.version}" if migrates else "replay it"
+            return f"{stored.game} cannot {step}: {error if isinstance(error, PluginError) else repr(error)}"
         return hosted
 
     def _enter(self, hosted: HostedRoom) -> None:
@@ -145,6 +175,8 @@ class Registry:
 
     def run(self, hosted: HostedRoom, command: Command, now: float) -> bool:
         """Whether the command took place. If the game failed on it, it was undone. Raises `Rejected`."""
+        if hosted.plugin.has_own_clock and not self._still_applies(hosted, command, now):
+            return True
         if type(command) is Act:
             done = hosted.run(command, now, self.batch)
             self.moves += done
@@ -156,6 +188,25 @@ class Registry:
                 self._note_turnout(hosted, now)
         self.review(hosted, now)
         return done
+
+    def catch_up(self, hosted: HostedRoom, now: float) -> None:
+        """Run the alarms and deadlines that are due, for a game that keeps its own time."""
+        while hosted.is_open and hosted.room.match.is_due(now):
+            self.run(hosted, Expire("turn"), now)
+
+    def _still_applies(self, hosted: HostedRoom, command: Command, now: float) -> bool:
+        """What is due runs before any command, and may close the room or take the sender's seat."""
+        # A timer fires in its order anyway, and an outage is given back before anything can be due.
+        if isinstance(command, Expire | Recover) or not hosted.room.match.is_due(now):
+            return True
+        number = getattr(command, "seat", None)
+        holder = None if number is None else hosted.room.seats[number].holder
+        self.catch_up(hosted, now)
+        if hosted.is_open and (number is None or hosted.room.seats[number].holder == holder):
+            return True
+        if isinstance(command, Leave | Remove | Drop | Hold | Cancel):
+            return False
+        raise Rejected("seat_lost" if hosted.is_open else "match_over")
 
     def review(self, hosted: HostedRoom, now: float) -> None:
         """After anything has happened to a room: schedule it, or let it go."""
@@ -169,7 +220,9 @@ class Registry:
 
     def _note_turnout(self, hosted: HostedRoom, now: float) -> None:
         record = hosted.room.record
-        if record.policy.reserves_seats and record.phase != "lobby":
+        # An open table starts without waiting for all who were invited.
+        still_expected = record.policy.open_table and record.started_at is not None
+        if record.policy.reserves_seats and record.phase != "lobby" and not still_expected:
             came = [seat.account for seat in record.seats if seat.account is not None]
             missed = [account for account in (*record.invited, *record.declined) if account not in came]
             if missed:

@@ -15,6 +15,8 @@ from gameserver.hub.placement import Placement
 from gameserver.hub.registry import Registry
 from gameserver.hub.rests import Rests
 from gameserver.rooms.commands import Begin, Cancel
+from gameserver.rooms.policy import choose_policy
+from gameserver.rooms.timing import Timing
 
 # After a run that the game's own fault has ended, the next begins this much later.
 RETRY_SECONDS = 10
@@ -25,12 +27,15 @@ log = logging.getLogger(__name__)
 class StandingRooms:
     """A game has only one, and it is the operator's choice, so it is opened even on a full server."""
 
-    def __init__(self, registry: Registry, placement: Placement, plugins: Mapping[str, Plugin], random: Random) -> None:
+    def __init__(
+        self, registry: Registry, placement: Placement, plugins: Mapping[str, Plugin], timing: Timing, random: Random
+    ) -> None:
         self.rooms: dict[str, HostedRoom] = {}
         """By game."""
         self._registry = registry
         self._placement = placement
         self._plugins = plugins
+        self._timing = timing
         self._random = random
         self._rests = Rests()
         self._latest_runs: dict[str, int] = {}
@@ -91,13 +96,14 @@ class StandingRooms:
             return None
         try:
             options = plugin.read_options(msgspec.to_builtins(plugin.game.standing_options(previous, self._random)))
+            policy = choose_policy(plugin, options, "standing", self._timing)
         except BaseException as error:
-            log.error("%s gave no options for its standing room", plugin.name, exc_info=error)
+            log.error("%s gave no options or no policy for its standing room", plugin.name, exc_info=error)
             if isinstance(error, Interrupted):
                 self._open_at[plugin.name] = self._rests.begin(plugin.name, now)
             return None
         run = self._latest_runs.get(plugin.name, 0) + 1
-        hosted = self._registry.open(plugin, options, "standing", now, run=run, code=code)
+        hosted = self._registry.open(plugin, options, "standing", policy, now, run=run, code=code)
         if not self._registry.run(hosted, Begin(), now):
             if hosted.is_open:
                 self._registry.run(hosted, Cancel(), now)

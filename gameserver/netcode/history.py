@@ -6,9 +6,8 @@ from typing import Any
 
 import msgspec
 
-from gameserver.game.faults import LimitError
+from gameserver.game.faults import LimitError, PluginError
 from gameserver.game.finite import has_non_finite
-from gameserver.game.plugin import PluginError
 from gameserver.netcode.blend import Entity, around, blend
 
 MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024

@@ -9,11 +9,18 @@ from typing import Literal
 import msgspec
 
 Timer = Literal["join", "turn", "bot", "pause", "grace", "idle", "tick"]
-"""`grace` is the time at which an excuse for a player's absence runs out."""
+"""`grace` is the time at which an absent player's excuse, or their time to return, runs out."""
 
 
 class _Command(msgspec.Struct, array_like=True):
     pass
+
+
+class Stake(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What `take_stake` has taken out of a profile, and the id of the row that stands for it."""
+
+    id: int
+    amount: int
 
 
 class Join(_Command, tag="join"):
@@ -24,6 +31,7 @@ class Join(_Command, tag="join"):
     profile: bytes | None
     by_http: bool = False
     loadout: bytes | None = None
+    stake: Stake | None = None
 
 
 class Leave(_Command, tag="leave"):
@@ -78,6 +86,15 @@ class Act(_Command, tag="act"):
     action: bytes
 
 
+class Chat(_Command, tag="chat"):
+    """It is no step of the match, so the commands after it draw the same numbers as they would without it."""
+
+    seat: int
+    text: str
+    to: tuple[int, ...] | None = None
+    """The seats that hear it, its own among them. None is everybody."""
+
+
 class Expire(_Command, tag="expire"):
     timer: Timer
 
@@ -104,5 +121,19 @@ class Cancel(_Command, tag="cancel"):
 
 
 Command = (
-    Join | Leave | Remove | Drop | Hold | Start | Begin | AddBot | Pause | Act | Expire | Recover | Resume | Cancel
+    Join
+    | Leave
+    | Remove
+    | Drop
+    | Hold
+    | Start
+    | Begin
+    | AddBot
+    | Pause
+    | Act
+    | Chat
+    | Expire
+    | Recover
+    | Resume
+    | Cancel
 )

@@ -1,19 +1,45 @@
 """Makes the `Context` that the rules get in each command and each tick."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.seats import Seat
+
+
+class _Profiles(Sequence[Any]):
+    """Few moves read a profile, so each is decoded when it is asked for."""
+
+    __slots__ = ("_plugin", "_seats")
+
+    def __init__(self, plugin: Plugin, seats: list[Seat]) -> None:
+        self._plugin = plugin
+        self._seats = seats
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        seat = self._seats[index]
+        return None if seat.holder == "bot" or seat.account is None else self._plugin.profile(seat.profile)
 
 
 class Contexts:
-    __slots__ = ("_loadouts", "_names", "_options", "_plugin", "_record")
+    __slots__ = ("_loadouts", "_names", "_options", "_plugin", "_profiles", "_record", "_stakes", "_teams")
 
     def __init__(self, plugin: Plugin, record: RoomRecord) -> None:
         self._plugin = plugin
         self._record = record
         self._options = plugin.options(record.options)
+        self._profiles = _Profiles(plugin, record.seats)
         self._names: list[str] | None = None
         self._loadouts: list[bytes | None] = []  # Empty if no seat has one.
+        self._teams: tuple[int, ...] = ()
+        self._stakes: tuple[int | None, ...] = ()
 
     def seats_changed(self) -> None:
         self._names = None
@@ -22,9 +48,24 @@ class Contexts:
         """Each command draws from a seed of its own, so no snapshot has to hold a generator's state."""
         record = self._record
         if self._names is None:
-            self._names = [seat.name for seat in record.seats]
-            loadouts = [seat.loadout for seat in record.seats]
-            self._loadouts = loadouts if any(loadouts) else []
+            self._names = self._read_seats()
         # The rules get copies, since they may keep or change them.
         brought = [self._plugin.loadout(stored) for stored in self._loadouts] if self._loadouts else ()
-        return Context(self._names.copy(), self._options, b"%b:%d%b" % (record.seed, record.seq, salt), brought)
+        return Context(
+            self._names.copy(),
+            self._options,
+            b"%b:%d%b" % (record.seed, record.seq - record.chats, salt),
+            brought,
+            now=record.clock.time(record.now),
+            teams=self._teams,
+            profiles=self._profiles,
+            stakes=self._stakes,
+        )
+
+    def _read_seats(self) -> list[str]:
+        seats = self._record.seats
+        loadouts = [seat.loadout for seat in seats]
+        self._loadouts = loadouts if any(loadouts) else []
+        self._teams = tuple(number if seat.team is None else seat.team for number, seat in enumerate(seats))
+        self._stakes = tuple(None if seat.stake is None else seat.stake.amount for seat in seats)
+        return [seat.name for seat in seats]

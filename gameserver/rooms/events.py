@@ -8,14 +8,15 @@ from collections.abc import Callable
 import msgspec
 
 from gameserver.engine.base import Change
-from gameserver.game.context import Line
+from gameserver.game.announcements import Announcement, Audience
+from gameserver.rooms.chat import StoredLine
 
 
 class _Event(msgspec.Struct, gc=False):
     pass
 
 
-# For everybody
+# For everybody, but where an event or an announcement has an audience of its own
 
 
 class SeatTaken(_Event):
@@ -27,15 +28,15 @@ class SeatFreed(_Event):
 
 
 class Announced(_Event):
-    """A system line for the chat."""
+    """What the core or the rules have to say, apart from any change to the match."""
 
-    code: str
-    fields: dict[str, object]
+    announcements: list[Announcement]
 
 
 class Chatted(_Event):
     seat: int
     text: str
+    to: Audience
 
 
 class MatchStarting(_Event):
@@ -44,26 +45,33 @@ class MatchStarting(_Event):
 
 class MatchSetUp(_Event):
     changes: set[Change]
-    lines: list[Line]
+    announcements: list[Announcement]
 
 
 class MatchChanged(_Event):
     """The state may be new, and so is what `changes` lists. The match may have ended with it."""
 
     changes: set[Change]
-    lines: list[Line]
+    announcements: list[Announcement]
 
 
 class TooFewRemain(_Event):
     """A departure has left the match unable to go on. `RoomClosed` follows."""
 
     changes: set[Change]
-    lines: list[Line]
+    announcements: list[Announcement]
+
+
+class MatchAborted(_Event):
+    """The rules have called `ctx.cancel`. `RoomClosed` follows."""
+
+    changes: set[Change]
+    announcements: list[Announcement]
 
 
 class MatchEnded(_Event):
     changes: set[Change]
-    lines: list[Line]
+    announcements: list[Announcement]
 
 
 class Ticked(_Event):
@@ -87,6 +95,8 @@ class PlayerReturned(_Event):
     """A connection has come to a seat that its account already held."""
 
     seat: int
+    missed: list[StoredLine]
+    """The lines that were for only some seats, this one among them, while it was away."""
 
 
 class LeadPassed(_Event):
@@ -116,6 +126,7 @@ Event = (
     | MatchSetUp
     | MatchChanged
     | TooFewRemain
+    | MatchAborted
     | MatchEnded
     | Ticked
     | PauseChanged

@@ -66,7 +66,7 @@ def upgrade(plugin: Plugin, snapshot: bytes, timing: Timing) -> tuple[RoomRecord
         seed=old.seed,
         options=old.options,
         kind=kind,
-        policy=default_policy(plugin, kind, timing),
+        policy=msgspec.structs.replace(default_policy(plugin, kind, timing), bot_covers=False),
         now=old.now,
         invited=old.matched,
         run=old.run,

@@ -9,8 +9,11 @@ from gameserver.rooms.timing import Timing
 def keep_open(record: RoomRecord, timing: Timing) -> None:
     """A human has done something, so the room is not abandoned."""
     seconds = record.policy.abandon_seconds
-    if seconds is not None:
-        record.timers["idle"] = record.now + (timing.linger if record.phase == "finished" else seconds)
+    record.kept_open_at = record.now
+    if record.phase == "finished" and record.policy.lingers:
+        record.timers["idle"] = record.now + timing.linger
+    elif seconds is not None:
+        record.timers["idle"] = record.now + seconds
 
 
 def disconnect(record: RoomRecord, seat: Seat, emit: Emit) -> None:

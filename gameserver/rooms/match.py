@@ -1,31 +1,37 @@
 """A room's running match: it joins the seats to the engine, and keeps the match clock."""
 
+import math
 from random import Random
 from typing import Any
 
 from gameserver.engine.base import Change, Engine
 from gameserver.engine.ticks import TickEngine
 from gameserver.engine.turns import TurnEngine
-from gameserver.game.context import Line
+from gameserver.game.announcements import Announcement, Line
 from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms import events
+from gameserver.rooms import departures, events
+from gameserver.rooms.chat import ChatLog
 from gameserver.rooms.commands import Act, Pause
 from gameserver.rooms.contexts import Contexts
 from gameserver.rooms.lifetime import close, disconnect, keep_open
 from gameserver.rooms.record import RoomRecord
-from gameserver.rooms.results import Result
+from gameserver.rooms.results import Result, places_without
 from gameserver.rooms.seats import Seat, Seats
+from gameserver.rooms.stakes import Stakes
 from gameserver.rooms.timing import Timing
+
+# A room that stays open for a long turn does so for this much longer, so that the turn's end comes first.
+TURN_END_SECONDS = 1
 
 
 class Match:
     """The present time is always `record.now`."""
 
     __slots__ = (
-        *("engine", "turns", "ticks", "contexts"),
-        *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action"),
+        *("engine", "turns", "ticks", "contexts", "chat", "stakes"),
+        *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action", "_has_long_turns"),
     )
 
     engine: Engine
@@ -41,9 +47,17 @@ class Match:
         self._emit = emit
         self.contexts = Contexts(plugin, record)
         if plugin.realtime:
-            self.engine = self.ticks = TickEngine(plugin, record.clock, self.contexts.make)
+            self.engine = self.ticks = TickEngine(plugin, record.policy, record.clock, self.contexts.make)
         else:
-            self.engine = self.turns = TurnEngine(plugin, record.clock, self.contexts.make)
+            self.engine = self.turns = TurnEngine(plugin, record.policy, record.clock, self.contexts.make)
+        self.chat = ChatLog(record.chat, record.seats)
+        self.stakes = Stakes(record.seats, self.engine)
+        abandon_seconds = record.policy.abandon_seconds
+        self._has_long_turns = (
+            not plugin.realtime
+            and abandon_seconds is not None
+            and (plugin.has_own_clock or self.turns.game.turn_seconds + TURN_END_SECONDS > abandon_seconds)
+        )
         self._bots: list[int] | None = None  # Their seats, once a tick has needed them.
         self._checked_action: Any = None  # It is kept from `check_move` for `move`, which need not decode it again.
 
@@ -54,16 +68,14 @@ class Match:
             Standing(seat.account, seat.name, engine.result[number], engine.rewards(number), seat.quit)
             for number, seat in enumerate(record.seats)
         ]
-        return Result(standings, record.seconds_played, record.options, record.public, record.run, record.policy.rated)
+        seconds, rated = record.seconds_played, record.policy.rated
+        return Result(standings, seconds, record.options, record.public, record.run, rated, record.teams)
 
     def unplaced_players(self) -> list[Seat]:
-        """The humans who still have a match to play."""
-        seats = zip(self._record.seats, self.engine.places, strict=True)
-        return [seat for seat, place in seats if seat.holder == "player" and place is None]
+        return departures.unplaced_players(self._record.seats, self.engine.places)
 
     def someone_earned_a_place(self) -> bool:
-        seats = zip(self._record.seats, self.engine.places, strict=True)
-        return any(place is not None and seat.account is not None and not seat.quit for seat, place in seats)
+        return departures.someone_earned_a_place(self._record.seats, self.engine.places)
 
     # Refusals
 
@@ -73,16 +85,16 @@ class Match:
             self._check_playing()
             raise Rejected("paused")
 
-    def check_move(self, move: Act) -> None:
+    def check_move(self, move: Act, *, lenient: bool = False) -> None:
         self.check_running()
         action = self._plugin.actions.decode(move.action)
-        self.turns.check(move.seat, action)
+        self.turns.check(move.seat, action, lenient=lenient)
         self._checked_action = action
 
     def check_pause(self, pause: Pause) -> None:
         record = self._record
         if not record.policy.pausable:
-            raise Rejected("private_only")
+            raise Rejected("not_pausable" if record.policy.has_leader else "private_only")
         self._check_playing()
         if not pause.paused and record.paused_by is not None and record.paused_by != pause.seat:
             raise Rejected("not_your_pause", player=record.seats[record.paused_by].name)
@@ -99,10 +111,13 @@ class Match:
         record.started_at = record.now
         record.timers.pop("join", None)
         keep_open(record, self._timing)
+        if record.policy.teams is not None:
+            for number, seat in enumerate(record.seats):
+                seat.team = number % record.policy.teams
         self._emit(events.MatchStarting())
         self.engine.start(len(record.seats), record.now)
         self.engine.changes.add("seats")
-        self._emit(events.MatchSetUp(*self._take_news()) if self.engine.result is None else self._end())
+        self._publish(events.MatchSetUp)
 
     def move(self, move: Act) -> None:
         """Play the move that `check_move` has just accepted."""
@@ -118,17 +133,18 @@ class Match:
         self._publish()
 
     def time_out(self) -> None:
-        """The turn has expired, for every seat that it still waits for."""
-        record, engine = self._record, self.turns
-        turns, max_timeouts = engine.turn.turns, record.policy.max_timeouts
-        engine.restart_turn(record.now)
-        for number in list(engine.acting):
-            if record.phase != "playing" or engine.turn.turns != turns or number not in engine.acting:
+        """The alarm rings, or a deadline has passed for every seat that has it."""
+        record, engine, max_timeouts = self._record, self.turns, self._record.policy.max_timeouts
+        late = engine.begin_due(record.now)
+        if not late:
+            self._publish()
+        for number in late:
+            if record.phase != "playing" or not engine.is_late(number):
                 continue
             seat = record.seats[number]
             seat.timeouts += 1
             if seat.holder == "player" and max_timeouts is not None and seat.timeouts >= max_timeouts:
-                self._replace_idler(number)
+                self._put_out_idler(number)
             else:
                 engine.time_out(number, record.now)
                 self._publish()
@@ -136,31 +152,48 @@ class Match:
     def tick(self, random: Random, *, with_bots: bool) -> bool:
         """Run the ticks that are due, and tell whether a player has lost their seat."""
         record, engine = self._record, self.ticks
-        if self._bots is None:
-            self._bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"]
-        if engine.advance(record.now, self._bots if with_bots else (), random):
+        if engine.advance(record.now, self._seats_for_bots() if with_bots else (), random):
             keep_open(record, self._timing)
-        self.announce_lines()
-        idlers = self._idlers() if engine.result is None and record.policy.max_idle_seconds is not None else ()
+        self._announce()
+        idlers = self._idlers() if record.policy.max_idle_seconds is not None and not engine.is_over else ()
         for number in idlers:
             if record.phase == "playing":
-                self._replace_idler(number)
-        if record.phase == "playing" and (engine.changes or engine.result is not None):
+                self._put_out_idler(number)
+        if record.phase == "playing" and (engine.changes or engine.is_over):
             self._publish()
         return bool(idlers)
 
-    def announce_lines(self) -> None:
-        for code, fields in self.engine.take_lines():
-            self._emit(events.Announced(code, fields))
+    def _seats_for_bots(self) -> list[int]:
+        record = self._record
+        if self._bots is None:
+            self._bots = [number for number, seat in enumerate(record.seats) if seat.holder == "bot"]
+        if not record.policy.bot_covers:
+            return self._bots
+        away = [number for number, seat in enumerate(record.seats) if seat.absence is not None]
+        return self._bots + [number for number in away if record.seats[number].is_coverable(record.now)]
 
     # Seats
 
     def admit(self, number: int) -> None:
-        """Let a player into the running match. The next tick tells of it, so a crowd that arrives costs one list."""
-        seat = self._record.seats[number]
-        seat.holder, seat.quit = "player", False
-        self.ticks.add_seat(number)
+        """Let a player into the running match. `announce_admission` must follow."""
+        record = self._record
+        seat = record.seats[number]
+        if record.policy.teams is not None and seat.team is None:
+            seat.team = self._seats.smallest_team(record.policy.teams)
+        seat.holder, seat.quit, seat.timeouts = "player", False, 0
+        self.engine.add_seat(number)
         self.engine.changes.add("seats")
+        self.engine.review(record.now)
+
+    def announce_admission(self) -> None:
+        """In a realtime match the next tick tells of the new seat, so a crowd that arrives costs one list."""
+        if self._record.phase != "playing":
+            return
+        if self._plugin.realtime and not self.engine.is_over:
+            self._announce()
+            self.stakes.revalue()
+        else:
+            self._publish()
 
     def rename(self, number: int, name: str) -> None:
         """A game's state may hold the names, so a seat keeps its name unless the game can change it."""
@@ -174,47 +207,54 @@ class Match:
             self._publish()
 
     def vacate(self, number: int) -> None:
-        """A player has left the running match for good."""
+        """A player has left the running match. Only an open table takes them back."""
         record, engine, policy = self._record, self.engine, self._record.policy
         seat = record.seats[number]
-        seat.quit = policy.leaving_is_quitting and engine.places[number] is None
+        seat.quit, seat.left_at = policy.leaving_is_quitting and engine.places[number] is None, record.seq
         seat.holder = "bot" if policy.bot_replaces_leaver else "nobody"
         self._bots = None
         engine.changes.add("seats")
         if record.paused_by == number:
             self.unpause()
+        takes_seat_out = not policy.bot_replaces_leaver and self._plugin.overrides("on_leave")
         if policy.bot_replaces_leaver:
             engine.hand_to_bot(number, record.now)
-        else:
+        elif takes_seat_out:
             engine.remove_seat(number)
-        if not engine.is_decided() and self._too_few_remain():
+        elif engine.places[number] is None:
+            engine.finish(places_without(number, engine.places))
+        self.stakes.revalue()
+        self.stakes.release(seat)
+        self.contexts.seats_changed()
+        has_ended = engine.is_over or engine.asked_to_cancel() or engine.is_decided()
+        if not has_ended and departures.too_few_remain(record, engine.places, self._plugin.game.min_players):
             self._emit(events.TooFewRemain(*self._take_news()))
             close(record, self._emit)
             return
-        if not policy.bot_replaces_leaver:
+        if takes_seat_out:
             engine.review(record.now)
         self._publish()
-
-    def _too_few_remain(self) -> bool:
-        seats, policy = self._seats, self._record.policy
-        # Others who walk out must not cost a finisher the prize, so bots play the rest.
-        if self.someone_earned_a_place() and seats.headcount >= self._plugin.game.min_players:
-            return False
-        original = sum(seat.holder == "player" or seat.account is None for seat in seats)
-        return len(seats.players) < policy.fewest_players or original < policy.fewest_original_seats
 
     def _idlers(self) -> list[int]:
         engine, limit = self.ticks, self._record.policy.max_idle_seconds
         assert limit is not None
-        seats = enumerate(self._record.seats)
-        return [number for number, seat in seats if seat.absence is None and engine.idle_seconds(number) > limit + 1e-9]
+        idlers = []
+        for number, seat in enumerate(self._record.seats):
+            if seat.absence is None and engine.idle_seconds(number) > limit + 1e-9:
+                idlers.append(number)
+            elif seat.absence is not None and seat.absence.excuse is None:
+                engine.forget_last_input(number)
+        return idlers
 
-    def _replace_idler(self, number: int) -> None:
+    def _put_out_idler(self, number: int) -> None:
         """The player stays connected until the end of this, and so sees the seat go."""
-        seat = self._record.seats[number]
-        self._emit(events.Announced("player_idle", {"player": seat.name}))
+        record = self._record
+        seat, to_a_bot = record.seats[number], record.policy.bot_replaces_leaver
+        self._emit(events.Announced([Line("player_idle" if to_a_bot else "player_idle_out", {"player": seat.name})]))
         self.vacate(number)
-        disconnect(self._record, seat, self._emit)
+        if not to_a_bot and record.phase == "playing" and seat.account is not None:
+            self._emit(events.PlayerExpelled(seat.account))
+        disconnect(record, seat, self._emit)
 
     # Time
 
@@ -243,8 +283,15 @@ class Match:
     def show_turn(self) -> None:
         """The wait for players is over, so the turn's time runs from now."""
         if self.engine.acting:
-            self.engine.changes.add("turn_changed")
+            self.engine.changes |= {"turn_changed", "clock"}
             self._publish()
+
+    def is_due(self, now: float) -> bool:
+        """Whether a game that keeps its own time has an alarm or a deadline that must run before any command."""
+        if not self._plugin.has_own_clock or self._record.phase != "playing":
+            return False
+        clock, due_at = self._record.clock, self.engine.due_at
+        return clock.origin + due_at <= now if clock.stopped_at is None else due_at <= clock.stopped_at
 
     def set_timers(self, *, awaiting_players: bool) -> None:
         """Start or stop the match clock, and the timers that follow it, to suit what a command has left."""
@@ -255,33 +302,74 @@ class Match:
         if in_play and not awaiting_players:
             if clock.stopped_at is not None:
                 engine.start_clock(now)
-            timers[engine.timer] = clock.origin + engine.due_at
+            if (due_at := engine.due_at) < math.inf:
+                timers[engine.timer] = clock.origin + due_at
+            else:
+                timers.pop(engine.timer, None)
         else:
             clock.stop(now)
             timers.pop(engine.timer, None)
+        if self._has_long_turns:
+            self._stay_open_for_turn()
         for number in engine.acting if in_play else ():
             if record.seats[number].holder == "bot":
                 timers.setdefault("bot", now + self._timing.bot)
                 return
         timers.pop("bot", None)
 
+    def _stay_open_for_turn(self) -> None:
+        """A room is not abandoned during the turn that a human has begun, or come back to."""
+        record = self._record
+        just_kept_open = record.kept_open_at == record.now
+        if just_kept_open:
+            record.open_until = self.turns.turn_ends_at()
+        if record.open_until is not None and (just_kept_open or record.clock.running):
+            ends_at = record.now + record.open_until - record.clock.time(record.now)
+            record.timers["idle"] = max(record.timers["idle"], ends_at + TURN_END_SECONDS)
+
     # Events
 
-    def _publish(self) -> None:
-        self._emit(events.MatchChanged(*self._take_news()) if self.engine.result is None else self._end())
+    def _publish(self, event: type[events.MatchChanged | events.MatchSetUp] = events.MatchChanged) -> None:
+        """Tell what a step has changed, and end the match if that step has."""
+        engine = self.engine
+        if self._plugin.takes_stakes:
+            self.stakes.revalue()
+        if engine.cancelled:
+            self._record.aborted = True
+            self._emit(events.MatchAborted(*self._take_news()))
+            close(self._record, self._emit)
+        elif engine.result is None:
+            self._emit(event(*self._take_news()))
+        else:
+            self._end(engine.result)
 
-    def _take_news(self) -> tuple[set[Change], list[Line]]:
+    def _announce(self) -> None:
+        if announcements := self._take_announcements():
+            self._emit(events.Announced(announcements))
+
+    def _take_news(self) -> tuple[set[Change], list[Announcement]]:
         engine = self.engine
         changes, engine.changes = engine.changes, set()
-        return changes, engine.take_lines()
+        return changes, self._take_announcements()
 
-    def _end(self) -> events.MatchEnded:
+    def _take_announcements(self) -> list[Announcement]:
+        announcements = self.engine.take_announcements()
+        for announcement in announcements:
+            if type(announcement) is Line:
+                self.chat.add_games_line(announcement)
+        return announcements
+
+    def _end(self, places: list[int]) -> None:
         record = self._record
         assert record.started_at is not None
+        for seat in record.seats:
+            self.stakes.release(seat)
+            seat.quit |= record.policy.bot_covers and seat.is_coverable(record.now)
+        self.engine.finish(departures.final_places(record, places))
         record.phase = "finished"
         record.paused_by = None
         record.seconds_played = record.now - record.started_at
         record.clock.stop(record.now)
         record.timers = {name: when for name, when in record.timers.items() if name == "grace"}
         keep_open(record, self._timing)
-        return events.MatchEnded(*self._take_news())
+        self._emit(events.MatchEnded(*self._take_news()))

@@ -5,8 +5,9 @@ from typing import Literal
 import msgspec
 
 from gameserver.engine.clock import MatchClock
+from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.commands import Timer
-from gameserver.rooms.policy import Policy, RoomKind
+from gameserver.rooms.policy import RoomKind, RoomPolicy
 from gameserver.rooms.seats import Seat
 
 Phase = Literal["lobby", "playing", "finished", "closed"]
@@ -21,7 +22,7 @@ class RoomRecord(msgspec.Struct):
     options: bytes
     kind: RoomKind
     """For telling clients and labelling results. What a room does is decided by its policy."""
-    policy: Policy
+    policy: RoomPolicy
     now: float
     """When the present command, or else the last one, ran."""
     invited: list[int] = []
@@ -34,6 +35,9 @@ class RoomRecord(msgspec.Struct):
     seats: list[Seat] = []
     seq: int = 0
     """How many commands have run."""
+    chats: int = 0
+    """How many of those were `Chat`."""
+    chat: list[StoredLine] = []
     timers: dict[Timer, float] = {}
     clock: MatchClock = msgspec.field(default_factory=MatchClock)
     started_at: float | None = None
@@ -41,6 +45,22 @@ class RoomRecord(msgspec.Struct):
     paused_by: int | None = None
     seconds_played: float | None = None
     """Set when the match gets its result. Unlike match time, it includes pauses."""
+    kept_open_at: float | None = None
+    """When a human last joined or moved."""
+    open_until: float | None = None
+    """The match time at which the turn that then began ends. Until then the room is not abandoned."""
+    aborted: bool = False
+    """The game has called `ctx.cancel`."""
+
+    @property
+    def steps(self) -> int:
+        """How many commands have run that could change the match."""
+        return self.seq - self.chats
+
+    @property
+    def teams(self) -> list[int] | None:
+        """Each seat's, once a match with teams has started."""
+        return [seat.team for seat in self.seats if seat.team is not None] or None
 
     @property
     def public(self) -> bool:

@@ -1,10 +1,12 @@
-"""A room: it takes commands, keeps the lobby and the absences, and leaves the play to its match."""
+"""A room: it takes commands, lets players come and go, and leaves the play to its match."""
 
 from random import Random
 
+from gameserver.game.announcements import Line
 from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms import commands, events
+from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
 from gameserver.rooms.lifetime import close, disconnect, keep_open
 from gameserver.rooms.match import Match
@@ -18,16 +20,16 @@ MAX_BOTS = 32
 class Room:
     """`check` may refuse a command, and changes nothing. `handle` never refuses, so whatever it raises is a fault."""
 
-    __slots__ = ("_awaiting_players", "_emit", "_timing", "match", "plugin", "record", "seats")
+    __slots__ = ("_emit", "_timing", "absences", "match", "plugin", "record", "seats")
 
     def __init__(self, plugin: Plugin, record: RoomRecord, timing: Timing, emit: events.Emit) -> None:
         self.plugin = plugin
         self.record = record
         self.seats = Seats(record.seats)
         self.match = Match(plugin, record, self.seats, timing, emit)
+        self.absences = Absences(record, self.seats, timing, emit, own_clock=plugin.has_own_clock)
         self._timing = timing
         self._emit = emit
-        self._awaiting_players = bool(self.seats.excused("awaited"))
 
     # Reading
 
@@ -58,10 +60,8 @@ class Room:
 
     def command_for(self, timer: Timer) -> Command:
         """The command that a timer stands for. Those of bots and ticks have none."""
-        if timer == "grace" and (excused := self.seats.excused("reconnecting", "awaited")):
-            number = min(excused)[1]
-            if self.seats[number].excuse == "reconnecting":
-                return commands.Drop(number)
+        if timer == "grace" and (number := self.absences.seat_to_drop()) is not None:
+            return commands.Drop(number)
         return commands.Expire(timer)
 
     def seat_to_free(self, account: int, now: float) -> int | None:
@@ -87,6 +87,8 @@ class Room:
                 if self.seats.headcount < game.min_players:
                     raise Rejected("too_few_players", count=game.min_players)
             case commands.AddBot(number):
+                if self.record.policy.has_leader and not self.record.policy.bots:
+                    raise Rejected("no_bots")
                 self._check_leader(number)
                 if self._is_full() or sum(seat.account is None for seat in self.seats) >= MAX_BOTS:
                     raise Rejected("room_full")
@@ -100,7 +102,7 @@ class Room:
         if not (policy.open_table and record.phase == "playing"):
             if self.seats.number_of(account) is not None:
                 raise Rejected("seat_lost")
-            if policy.reserves_seats and account not in record.invited:
+            if policy.reserves_seats and not policy.open_table and account not in record.invited:
                 raise Rejected("not_matched")
             if record.phase != "lobby":
                 raise Rejected("seat_expired" if policy.reserves_seats else "already_started")
@@ -135,32 +137,30 @@ class Room:
             match.contexts.seats_changed()
             self._run(command, since_last_command)
             self._review_absences()
+            match.contexts.seats_changed()
         match.engine.end_command()
         if record.phase == "playing":
-            match.set_timers(awaiting_players=self._awaiting_players)
+            match.set_timers(awaiting_players=self.absences.holds_clock)
+
+    def replay(self, command: Command, now: float) -> None:
+        """Run a command from the journal again. Rules that have changed without a new version show here."""
+        if type(command) is Act:
+            self.match.check_move(command, lenient=True)
+        else:
+            self.check(command)
+        self.handle(command, now)
+
+    def set_timers(self) -> None:
+        if self.record.phase == "playing":
+            self.match.set_timers(awaiting_players=self.absences.holds_clock)
 
     def tick(self, now: float, random: Random, *, with_bots: bool) -> bool:
         """Run a realtime match's due ticks, and tell whether a player has lost their seat. Ticks are no commands."""
         self.record.now = now
         seat_lost = self.match.tick(random, with_bots=with_bots)
         self.match.engine.end_command()
-        if self.record.phase == "playing":
-            self.match.set_timers(awaiting_players=self._awaiting_players)
+        self.set_timers()
         return seat_lost
-
-    def note_visit(self, account: int, now: float) -> bool:
-        """Excuse an HTTP player until their next request. False if it takes a `Join` to do so."""
-        number, record = self.seats.held_by(account), self.record
-        if number is None:
-            return False
-        seat = self.seats[number]
-        if seat.absence is None:
-            return True
-        stands_still = record.phase == "playing" and not record.clock.running
-        if seat.excuse != "http" or (stands_still and not self.seats.is_attended(now)):
-            return False
-        mark_away(seat, now, "http", now + self._timing.visit)
-        return True
 
     def take_over(self, broken: "Room") -> None:
         """Go on in place of a room that failed. A realtime match has changed since its last command by ticking."""
@@ -169,7 +169,7 @@ class Room:
             self.match.ticks.take_over(broken.match.ticks)
             record.now = broken.record.now
             keep_open(record, self._timing)
-            self.match.set_timers(awaiting_players=self._awaiting_players)
+            self.set_timers()
 
     def _run(self, command: Command, since_last_command: float) -> None:
         record = self.record
@@ -183,8 +183,11 @@ class Room:
             case commands.Drop(number):
                 self._drop(self.seats[number])
             case commands.Hold(number):
-                disconnect(record, self.seats[number], self._emit)
-                mark_away(self.seats[number], record.now, "reconnecting", record.now + self._timing.hold)
+                self.absences.hold(self.seats[number])
+            case commands.Chat(number, text, to):
+                record.chats += 1
+                self.match.chat.add_players_line(number, text, to)
+                self._emit(events.Chatted(number, text, to))
             case commands.Start() | commands.Begin():
                 self.match.start()
             case commands.AddBot(_, loadout, level):
@@ -208,22 +211,29 @@ class Room:
     # Coming
 
     def _join(self, join: commands.Join) -> None:
-        record = self.record
+        record, match = self.record, self.match
         number = self.seats.number_of(join.account)
+        if number is not None and self.seats[number].holder == "player":
+            match.stakes.decline(join.stake)
+            self._return_to(number, join)
+            return
         if number is None:
-            name = self.seats.free_name(join.name)
-            seat = Seat(name, join.account, join.profile, absence=Absence(record.now), loadout=join.loadout)
-            if record.phase == "lobby":
-                self._attend(seat, join.by_http)
-                self._add_seat(seat)
-                self._start_if_all_came()
-                return
+            seat = Seat(self.seats.free_name(join.name), join.account, absence=Absence(record.now))
+        else:
+            seat = self.seats[number]
+        seat.profile, seat.loadout = join.profile, join.loadout or seat.loadout
+        match.stakes.claim(seat, join.stake)
+        if record.phase == "lobby":
+            self.absences.attend(seat, by_http=join.by_http)
+            self._add_seat(seat)
+            self._start_if_all_came()
+            return
+        if number is None:
             number = self._add_seat(seat)
-            self.match.admit(number)
-        elif self.seats[number].holder == "nobody":
-            self.match.admit(number)
+        match.admit(number)
+        # The newcomer is shown the match first, and then hears what the rules have said at their coming.
         self._return_to(number, join)
-        self.match.announce_lines()
+        match.announce_admission()
 
     def _return_to(self, number: int, join: commands.Join) -> None:
         record, seat = self.record, self.seats[number]
@@ -232,17 +242,11 @@ class Room:
             seat.name = name
         elif name != seat.name and record.phase == "playing":
             self.match.rename(number, name)
-        self._attend(seat, join.by_http)
+        self.absences.attend(seat, by_http=join.by_http)
         keep_open(record, self._timing)
         if not join.by_http:
             self.match.engine.reconnect(number)
-            self._emit(events.PlayerReturned(number))
-
-    def _attend(self, seat: Seat, by_http: bool) -> None:
-        if not by_http:
-            seat.absence = None
-        elif seat.absence is not None:
-            mark_away(seat, self.record.now, "http", self.record.now + self._timing.visit)
+            self._emit(events.PlayerReturned(number, self.match.chat.take_missed(number)))
 
     def _add_seat(self, seat: Seat) -> int:
         number = self.seats.add(seat)
@@ -251,7 +255,9 @@ class Room:
         return number
 
     def _start_if_all_came(self) -> None:
-        if self.record.policy.reserves_seats and len(self.seats) == len(self.record.invited):
+        policy, seated = self.record.policy, len(self.seats)
+        needed = self.plugin.fewest_matched if policy.open_table else len(self.record.invited)
+        if policy.reserves_seats and seated == needed:
             self._expire("join")
 
     # Going
@@ -270,21 +276,18 @@ class Room:
 
     def _drop(self, seat: Seat) -> None:
         record = self.record
-        if record.phase != "playing" or record.policy.absence_forfeits_seat:
+        if record.phase != "playing" or self.absences.forfeits(seat):
             self._depart(seat)
             return
-        awaited = self.seats.excused("awaited")
-        disconnect(record, seat, self._emit)
-        # While the match waits for others after a restart, it waits for this player too.
-        if awaited:
-            mark_away(seat, record.now, "awaited", max(awaited)[0])
+        self.absences.drop(seat)
         keep_open(record, self._timing)
 
     def _depart(self, seat: Seat) -> None:
         record, leader = self.record, self.leader
         disconnect(record, seat, self._emit)
-        self._emit(events.Announced("player_left", {"player": seat.name}))
+        self._emit(events.Announced([Line("player_left", {"player": seat.name})]))
         if record.phase == "lobby":
+            self.match.stakes.release(seat)
             self.seats.remove(seat)
             self._start_if_all_came()
         elif record.phase == "playing":
@@ -331,36 +334,23 @@ class Room:
     def _stop_awaiting(self) -> None:
         record = self.record
         for seat in [self.seats[number] for _, number in self.seats.excused("awaited")]:
-            forfeits = record.phase == "playing" and record.policy.absence_forfeits_seat
-            if record.phase == "lobby" or forfeits:
+            if record.phase == "lobby" or (record.phase == "playing" and self.absences.forfeits(seat)):
                 self._depart(seat)
             else:
                 mark_away(seat, record.now)
 
     def _review_absences(self) -> None:
-        """Set the one timer of all excuses, and go on with the match if it waits for nobody any more."""
-        record, excused = self.record, self.seats.excused("reconnecting", "awaited")
-        if excused:
-            record.timers["grace"] = min(excused)[0]
-        else:
-            record.timers.pop("grace", None)
-        was_awaiting = self._awaiting_players
-        self._awaiting_players = any(self.seats[number].excuse == "awaited" for _, number in excused)
-        if was_awaiting and not self._awaiting_players and record.phase == "playing":
+        """Go on with the match if it waits for nobody any more."""
+        held_clock = self.absences.holds_clock
+        self.absences.review()
+        if held_clock and not self.absences.holds_clock and self.record.phase == "playing":
             self.match.show_turn()
 
     def _recover(self, seconds: float, restarted: bool, cut_off: list[int]) -> None:
         """Short waits start again. The time until the room is abandoned gets back only what the outage took."""
         record, timers, now = self.record, self.record.timers, self.record.now
         lost_connections = restarted or bool(cut_off)
-        for number in range(len(self.seats)) if restarted else cut_off:
-            self._lose_connection(self.seats[number])
-        for _, number in self.seats.excused("reconnecting"):
-            mark_away(self.seats[number], now, "reconnecting", now + self._timing.hold)
-        if (lost_connections or self._awaiting_players) and not record.policy.clock_runs_when_away:
-            for seat in self.seats:
-                if seat.is_cut_off and seat.excuse != "reconnecting":
-                    mark_away(seat, now, "awaited", now + self._timing.grace)
+        self.absences.recover(seconds, record.seats if restarted else [self.seats[number] for number in cut_off])
         if "join" in timers:
             timers["join"] = now + (self._timing.grace if lost_connections else self._timing.join)
         if "idle" in timers:
@@ -369,9 +359,3 @@ class Room:
             record.started_at += seconds
         if record.phase == "playing":
             self.match.recover(seconds, restarted=restarted)
-
-    def _lose_connection(self, seat: Seat) -> None:
-        if seat.absence is not None and seat.excuse == "http":
-            seat.absence = Absence(seat.absence.since, "http")
-        else:
-            disconnect(self.record, seat, self._emit)

@@ -1,10 +1,13 @@
 """Who holds each numbered seat of a room, and since when they are away."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from typing import Literal
 
 import msgspec
+
+from gameserver.rooms.commands import Stake
 
 Excuse = Literal["reconnecting", "awaited", "http"]
 """Why an absence does not count yet.
@@ -40,6 +43,14 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
     loadout: bytes | None = None
     level: str | None = None
     """For a bot that is not the game's own."""
+    team: int | None = None
+    """From the start of the match, if the policy has teams."""
+    stake: Stake | None = None
+    """Until it goes back."""
+    stake_value: int = 0
+    """As it was last stored."""
+    left_at: int = 0
+    """The number of the command at which the player left the match."""
 
     @property
     def excuse(self) -> Excuse | None:
@@ -49,6 +60,10 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
     def is_cut_off(self) -> bool:
         """Whether the player still holds the seat, and has lost their connection to it."""
         return self.holder == "player" and self.absence is not None and self.absence.excuse != "http"
+
+    def is_coverable(self, now: float) -> bool:
+        """Whether the player holds the seat by HTTP, and has stopped coming."""
+        return self.holder == "player" and self.excuse == "http" and not self.attends(now)
 
     def attends(self, now: float) -> bool:
         absence = self.absence
@@ -111,6 +126,11 @@ class Seats:
         names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
         return next(name for name in names if name.casefold() not in taken)
 
+    def smallest_team(self, teams: int) -> int:
+        """Of several, the first."""
+        sizes = Counter(seat.team for seat in self.all if seat.holder != "nobody")
+        return min(range(min(teams, len(self.all))), key=sizes.__getitem__)
+
     def free_bot_name(self) -> str:
         taken = {seat.name for seat in self.all}
         names = (f"Bot {number}" for number in count(1))
@@ -131,6 +151,14 @@ class Seats:
             (seat.absence.excused_until, number)
             for number, seat in enumerate(self.all)
             if seat.absence is not None and seat.absence.excuse in excuses
+        ]
+
+    def unexcused(self) -> list[tuple[float, int]]:
+        """Since when and the number, for each player who is away with no excuse."""
+        return [
+            (seat.absence.since, number)
+            for number, seat in enumerate(self.all)
+            if seat.holder == "player" and seat.absence is not None and seat.absence.excuse is None
         ]
 
     def longest_away(self, now: float) -> int | None:

@@ -1,9 +1,11 @@
 """A room as bytes, and back: today's format, and the older ones."""
 
+import logging
 from typing import Literal
 
 import msgspec
 
+from gameserver.game.faults import PluginError
 from gameserver.game.plugin import Plugin
 from gameserver.rooms import format1
 from gameserver.rooms.events import Emit
@@ -16,6 +18,7 @@ FORMAT = 2
 _Snapshot = tuple[Literal[2], RoomRecord, list[int | None], bytes | None]
 """The format, the record, the places, and what the engine dumped."""
 
+log = logging.getLogger(__name__)
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(_Snapshot).decode
 
@@ -29,14 +32,25 @@ def take_snapshot(room: Room) -> bytes:
     return _encode((FORMAT, room.record, engine.places, None if room.record.started_at is None else engine.dump()))
 
 
-def load_snapshot(plugin: Plugin, snapshot: bytes, timing: Timing, emit: Emit) -> Room:
-    if format1.wrote(snapshot):
-        record, places, match = format1.upgrade(plugin, snapshot, timing)
-    else:
-        _, record, places, match = _decode(snapshot)
+def split_snapshot(
+    plugin: Plugin, snapshot: bytes, timing: Timing
+) -> tuple[RoomRecord, list[int | None], bytes | None]:
+    """The record, the places and what the engine dumped, from a snapshot of any format."""
+    return format1.upgrade(plugin, snapshot, timing) if format1.wrote(snapshot) else _decode(snapshot)[1:]
+
+
+def load_snapshot(plugin: Plugin, snapshot: bytes, timing: Timing, emit: Emit, *, whole: bool = False) -> Room:
+    """With `whole`, it raises `PluginError` and does not drop a stored field that the game's state no longer has."""
+    record, places, match = split_snapshot(plugin, snapshot, timing)
     room = Room(plugin, record, timing, emit)
-    if match is not None:
-        room.match.engine.load(match, places)
+    if match is None:
+        return room
+    stored = room.match.engine.load(match, places)
+    if whole and (field := stored.lost_field(room.match.engine.state)) is not None:
+        cause = f"its stored state has the field {field}, which {plugin.name} no longer has"
+        if not format1.wrote(snapshot):
+            raise PluginError(f"{cause}. Put the field back, or raise version and write migrate_state")
+        log.warning("Room %s goes on, though %s", record.code, cause)
     return room
 
 

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from gameserver.adapters.protocol1.requests import RESERVED
 from gameserver.game.base import Game
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.faults import PluginError
+from gameserver.game.plugin import Plugin
 from gameserver.game.schemas import describe
 
 GROUP = "gameserver.games"

@@ -9,8 +9,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Generic, TypeVar
 
-from gameserver.game.faults import Interrupted
-from gameserver.game.plugin import PluginError
+from gameserver.game.faults import Interrupted, PluginError
 from gameserver.game.tracing import interrupt_next_line
 
 T = TypeVar("T")

@@ -39,14 +39,16 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     _write_rooms(connection, batch)
     _write_seats(connection, batch)
     _write_sleep(connection, batch, now)
-    if not batch.results:
+    if not batch.results and not batch.forfeits:
         return [], []
     accounts.lock(connection, batch.finishers)
     rated: ratings.Rated = []
     for room, game, ended_at, result in batch.results:
         results.record(connection, room, plugins[game], ended_at, result)
         if result.rated:
-            rated += ratings.rate(connection, game, result.standings)
+            rated += ratings.rate(connection, game, result)
+    for _, game, forfeit in batch.forfeits:
+        rated += ratings.rate(connection, game, forfeit)
     return settler.settle_rooms(connection, {room: game for room, game, *_ in batch.results}), rated
 
 
@@ -92,6 +94,7 @@ def _write_rooms(connection: Connection, batch: Batch) -> None:
         for room, (seq, saved_at, snapshot) in batch.snapshots.items()
     ]
     openings = [{"room": room, "opening_seq": seq, "opening": snapshot} for room, seq, snapshot in batch.openings]
+    versions = [{"room": room, "version": version} for room, version in batch.migrated.items()]
     kept = [{"room": closing.room, "closed_at": closing.at} for closing in batch.closed if closing.keep]
     aside = [{"room": room, "aside_since": since} for room, since in batch.aside.items()]
     discarded = [{"room": closing.room} for closing in batch.closed if not closing.keep]
@@ -99,6 +102,7 @@ def _write_rooms(connection: Connection, batch: Batch) -> None:
         (_ADD_ROOM, opened),
         (_CHANGE_ROOM, snapshots),
         (_CHANGE_ROOM, openings),
+        (_CHANGE_ROOM, versions),
         (_CHANGE_ROOM, kept),
         (_CHANGE_ROOM, aside),
         (_DELETE_ENTRIES, discarded),

@@ -1,11 +1,9 @@
 """Each account's skill in each game, from public matches, by the Plackett-Luce model of openskill."""
 
-from collections.abc import Sequence
-
 from openskill.models import PlackettLuce
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from gameserver.game.host import Standing
+from gameserver.rooms.results import Result
 from gameserver.storage.schema import accounts, ratings
 
 _MODEL = PlackettLuce()
@@ -20,8 +18,9 @@ def read_all(connection: Connection, account: int) -> dict[str, float]:
     return {row.game: row.mu - _MODEL.mu for row in connection.execute(_OF_ACCOUNT, {"of": account})}
 
 
-def rate(connection: Connection, game: str, standings: Sequence[Standing]) -> Rated:
+def rate(connection: Connection, game: str, result: Result) -> Rated:
     """Bots and deleted accounts do not count. A player who quit is last, whatever a bot then made of the seat."""
+    standings = result.standings
     last = max((line.place for line in standings), default=0) + 1
     places = {line.account: last if line.quit else line.place for line in standings if line.account is not None}
     players = connection.scalars(select(accounts.c.id).where(accounts.c.id.in_(places)).order_by(accounts.c.id)).all()

@@ -200,6 +200,8 @@ ratings = Table(
     Column("rating", Double, nullable=False),
     Column("games", Integer, nullable=False),
     Column("wins", Integer, nullable=False),
+    Column("draws", Integer, nullable=False, server_default="0"),
+    Column("losses", Integer, nullable=False, server_default="0"),
     Index("ratings_by_rank", "game", "rating"),
 )
 

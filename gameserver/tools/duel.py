@@ -14,6 +14,7 @@ from gameserver.bots.levels import LEVELS, Question, answer
 from gameserver.engine.turns import TurnEngine
 from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
 from gameserver.game.turns import TurnGame
 from gameserver.runtime.plugins import explain
 from gameserver.tools.choice import games_of, read_options
@@ -26,7 +27,7 @@ _Z = 1.96
 def play(plugin: Plugin, bots: Sequence[str], options: bytes, seed: int, *, timed: bool) -> Sequence[int]:
     """Each seat's place."""
     names, random = [f"Bot {seat + 1}" for seat in range(len(bots))], Random(f"bots {seed}")
-    engine = TurnEngine.untimed(plugin, Context(names, plugin.options(options), seed))
+    engine = TurnEngine.untimed(plugin, Policy(), Context(names, plugin.options(options), seed))
     engine.start(len(bots), now=0)
     for _ in range(MAX_ACTIONS):
         if engine.result is not None:

@@ -7,8 +7,9 @@ import msgspec
 from aiohttp import web
 
 from gameserver.adapters.live_room import RouteRoom
+from gameserver.game.faults import PluginError
 from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.plugin import Plugin
 from gameserver.hub.codes import read_code
 from gameserver.runtime.core import Core
 from gameserver.storage import profiles, results, runs

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 import socketio
 
+from gameserver.storage import formats
 from tests.cluster.nodes import OPERATOR, until
 from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually
@@ -12,7 +13,7 @@ from tests.support.live import eventually
 
 async def test_rooms_and_queues_are_the_same_from_every_node(cluster):
     one, two, three = await cluster.add(3)
-    assert cluster.query("SELECT version_num FROM alembic_version") == [("2",)]
+    assert cluster.query("SELECT version_num FROM alembic_version") == [(formats.current(),)]
 
     ana, ben, eve = await one.player("ana"), await two.player("ben", transports=["polling"]), await three.player("eve")
     code = await one.match("ledger", ana, ben)

@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import insert, select
 
-from gameserver.storage import schema
+from gameserver.storage import formats, schema
 from gameserver.storage.engines import read_url
 from tests.support.databases import opened, refusal
 from tests.support.live import PROGRAM, free_port, output_of, spawned
@@ -113,7 +113,9 @@ async def test_a_url_may_name_several_hosts_or_a_socket_folder(postgres, form):
 async def test_nodes_that_start_together_migrate_once(postgres):
     url = postgres.fresh()
     runs = await asyncio.gather(*(output_of(PROGRAM, "db", "upgrade", "--database", url) for _ in range(4)))
-    assert sorted(runs) == [b"Created the tables, in format 2\n"] + [b"The database has format 2 already\n"] * 3
+    created = f"Created the tables, in format {formats.current()}\n".encode()
+    found = f"The database has format {formats.current()} already\n".encode()
+    assert sorted(runs) == [created] + [found] * 3
 
 
 async def test_no_refusal_shows_a_password(postgres):

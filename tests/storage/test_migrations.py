@@ -246,5 +246,6 @@ async def test_the_replay_command_asks_for_the_upgrade_and_then_reads(old):
     for arguments in ([], ["0" * 15 + "1"]):
         result = CliRunner().invoke(main, ["replay", *arguments, "--database", old])
         assert (result.exit_code, "has format 1" in result.output, "db upgrade" in result.output) == (1, True, True)
-    assert await output_of(PROGRAM, "db", "upgrade", "--database", old) == b"Upgraded from 1 to 2\n"
+    said = await output_of(PROGRAM, "db", "upgrade", "--database", old)
+    assert said.decode() == f"Upgraded from 1 to {formats.current()}\n"
     assert len(CliRunner().invoke(main, ["replay", "--database", old]).output.splitlines()) == 2

@@ -153,7 +153,7 @@ class Adapter:
         seat = _seat_of(session, hosted)
         match event:
             case requests.Chat(text):
-                hub.chat(hosted, seat, text)
+                hub.chat(hosted, seat, text, now)
             case requests.StartGame():
                 hub.run(hosted, commands.Start(seat), now)
             case requests.GetActions():
@@ -173,6 +173,7 @@ class Adapter:
         """The game, the options and the loadout."""
         _check_free(session)
         plugin = self.game_of(choice)
+        plugin.profiles.check(session.profiles.get(plugin.name))
         if isinstance(choice, requests.SearchGame) and plugin.has_standing_room and choice.options:
             raise Rejected("bad_options", cause=f"the standing room of {plugin.name} chooses its own")
         return plugin, plugin.read_options(choice.options), plugin.read_loadout(choice.loadout)
@@ -189,17 +190,18 @@ class Adapter:
 
     def _search(self, session: Session, choice: requests.GameChoice, now: float) -> None:
         plugin, options, loadout = self._read_choice(session, choice)
-        standing = self._hub.standing_room(plugin.name) if plugin.has_standing_room else None
-        if standing is None:
-            self._hub.check_search(plugin, session.claimant, now)
-        self._move_on(session, now)
-        session.loadout = loadout
         replies = _SearchReplies(session, self.outbox)
-        if standing is not None:
+        if plugin.has_standing_room:
+            standing = self._hub.standing_room(plugin.name)
+            self._move_on(session, now)
+            session.loadout = loadout
             replies.match_found(standing.code)
             return
+        policy = self._hub.check_search(plugin, options, session.claimant, now)
+        self._move_on(session, now)
+        session.loadout = loadout
         skill = session.skills.get(plugin.name, 0)
-        session.search = Search(plugin, options, session.account, skill, session.node, replies)
+        session.search = Search(plugin, options, policy, session.account, skill, session.node, replies)
         self._hub.search(session.search, now)
 
     def _stop_searching(self, session: Session) -> None:
@@ -216,6 +218,8 @@ class Adapter:
         hosted = self._hub.find(code)
         loadout = hosted.plugin.read_loadout(given) or (session.loadout if was_matched else None)
         _check_elsewhere(session, hosted)
+        if hosted.room.seats.held_by(session.account) is None:
+            hosted.plugin.profiles.check(session.profiles.get(hosted.plugin.name))
         self._hub.prepare_join(hosted, session.claimant, now)
         self._seat(session, hosted, loadout, now)
 

@@ -1,6 +1,8 @@
 """The sessions in one room, and the messages for them that wait until a command has taken place."""
 
+from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.session import Message, Session
+from gameserver.game.announcements import Announcement, Line
 from gameserver.rooms.room import Room
 
 
@@ -52,6 +54,20 @@ class Audience:
 
     def broadcast(self, room: Room, name: str, data: bytes | None = None) -> None:
         self.send([session for _, session in self.seated(room)] + self.spectators(), name, data)
+
+    def send_to(self, room: Room, seats: tuple[int, ...] | None, name: str, data: bytes) -> None:
+        """To those seats, or with None to everybody."""
+        if seats is None:
+            self.broadcast(room, name, data)
+        else:
+            self.send([session for number in seats for session in self.at_seat(room, number)], name, data)
+
+    def announce(self, room: Room, announcements: list[Announcement]) -> None:
+        for each in announcements:
+            if isinstance(each, Line):
+                self.send_to(room, each.to, "chat", shapes.system_line(room, each.code, each.fields))
+            else:
+                self.send_to(room, each.to, "game_event", shapes.game_event(each))
 
     def let_go(self, sessions: list[Session]) -> None:
         self.leaving |= dict.fromkeys(sessions)

@@ -11,6 +11,7 @@ from gameserver.adapters.protocol1.outbox import Outbox
 from gameserver.adapters.protocol1.session import Message, Session
 from gameserver.adapters.protocol1.tick_updates import TickUpdates
 from gameserver.adapters.protocol1.turn_updates import TurnUpdates
+from gameserver.game.announcements import Line
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
@@ -58,8 +59,9 @@ class Channel:
         self._subscribe()
         players[account], session.channel, session.watching = session, self, False
         self._audience.seats_changed()
+        stake, session.stake = session.stake, None
         try:
-            join = Join(account, session.name, session.profiles.get(hosted.plugin.name), loadout=loadout)
+            join = Join(account, session.name, session.profiles.get(hosted.plugin.name), loadout=loadout, stake=stake)
             self._hub.join(hosted, join, now)
         except Rejected:
             session.channel = None
@@ -76,6 +78,8 @@ class Channel:
         self._show_world(session, hosted.room.seats.number_of(account), now)
 
     def check_watch(self) -> None:
+        if not self.hosted.room.record.policy.spectators:
+            raise Rejected("no_spectators")
         if self.spectators >= MAX_SPECTATORS:
             raise Rejected("too_many_spectators")
 
@@ -144,7 +148,7 @@ class Channel:
 
     def notify(self, event: events.Event) -> None:
         if type(event) is events.MatchChanged:
-            self._updates.show_changes(self.hosted.room, event.changes, event.lines)
+            self._updates.show_changes(self.hosted.room, event.changes, event.announcements)
             return
         room, audience, updates = self.hosted.room, self._audience, self._updates
         if type(event) is events.Ticked and type(updates) is TickUpdates:
@@ -155,20 +159,22 @@ class Channel:
         match event:
             case events.MatchStarting():
                 audience.broadcast(room, "start_game")
-            case events.MatchSetUp(changes, lines):
-                updates.show_start(room, changes, lines)
-            case events.TooFewRemain(changes, lines):
-                updates.show_last_changes(room, changes, lines)
-            case events.MatchEnded(changes, lines):
-                updates.show_changes(room, changes, lines)
+            case events.MatchSetUp(changes, announcements):
+                updates.show_start(room, changes, announcements)
+            case events.TooFewRemain(changes, announcements):
+                updates.show_last_changes(room, changes, announcements)
+            case events.MatchAborted(changes, announcements):
+                updates.show_changes(room, changes, announcements)
+            case events.MatchEnded(changes, announcements):
+                updates.show_changes(room, changes, announcements)
                 audience.broadcast(room, "game_ended", shapes.ending(room))
             case events.PauseChanged(paused, number):
                 update = {"paused": paused, "paused_by": room.seats[number].name}
                 audience.broadcast(room, "game_update", encode(update))
-            case events.Chatted(number, text):
-                audience.broadcast(room, "chat", encode({"msg": text, "owner": room.seats[number].name}))
-            case events.Announced(code, fields):
-                audience.broadcast(room, "chat", shapes.system_line(room, code, fields))
+            case events.Chatted(number, text, to):
+                audience.send_to(room, to, "chat", shapes.players_line(room.seats[number].name, text))
+            case events.Announced(announcements):
+                audience.announce(room, announcements)
             case _:
                 self._notify_of_seats(event)
 
@@ -178,15 +184,16 @@ class Channel:
             case events.SeatTaken(name):
                 if room.record.policy.has_leader:
                     audience.broadcast(room, "users_waiting", encode(room.seats.headcount))
-                self.notify(events.Announced("player_joined", {"player": name}))
+                audience.announce(room, [Line("player_joined", {"player": name})])
             case events.SeatFreed():
                 audience.broadcast(room, "users_waiting", encode(room.seats.headcount))
             case events.LeadPassed(number):
-                self.notify(events.Announced("new_leader", {"player": room.seats[number].name}))
+                audience.announce(room, [Line("new_leader", {"player": room.seats[number].name})])
                 audience.send(audience.at_seat(room, number), "game_owner")
-            case events.PlayerReturned(number):
+            case events.PlayerReturned(number, missed):
                 for session in audience.at_seat(room, number):
                     audience.staged += [(session, message) for message in self._greet_player(number)]
+                    audience.staged += [(session, ("chat", shapes.stored_line(room, line))) for line in missed]
             case events.PlayerExpelled(account) if account in audience.players:
                 audience.send([audience.players[account]], "game_cancelled")
             case events.PlayerDisconnected(account) if account in audience.players:

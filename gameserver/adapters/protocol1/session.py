@@ -8,6 +8,7 @@ from gameserver.hub.batch import HeldSeat
 from gameserver.hub.capacity import Claimant
 from gameserver.hub.queue import Search
 from gameserver.netcode.history import Stream
+from gameserver.rooms.commands import Stake
 
 if TYPE_CHECKING:
     from gameserver.adapters.protocol1.channel import Channel
@@ -58,6 +59,8 @@ class Session:
     """The other node that has its socket."""
     stored_seats: Sequence[HeldSeat] = ()
     """The account's seats, as they were read for the present event."""
+    stake: Stake | None = None
+    """What has been taken from its profile for the present event. The join that the event leads to takes it."""
 
     channel: "Channel | None" = None
     """The room that it is in."""

@@ -1,11 +1,13 @@
 """The JSON that tells of a room in protocol 1, whatever the kind of its game."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 
 import msgspec
 from msgspec.json import encode
 
 from gameserver.engine.base import Change
+from gameserver.game.announcements import GameEvent
+from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.room import Room
 
 
@@ -33,9 +35,21 @@ def legal_actions(room: Room, seat: int) -> bytes:
     return encode({"actions": room.match.turns.legal_actions(seat) if may_act else []})
 
 
-def system_line(room: Room, code: str, fields: dict[str, object]) -> bytes:
+def system_line(room: Room, code: str, fields: Mapping[str, object]) -> bytes:
     plugin = room.plugin
     return encode({"msg": plugin.texts.render(code, fields), "owner": f"[{plugin.name.upper()}]"})
+
+
+def players_line(name: str, text: str) -> bytes:
+    return encode({"msg": text, "owner": name})
+
+
+def stored_line(room: Room, line: StoredLine) -> bytes:
+    return system_line(room, line.text, line.fields) if line.speaker is None else players_line(line.speaker, line.text)
+
+
+def game_event(event: GameEvent) -> bytes:
+    return encode({"name": event.name, "data": event.data})
 
 
 def changed_keys(room: Room, viewer: int | None, changes: Set[Change]) -> dict[str, object]:
@@ -81,8 +95,11 @@ def _players(room: Room, viewer: int | None) -> list[dict[str, object]]:
             continue
         is_ai = seat.holder == "bot"
         entry = dict(plugin.game.player_info(plugin.profile(seat.profile), own=number == viewer, is_ai=is_ai))
-        if plugin.realtime:
+        # At an open table, the list closes up over the seats that have left.
+        if plugin.realtime or room.record.policy.open_table:
             entry["seat"] = number
+        if seat.team is not None:
+            entry["team"] = seat.team
         entry["name"] = seat.name
         if is_ai:
             entry["is_ai"] = True

@@ -8,7 +8,7 @@ from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
 from gameserver.adapters.protocol1.session import Session
 from gameserver.engine.base import Change
-from gameserver.game.context import Line
+from gameserver.game.announcements import Announcement
 from gameserver.netcode.history import Sight
 from gameserver.rooms.room import Room
 
@@ -19,17 +19,17 @@ class TickUpdates:
     def __init__(self, audience: Audience) -> None:
         self._audience = audience
 
-    def show_start(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+    def show_start(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
         audience, now = self._audience, room.record.now
-        self._show_lines(room, lines)
+        audience.announce(room, announcements)
         for number, session in audience.seated(room):
             audience.send([session], "game_update", self.whole(room, number, now))
         if spectators := audience.spectators():
             audience.send(spectators, "game_update", self.whole(room, None, now))
 
-    def show_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+    def show_changes(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
         audience = self._audience
-        self._show_lines(room, lines)
+        audience.announce(room, announcements)
         if not changes and room.record.phase != "finished":
             return
         seated, shared = audience.seated(room), audience.spectators()
@@ -41,8 +41,8 @@ class TickUpdates:
         if shared:
             audience.send(shared, "game_update", encode(shapes.changed_keys(room, None, changes)))
 
-    def show_last_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
-        self.show_changes(room, changes, lines)
+    def show_last_changes(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
+        self.show_changes(room, changes, announcements)
 
     def whole(self, room: Room, viewer: int | None, now: float) -> bytes:
         about = {"seat": viewer, "tick_seconds": room.match.ticks.game.tick_seconds}
@@ -91,7 +91,3 @@ class TickUpdates:
             seq = 0 if viewer is None else engine.inputs[viewer].applied
             snapshots.append((session, history.snapshot(stream, sight, seq, now)))
         return snapshots
-
-    def _show_lines(self, room: Room, lines: list[Line]) -> None:
-        for code, fields in lines:
-            self._audience.broadcast(room, "chat", shapes.system_line(room, code, fields))

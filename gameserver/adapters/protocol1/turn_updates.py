@@ -2,53 +2,64 @@
 
 import logging
 from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 import msgspec
 
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
 from gameserver.adapters.protocol1.session import Session
-from gameserver.adapters.views import Views
+from gameserver.adapters.views import Views, seat_on_turn
 from gameserver.engine.base import Change
-from gameserver.game.context import Line
+from gameserver.engine.turn import SeatTurn
+from gameserver.game.announcements import Announcement
 from gameserver.rooms.room import Room
 
-_OF_THE_TURN: frozenset[Change] = frozenset(["turn_began", "turn_changed"])
+_OF_THE_TURN: frozenset[Change] = frozenset(["turn_began", "turn_changed", "clock"])
 
 _encode = msgspec.json.Encoder().encode
 log = logging.getLogger(__name__)
 
 
+class _ShownTurn(NamedTuple):
+    """The turn that a viewer is told of. All is None if there is nobody to name."""
+
+    name: str | None
+    turn: SeatTurn | None
+
+
 class TurnUpdates:
-    __slots__ = ("_audience", "_views")
+    __slots__ = ("_audience", "_shown_turns", "_views")
 
     def __init__(self, audience: Audience) -> None:
         self._audience = audience
         self._views = Views()
+        # Where the match has a timetable: for each viewer, the turn that it was last told of.
+        self._shown_turns: dict[int | None, _ShownTurn] = {}
 
-    def show_start(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
-        self.show_changes(room, changes, lines)
+    def show_start(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
+        self.show_changes(room, changes, announcements)
 
-    def show_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+    def show_changes(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
         audience = self._audience
         self._show(room, audience.seated(room), changes)
         if audience.watchers and (spectators := audience.spectators()):
             self._show_spectators(room, spectators, changes)
-        for code, fields in lines:
-            audience.broadcast(room, "chat", shapes.system_line(room, code, fields))
+        if announcements:
+            audience.announce(room, announcements)
 
-    def show_last_changes(self, room: Room, changes: Set[Change], lines: list[Line]) -> None:
+    def show_last_changes(self, room: Room, changes: Set[Change], announcements: list[Announcement]) -> None:
         """Before a cancellation. A player who was idle learns only from this that a bot has the seat."""
         if room.record.policy.max_timeouts is not None:
-            self.show_changes(room, changes, lines)
+            self.show_changes(room, changes, announcements)
 
     def whole(self, room: Room, viewer: int | None, now: float) -> bytes:
         self._views.forget(viewer)
         engine = room.match.turns
         update = self._views.changes(viewer, engine.game.view(engine.state, viewer)) | shapes.all_keys(room, viewer)
         if room.record.phase != "finished":
-            update["current_turn"] = room.seats[_seat_to_name(engine.turn.acting, viewer)].name
-            update["remaining_turn_secs"] = _seconds_left(room, now)
+            shown = self._shown_turns[viewer] = _turn_to_show(room, viewer)
+            update |= _turn_keys(room, shown, now)
         return _encode(update)
 
     def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> None:
@@ -56,24 +67,41 @@ class TurnUpdates:
 
     def roll_back(self) -> None:
         self._views.distrust()
+        self._shown_turns.clear()
 
     def _show(self, room: Room, viewers: Sequence[tuple[int | None, Session]], changes: Set[Change]) -> None:
         """This runs for every move, so all that is the same for each viewer is worked out before the loop."""
         engine, seats, staged = room.match.turns, room.record.seats, self._audience.staged
         view, state, acting, changes_of = engine.game.view, engine.state, engine.turn.acting, self._views.changes
         tells_of_the_room = engine.result is not None or not changes <= _OF_THE_TURN
+        shares_turn = engine.timetable is None and bool(acting)
         tells_whose_turn = not changes.isdisjoint(_OF_THE_TURN)
-        seconds_left = _seconds_left(room, room.record.now) if "turn_changed" in changes else None
+        seconds_left = _seconds_left(room, engine.turn.deadline, room.record.now) if "turn_changed" in changes else None
         for viewer, session in viewers:
             update = changes_of(viewer, view(state, viewer))
             if tells_of_the_room:
                 update |= shapes.changed_keys(room, viewer, changes)
-            if tells_whose_turn:
-                update["current_turn"] = seats[_seat_to_name(acting, viewer)].name
+            if not shares_turn:
+                update |= self._changed_turn_keys(room, viewer, changes)
+            elif tells_whose_turn:
+                update["current_turn"] = seats[viewer if viewer in acting else acting[0]].name
                 if seconds_left is not None:
                     update["remaining_turn_secs"] = seconds_left
             if update:
                 staged.append((session, ("game_update", _encode(update))))
+
+    def _changed_turn_keys(self, room: Room, viewer: int | None, changes: Set[Change]) -> dict[str, object]:
+        engine = room.match.turns
+        if engine.is_over:
+            return {}
+        shown = _turn_to_show(room, viewer)
+        if engine.timetable is None:
+            is_news = not changes.isdisjoint(_OF_THE_TURN)
+        else:
+            # Only the viewer's own last message decides this, so no message can tell of a secret turn.
+            is_news = shown != self._shown_turns.get(viewer) or ("clock" in changes and shown.turn is not None)
+        self._shown_turns[viewer] = shown
+        return _turn_keys(room, shown, room.record.now) if is_news else {}
 
     def _show_spectators(self, room: Room, spectators: list[Session], changes: Set[Change]) -> None:
         """They all get the first one's message."""
@@ -90,11 +118,17 @@ class TurnUpdates:
                 audience.staged += [(session, message) for session in spectators[1:]]
 
 
-def _seat_to_name(acting: list[int], viewer: int | None) -> int:
-    """The viewer's own, if it is one of several seats that may act."""
-    return viewer if viewer in acting else acting[0]
+def _turn_to_show(room: Room, viewer: int | None) -> _ShownTurn:
+    seat = seat_on_turn(room, viewer)
+    return _ShownTurn(None, None) if seat is None else _ShownTurn(room.seats[seat].name, room.match.turns.turn_of(seat))
 
 
-def _seconds_left(room: Room, now: float) -> float:
+def _turn_keys(room: Room, shown: _ShownTurn, now: float) -> dict[str, object]:
+    deadline = None if shown.turn is None else shown.turn.deadline
+    seconds_left = None if deadline is None else _seconds_left(room, deadline, now)
+    return {"current_turn": shown.name, "remaining_turn_secs": seconds_left}
+
+
+def _seconds_left(room: Room, deadline: float, now: float) -> float:
     """Rounded, since the arithmetic of clocks leaves noise in the last digits."""
-    return round(room.match.turns.seconds_left(now), 6)
+    return round(max(0.0, deadline - room.record.clock.time(now)), 6)

@@ -13,9 +13,9 @@ from gameserver.engine.base import Engine, MalformedResult
 from gameserver.engine.turns import NobodyToAct
 from gameserver.game.base import Outcome
 from gameserver.game.context import Context
-from gameserver.game.faults import LimitError
+from gameserver.game.faults import LimitError, PluginError
 from gameserver.game.finite import has_non_finite
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.plugins import explain
 from gameserver.tools.values import invent

@@ -10,6 +10,7 @@ import msgspec
 from gameserver.engine.ticks import TickEngine
 from gameserver.game.faults import LimitError
 from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import Stream
 from gameserver.tools.check.faults import Fault, Trial, check_ending, check_finite, check_profiles, set_hang_alarm
@@ -29,7 +30,7 @@ def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seco
     with trial.catching():
         set_hang_alarm()
         check_profiles(plugin)
-        player = _Player(TickEngine.untimed(plugin, trial.context(plugin, options)), trial)
+        player = _Player(TickEngine.untimed(plugin, Policy(), trial.context(plugin, options)), trial)
         player.play(until=time.monotonic() + seconds)
         check_ending(player.engine, options)
     if trial.fault is not None:
@@ -112,7 +113,7 @@ class _Player:
         began = time.thread_time()
         engine.step(inputs)
         took = time.thread_time() - began
-        engine.take_lines()
+        engine.take_announcements()
         self._slow_steps += took > period
         if self._slow_steps >= SLOW_STEPS:
             raise Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * period:.0f}")

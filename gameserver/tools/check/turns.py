@@ -11,7 +11,9 @@ import msgspec
 from gameserver.adapters.views import Views
 from gameserver.engine.turns import NobodyToAct, TurnEngine
 from gameserver.game.context import Context
-from gameserver.game.plugin import Plugin, PluginError
+from gameserver.game.faults import PluginError
+from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
 from gameserver.game.refusals import Rejected
 from gameserver.tools.check.faults import (
     Fault,
@@ -53,7 +55,7 @@ def digest(engine: TurnEngine) -> bytes:
 def _set_up(plugin: Plugin, options: bytes, trial: Trial) -> TurnEngine:
     """Unlike a room, this keeps the very state that `setup` made, to find what storing would change."""
     context = trial.context(plugin, options)
-    engine = TurnEngine.untimed(plugin, context)
+    engine = TurnEngine.untimed(plugin, Policy(), context)
     engine.set_up(engine.game.setup(context), trial.players)
     return engine
 
@@ -113,7 +115,7 @@ class TurnTrial:
             trial.moves.append(move)
             for engine in self._engine, twin:
                 engine.apply(*move)
-                engine.take_lines()
+                engine.take_announcements()
 
     def _check_state(self, twin: Any) -> Any:
         """Gives the state as it comes back from storage."""
@@ -205,7 +207,7 @@ class TurnTrial:
             raise Fault("leak", f"when what seat {seat} cannot see is dealt anew, its legal actions change")
 
     def _copy_engine(self, seed: int) -> TurnEngine:
-        copy = TurnEngine.untimed(self._plugin, self._context(seed))
+        copy = TurnEngine.untimed(self._plugin, Policy(), self._context(seed))
         copy.load(self._engine.dump(), list(self._engine.places))
         return copy
 
