@@ -72,14 +72,16 @@ class _Recorder:
     def note(self, room: Room, move: Act | None) -> None:
         engine, emitted, self._events = room.match.turns, self._events, []
         if self._began is None:
-            self._began = room.record.now
+            self._began, emitted = room.record.now, room.record.opening_events
         for viewer, frames in self.frames.items():
             # At an open table, a seat sees nothing before it has come, nor while it is gone.
             if viewer is not None and room.record.policy.open_table and not _is_taken(room, viewer):
                 continue
             update = self._views.changes(viewer, engine.game.view(engine.state, viewer))
             action = room.plugin.actions.decode(move.action) if move is not None and move.seat == viewer else None
-            events = [{"name": each.name, "data": each.data} for each in emitted if is_for(each.to, viewer)]
+            events = [
+                {"name": each.name, "data": msgspec.Raw(each.data)} for each in emitted if is_for(each.to, viewer)
+            ]
             if update or action is not None or events:
                 seat = seat_on_turn(room, viewer if room.record.policy.secret_turns else None)
                 update["current_turn"] = None if seat is None else room.seats[seat].name

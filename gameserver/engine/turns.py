@@ -241,6 +241,9 @@ class TurnEngine(Engine):
         """Play for a late seat until it is late no more."""
         for _ in range(MAX_TIMEOUT_ACTIONS):
             action = self.game.on_timeout(self.state, seat, self._current_context())
+            if self.asked_to_cancel():
+                self.review(now)
+                return
             self.validate(seat, action, lenient=True)
             self.play(seat, action, now)
             if not self.is_late(seat):

@@ -28,7 +28,7 @@ class GameEvent(msgspec.Struct, gc=False):
     """Something that has happened and is not state, such as a roll of the dice."""
 
     name: str
-    data: msgspec.Raw
+    data: bytes
     """As JSON, so that it does not change with the state that it was made from."""
     to: Audience = None
 
@@ -60,4 +60,4 @@ def make_event(name: str, data: object, to: Audience) -> GameEvent:
         raise LimitError(f"the event {name!r} has {len(encoded):,} bytes, over the limit of {MAX_EVENT_BYTES:,}")
     if b"null" in encoded and has_non_finite(data):
         raise PluginError(f"the event {name!r} holds NaN or infinity")
-    return GameEvent(name, msgspec.Raw(encoded), to)
+    return GameEvent(name, encoded, to)

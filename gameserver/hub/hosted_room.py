@@ -133,6 +133,8 @@ class HostedRoom:
     def save_migrated(self, batch: Batch) -> None:
         """Store the room as one of today's version. Its replay begins here. This runs game code."""
         record, stakes = self.room.record, self.room.match.stakes
+        if self._tail and record.started_at is not None:
+            log.warning("Room %s: its last %s commands were replayed by the new rules", self.code, len(self._tail))
         stakes.restate()
         if record.phase == "playing":
             stakes.revalue()

@@ -7,7 +7,7 @@ from typing import Any
 from gameserver.engine.base import Change, Engine
 from gameserver.engine.ticks import TickEngine
 from gameserver.engine.turns import TurnEngine
-from gameserver.game.announcements import Announcement, Line
+from gameserver.game.announcements import Announcement, GameEvent, Line
 from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -117,7 +117,14 @@ class Match:
         self._emit(events.MatchStarting())
         self.engine.start(len(record.seats), record.now)
         self.engine.changes.add("seats")
-        self._publish(events.MatchSetUp)
+        if self.engine.is_over:
+            self._publish()
+            return
+        self.stakes.revalue()
+        changes, announcements = self._take_news()
+        if not self._plugin.realtime:
+            record.opening_events = [each for each in announcements if isinstance(each, GameEvent)]
+        self._emit(events.MatchSetUp(changes, announcements))
 
     def move(self, move: Act) -> None:
         """Play the move that `check_move` has just accepted."""
@@ -329,7 +336,7 @@ class Match:
 
     # Events
 
-    def _publish(self, event: type[events.MatchChanged | events.MatchSetUp] = events.MatchChanged) -> None:
+    def _publish(self) -> None:
         """Tell what a step has changed, and end the match if that step has."""
         engine = self.engine
         if self._plugin.takes_stakes:
@@ -339,7 +346,7 @@ class Match:
             self._emit(events.MatchAborted(*self._take_news()))
             close(self._record, self._emit)
         elif engine.result is None:
-            self._emit(event(*self._take_news()))
+            self._emit(events.MatchChanged(*self._take_news()))
         else:
             self._end(engine.result)
 

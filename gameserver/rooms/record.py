@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from gameserver.engine.clock import MatchClock
+from gameserver.game.announcements import GameEvent
 from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.commands import Timer
 from gameserver.rooms.policy import RoomKind, RoomPolicy
@@ -49,6 +50,8 @@ class RoomRecord(msgspec.Struct):
     """When a human last joined or moved."""
     open_until: float | None = None
     """The match time at which the turn that then began ends. Until then the room is not abandoned."""
+    opening_events: list[GameEvent] = []
+    """What the rules emitted as the match was set up, until its next command. A replay begins after that."""
     aborted: bool = False
     """The game has called `ctx.cancel`."""
 

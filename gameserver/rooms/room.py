@@ -130,6 +130,8 @@ class Room:
         record, match = self.record, self.match
         since_last_command, record.now = now - record.now, now
         record.seq += 1
+        if record.opening_events:
+            record.opening_events = []
         if type(command) is Act:
             match.move(command)
         else:

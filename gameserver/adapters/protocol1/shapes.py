@@ -49,7 +49,7 @@ def stored_line(room: Room, line: StoredLine) -> bytes:
 
 
 def game_event(event: GameEvent) -> bytes:
-    return encode({"name": event.name, "data": event.data})
+    return encode({"name": event.name, "data": msgspec.Raw(event.data)})
 
 
 def changed_keys(room: Room, viewer: int | None, changes: Set[Change]) -> dict[str, object]:
