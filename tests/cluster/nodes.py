@@ -11,6 +11,7 @@ from tests.support.live import PATIENCE, PROGRAM, ROOT, Site, free_port
 from tests.support.services import Nats, query, running
 
 OPERATOR = "an-operator-token-for-tests"
+LEDGER = ROOT / "tests/support/ledger.py"
 
 
 async def until(condition):
@@ -35,12 +36,12 @@ async def writes(player, mark):
 
 
 class Node(Site):
-    """It keeps its port across restarts."""
+    """It keeps its port across restarts. `games` are the files or folders that its next start loads."""
 
-    def __init__(self, cluster, flags):
+    def __init__(self, cluster, flags, games=(LEDGER,)):
         self.port = free_port()
         super().__init__(f"http://127.0.0.1:{self.port}", cluster.stack)
-        self.cluster, self.flags, self.process = cluster, flags, None
+        self.cluster, self.flags, self.games, self.process = cluster, flags, games, None
         self.name = f"node{len(cluster.nodes) + 1}"
         cluster.nodes.append(self)
         self.log = cluster.folder / f"{self.port}.log"
@@ -49,8 +50,8 @@ class Node(Site):
     async def start(self):
         cluster = self.cluster
         flags = ["--port", str(self.port), "--database", cluster.database, "--nats", cluster.nats.url]
-        flags += ["--game", ROOT / "tests/support/ledger.py", "--operator-token", OPERATOR, *self.flags]
-        flags += ["--node-name", self.name]
+        flags += [part for game in self.games for part in ("--game", game)]
+        flags += ["--operator-token", OPERATOR, *self.flags, "--node-name", self.name]
         with self.log.open("a") as log:
             self.process = await asyncio.create_subprocess_exec(
                 *(PROGRAM, "serve", *flags),
@@ -78,6 +79,13 @@ class Node(Site):
         self.process.terminate()
         assert await self.process.wait() == 0, self.log.read_text()
 
+    async def upgrade(self, *games):
+        """One step of a rolling upgrade: stop, and start again with these games."""
+        await self.stop()
+        self.games = games
+        await self.start()
+        await self.cluster.whole()
+
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
 
@@ -90,9 +98,9 @@ class Cluster:
         self.folder, self.postgres, self.nats, self.stack, self.env = folder, postgres, nats, stack, env
         self.database, self.nodes = postgres.fresh(), []
 
-    async def add(self, count, *flags):
+    async def add(self, count, *flags, games=(LEDGER,)):
         """They start together."""
-        nodes = [Node(self, flags) for _ in range(count)]
+        nodes = [Node(self, flags, games) for _ in range(count)]
         await asyncio.gather(*(node.start() for node in nodes))
         await self.whole()
         return nodes
