@@ -105,7 +105,7 @@ class Host(Protocol):
         """The registered account of that name, in any case."""
 
     async def profile(self, account: Account) -> Any:
-        """An instance of the game's `profile_type`. Changes to it are not stored."""
+        """An instance of the game's `profile_type`. Changes to it are not stored. Refuses with `bad_profile`."""
 
     async def edit(
         self,
@@ -122,7 +122,7 @@ class Host(Protocol):
         """Delete the caller's account with its tokens and profiles."""
 
     async def members(self) -> list[tuple[Account, Any]]:
-        """Every account that has a profile in this game, with it. This reads them all, so keep the answer a while."""
+        """Every account with a readable profile in this game, and that profile. It is slow, so keep the answer."""
 
     async def room(self, request: "Request", code: str | None = None, player: Account | None = None) -> LiveRoom:
         """This realtime game's room of that code, or without one its standing room."""

@@ -47,6 +47,7 @@ class Plugin:
         self._states = None if self.has_own_format else msgspec.msgpack.Decoder(self.state_type)
         self.actions: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(self.move_type)
         self.profiles = ProfileCodec(self.game, self.hooks)
+        self.warnings += self.profiles.warnings
         self._options = msgspec.json.Decoder(kind.options_type)
         self._loadouts = msgspec.json.Decoder(kind.loadout_type)
         for member in ("profile_type", "loadout_type"):

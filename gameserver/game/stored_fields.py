@@ -1,7 +1,8 @@
 """Finds the stored fields that a type no longer has. msgspec would drop them in silence."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -23,6 +24,23 @@ def lost_fields(stored: object, value: object, path: Path = ()) -> Iterator[Path
             yield (*path, key)
 
 
+def keep_lost_fields(old_stored: object, old_value: object, new_stored: object, new_value: object) -> None:
+    """Copy the lost fields of the old data into `new_stored`, except those inside lists.
+
+    A field goes with the object that held it, if that has been removed or replaced by one of another type.
+    """
+    if not (isinstance(old_stored, dict) and isinstance(new_stored, dict) and type(old_value) is type(new_value)):
+        return
+    old_known, new_known = _children(old_stored, old_value), _children(new_stored, new_value)
+    if old_known is None or new_known is None:
+        return
+    for key, child in old_stored.items():
+        if key not in old_known:
+            new_stored[key] = child
+        elif key in new_stored:
+            keep_lost_fields(child, old_known[key], new_stored[key], new_known.get(key))
+
+
 def show_path(path: Path) -> str:
     """As in `players[0].coins`."""
     return "".join(f".{step}" if isinstance(step, str) else f"[{step}]" for step in path).removeprefix(".")
@@ -39,7 +57,18 @@ def _children(stored: dict[object, object] | list[object], value: object) -> dic
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, list | tuple):
         return dict(enumerate(value))
+    if isinstance(value, set | frozenset):
+        # A set has lost its order, so each stored member is decoded again.
+        kinds = {type(each) for each in value if isinstance(each, msgspec.Struct) or dataclasses.is_dataclass(each)}
+        return {index: _as_one_of(kinds, member) for index, member in enumerate(stored)}
     if isinstance(value, dict) and isinstance(stored, dict):
         # Decoding may change the type of a dict's keys, but not their order. Only a TypedDict loses any.
         return dict(zip(stored, value.values(), strict=True)) if len(stored) == len(value) else value
+    return None
+
+
+def _as_one_of(kinds: Iterable[type], stored: object) -> object:
+    for kind in kinds:
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(stored, kind)
     return None

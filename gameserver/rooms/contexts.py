@@ -25,7 +25,9 @@ class _Profiles(Sequence[Any]):
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         seat = self._seats[index]
-        return None if seat.holder == "bot" or seat.account is None else self._plugin.profile(seat.profile)
+        if seat.holder == "bot" or seat.account is None:
+            return None
+        return self._plugin.profiles.view_or_new(seat.profile)
 
 
 class Contexts:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Collection
 from typing import Any
 
-import msgspec
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from gameserver.game.faults import LimitError
@@ -65,14 +64,13 @@ def write(connection: Connection, account: int, game: str, profile: bytes, *, is
 def apply_change(plugin: Plugin, stored: bytes | None, change: Callable[[Any], None]) -> bytes:
     """The JSON of the profile after `change`. Raises `LimitError` if that must not be stored.
 
+    Raises `BadProfile`, and does not call `change`, if the stored profile must not be overwritten.
     This runs game code, so call it where it can be abandoned.
     """
     profile = plugin.profile(stored)
     change(profile)
     try:
-        changed = msgspec.json.encode(profile)
-        # A profile that cannot be read back would lock its owner out of the game.
-        plugin.profile(changed)
+        changed = plugin.profiles.write(profile, stored)
     except Exception as error:
         raise LimitError(f"the profile cannot be stored: {error}") from error
     # A profile that was stored before there was a limit may keep its size.

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, exists, false, select, update
 
 from gameserver.game.base import Outcome
 from gameserver.game.plugin import Plugin
+from gameserver.game.profiles import BadProfile
 from gameserver.storage import profiles
 from gameserver.storage.abandonable import AbandonableCall
 from gameserver.storage.accounts import lock
@@ -131,7 +132,11 @@ class Settler:
     def give_up(self, owed: Owed, cause: str, error: BaseException | None = None) -> None:
         """Leave a result owed until the next start, by when the game may have been mended."""
         self._failed.add((owed.room, owed.seat))
-        log.error("%s.settle failed, and is tried again at the next start: %s", owed.game, cause, exc_info=error)
+        if isinstance(error, BadProfile):
+            # In a rolling upgrade, a node that has the newer version of the game finds the result and pays it.
+            log.warning("%s: a result stays owed to account %s: %s", owed.game, owed.account, error)
+        else:
+            log.error("%s.settle failed, and is tried again at the next start: %s", owed.game, cause, exc_info=error)
 
     def has_given_up(self, owed: Owed) -> bool:
         return (owed.room, owed.seat) in self._failed

@@ -1,6 +1,7 @@
 """Serves each game's own HTTP routes, and gives them their `Host`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from gameserver.adapters.live_room import RouteRoom
 from gameserver.game.faults import PluginError
 from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
 from gameserver.game.plugin import Plugin
+from gameserver.game.profiles import BadProfile
 from gameserver.hub.codes import read_code
 from gameserver.runtime.core import Core
 from gameserver.storage import profiles, results, runs
@@ -61,7 +63,7 @@ class GameHost:
         return await self._accounts.find(name)
 
     async def profile(self, account: Account) -> Any:
-        return self._plugin.profile((await self._accounts.profiles_of(account)).get(self._plugin.name))
+        return self._plugin.profiles.view((await self._accounts.profiles_of(account)).get(self._plugin.name))
 
     async def edit(
         self,
@@ -86,8 +88,10 @@ class GameHost:
         last_id = 0
         # Each page is a read of its own, so that it ends within the time limit and others get their turn in between.
         while page := await self._database.read(profiles.read_members, plugin.name, last_id, MEMBERS_AT_ONCE):
-            members += [(account, plugin.profile(stored)) for account, stored in page]
-            last_id = members[-1][0].id
+            for account, stored in page:
+                last_id = account.id
+                with suppress(BadProfile):
+                    members.append((account, plugin.profiles.view(stored)))
         return members
 
     async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:

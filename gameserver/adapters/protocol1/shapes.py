@@ -94,7 +94,8 @@ def _players(room: Room, viewer: int | None) -> list[dict[str, object]]:
         if seat.holder == "nobody":
             continue
         is_ai = seat.holder == "bot"
-        entry = dict(plugin.game.player_info(plugin.profile(seat.profile), own=number == viewer, is_ai=is_ai))
+        profile = plugin.profiles.view_or_new(seat.profile)
+        entry = dict(plugin.game.player_info(profile, own=number == viewer, is_ai=is_ai))
         # At an open table, the list closes up over the seats that have left.
         if plugin.realtime or room.record.policy.open_table:
             entry["seat"] = number
