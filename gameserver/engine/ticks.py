@@ -21,6 +21,8 @@ from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.history import History, Sight, Stream
 from gameserver.netcode.inputs import InputQueue
+from gameserver.netcode.positions import read_circles
+from gameserver.netcode.spatial_index import SpatialIndex
 
 # After a stall this many ticks run at once. The time of any more is dropped.
 MAX_CATCH_UP = 5
@@ -70,11 +72,11 @@ class TickEngine(Engine):
         assert isinstance(plugin.game, RealtimeGame)
         self.game: RealtimeGame[Any, Any] = plugin.game
         self.counters = Counters()
-        self.limits_sight = plugin.overrides("visible")
+        self.limits_sight = plugin.overrides("visible") or plugin.overrides("visible_area")
         self._validates = plugin.overrides("validate")
         self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
         self.window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
-        self.history = History(2 * self.window + 1)
+        self.history = History(2 * self.window + 1, SpatialIndex() if plugin.overrides("visible_area") else None)
         self._last_input: dict[int, int] = {}  # By seat, the tick that took it.
         self._earlier_announcements: list[Announcement] = []  # Made in earlier ticks, and not taken yet.
         self.bot_hung = False
@@ -203,8 +205,29 @@ class TickEngine(Engine):
             self.history.record(self.counters.tick, self.game.entities(self.state))
 
     def sight(self, seat: int | None) -> Sight:
+        """What a seat, or with None a spectator, may see of the present tick.
+
+        It is everything only if neither hook sets a limit, so that a None from one cannot undo the other.
+        """
+        named, index = self._named_as_visible(seat), self.history.index
+        if index is None:
+            return named
+        area = self.game.visible_area(self.state, seat)
+        if area is None and named is None:
+            return None
+        self.record_entities()
+        near = index.seen_from([] if area is None else read_circles(area, seat))
+        return near | named if named else near
+
+    def _named_as_visible(self, seat: int | None) -> Sight:
         ids = self.game.visible(self.state, seat)
-        return None if ids is None else frozenset(map(str, ids))
+        if ids is None:
+            return None
+        try:
+            each_id = iter(ids)
+        except TypeError:
+            raise PluginError(f"visible gave {ids!r} for seat {seat}, not a list of ids or None") from None
+        return frozenset(map(str, each_id))
 
     # Time
 

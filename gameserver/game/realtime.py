@@ -60,6 +60,7 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
         """The circles in which a seat sees entities, each as x, y and radius; None for all.
 
         It also sees those that have no `x` and `y`, and those that `visible` names. The seat None is a spectator.
+        In a game that has both methods, None from one counts as an empty list, unless the other gives None too.
         """
         return None
 

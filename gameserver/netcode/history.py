@@ -9,6 +9,8 @@ import msgspec
 from gameserver.game.faults import LimitError, PluginError
 from gameserver.game.finite import has_non_finite
 from gameserver.netcode.blend import Entity, around, blend
+from gameserver.netcode.positions import read_position
+from gameserver.netcode.spatial_index import SpatialIndex
 
 MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024
 # A new round trip has this weight in the average, as in TCP.
@@ -51,10 +53,12 @@ class _Frame:
 
 
 class History:
-    __slots__ = ("_encoded", "_frames", "_given", "_length", "tick")
+    __slots__ = ("_encoded", "_frames", "_given", "_length", "index", "tick")
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, index: SpatialIndex | None = None) -> None:
         self.tick: int | None = None
+        self.index = index
+        """For a game with sight by distance, where the entities of the newest tick are."""
         self._length = length
         self._frames: dict[int, _Frame] = {}
         self._given: dict[Any, object] = {}  # the last entities, as the game gave them
@@ -65,10 +69,12 @@ class History:
         given = self._given
         frozen = {kind for kind in set(map(type, entities.values())) if _is_frozen(kind)}
         fresh = {key: e for key, e in entities.items() if given.get(key) is not e or type(e) not in frozen}
-        new, changed = old.copy(), set(map(str, given.keys() - entities.keys()))
-        for key in changed:
+        gone = set(map(str, given.keys() - entities.keys()))
+        new, changed = old.copy(), set[str]()
+        for key in gone:
             del new[key]
-        for key, entity in msgspec.to_builtins(fresh, str_keys=True).items():
+        converted = msgspec.to_builtins(fresh, str_keys=True)
+        for key, entity in converted.items():
             before = old.get(key)
             if entity == before and before is not None:
                 continue
@@ -79,7 +85,13 @@ class History:
             changed.add(key)
         if has_non_finite([new.get(key) for key in changed]):
             raise PluginError("an entity holds NaN or infinity")
-        self.tick, self._frames[tick], self._encoded, self._given = tick, _Frame(new, changed), {}, dict(entities)
+        if self.index is not None:
+            if len(converted) != len(fresh):
+                raise PluginError("entities gave the same id twice, as an integer and as a string")
+            originals = dict(zip(converted, fresh.values(), strict=True))
+            self.index.update({key: read_position(key, originals[key]) for key in changed}, gone)
+        self.tick, self._encoded, self._given = tick, {}, dict(entities)
+        self._frames[tick] = _Frame(new, changed | gone)
         if len(self._frames) > self._length:
             del self._frames[next(iter(self._frames))]
 
@@ -113,25 +125,29 @@ class History:
         return entity and blend(self._frames[before].entities.get(key), entity, share).copy()
 
     def _difference(self, base: int | None, saw: Sight, sees: Sight) -> Mapping[str, Entity | None]:
+        """For a viewer with limited sight, nothing here goes through the entities that it neither saw nor sees."""
         assert self.tick is not None
         new = self._frames[self.tick].entities
         if base is None:
-            return new if sees is None else {key: entity for key, entity in new.items() if key in sees}
+            # Sorted, so that a client which draws in this order shows the same picture each time.
+            return new if sees is None else {key: new[key] for key in sorted(sees) if key in new}
         old = self._frames[base].entities
         keys = set[str]()
         for tick in reversed(self._frames):
             if tick == base:
                 break
-            keys |= self._frames[tick].changed
+            changed = self._frames[tick].changed
+            keys |= changed if sees is None else changed & sees
         if saw != sees:
-            keys |= set(old if saw is None else saw) ^ set(new if sees is None else sees)
+            keys |= (frozenset(old) if saw is None else saw) ^ (frozenset(new) if sees is None else sees)
         delta: dict[str, Entity | None] = {}
         for key in keys:
             before = old.get(key) if saw is None or key in saw else None
             after = new.get(key) if sees is None or key in sees else None
+            if before is after:
+                continue
             if before is None or after is None:
-                if before is not after:
-                    delta[key] = after
+                delta[key] = after
             elif fields := {
                 name: value for name, value in after.items() if name not in before or before[name] != value
             }:
