@@ -105,6 +105,7 @@ class TickEngine(Engine):
 
     def remove_seat(self, seat: int) -> None:
         self.inputs.pop(seat, None)
+        self.forget_last_input(seat)
         self.game.on_leave(self.state, seat, self._current_context())
 
     def hand_to_bot(self, seat: int, now: float) -> None:

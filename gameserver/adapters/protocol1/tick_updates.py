@@ -60,8 +60,10 @@ class TickUpdates:
         audience, engine = self._audience, room.match.ticks
         viewers: list[tuple[int | None, Session]] = [*audience.seated(room)]
         if audience.watchers or audience.leaving:
-            # A player who has lost their seat in this tick still gets its snapshot.
+            # A player who has lost their seat to a bot in this tick still gets its snapshot.
             viewers += [(room.seats.number_of(session.account), session) for session in audience.leaving_players(room)]
+            # After `on_leave` the rules may know nothing of a seat, so they cannot be asked what it sees.
+            viewers = [(seat, each) for seat, each in viewers if seat is None or room.seats[seat].holder != "nobody"]
             viewers += [(None, session) for session in audience.watchers]
         snapshots = self._snapshots(room, viewers, room.record.now)
         if not engine.game.rewind_seconds:
