@@ -78,6 +78,9 @@ class RouteRoom:
             raise Rejected("unknown_room")
         if not hub.note_visit(hosted, caller.id, self._driver.now()):
             if hosted.room.seats.held_by(caller.id) is None:
+                if hosted.plugin.takes_stakes:
+                    # Taking a stake means waiting for the database, which a `LiveRoom` never does.
+                    raise Rejected("stake_needed")
                 hosted.plugin.profiles.check(self._profile)
             now = self._driver.admit()
             self._driver.wake()

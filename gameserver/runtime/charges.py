@@ -33,24 +33,32 @@ class Charges:
         limits, payer = self._limits, (session.account, session.peer.address)
         if event == "chat":
             limits.chat.spend(session.account)
-        if event in ("join", "watch"):
-            self._count_try_at_code(session, event, arguments)
-        changes = _ROOM_CHANGES.get(event, 0) if event != "pause_game" or _pauses(arguments) else 0
-        if changes:
-            limits.room_changes.check(*payer, changes)
-        if event in _LARGE_ANSWERS:
-            limits.answer_bytes.check(*payer)
-        if event in _OPEN_ROOMS:
-            limits.rooms.check(*payer)
+        self.check(session, event, arguments)
         queued = self._outbox.queued_for(session)
         answer = carry_out()
-        if changes:
+        if changes := _room_changes(event, arguments):
             limits.room_changes.charge(*payer, changes)
         if event in _LARGE_ANSWERS:
             limits.answer_bytes.charge(*payer, len(answer or b"") + self._outbox.bytes_for(session, queued))
         if event in _OPEN_ROOMS:
             limits.rooms.charge(*payer)
         return answer
+
+    def check(self, session: Session, event: str, arguments: Sequence[object]) -> None:
+        """Raise `Rejected` if the sender cannot afford the event. It charges only for a wrong code."""
+        limits, payer = self._limits, (session.account, session.peer.address)
+        if event in ("join", "watch"):
+            self._count_try_at_code(session, event, arguments)
+        if changes := _room_changes(event, arguments):
+            limits.room_changes.check(*payer, changes)
+        if event in _LARGE_ANSWERS:
+            limits.answer_bytes.check(*payer)
+        if event in _OPEN_ROOMS:
+            limits.rooms.check(*payer)
+
+    def charge_for_stake(self, session: Session) -> None:
+        """A call of `take_stake` holds up every commit, whether or not it refuses. Raises `Rejected`."""
+        self._limits.room_changes.spend(session.account, session.peer.address)
 
     def count_guess(self, account: int | None, address: str, *, exists: bool, expected: bool) -> None:
         """Charge a try at a code. Past the limit, a right guess is refused too, or the limit would hide nothing.
@@ -71,6 +79,10 @@ class Charges:
 def code_in(event: str, arguments: Sequence[object]) -> str:
     """The code that a `join` or a `watch` names. Raises `Rejected`."""
     return read_code(cast(requests.JoinRoom | requests.WatchRoom, requests.READERS[event].read(arguments)).code)
+
+
+def _room_changes(event: str, arguments: Sequence[object]) -> int:
+    return _ROOM_CHANGES.get(event, 0) if event != "pause_game" or _pauses(arguments) else 0
 
 
 def _pauses(arguments: Sequence[object]) -> bool:

@@ -28,8 +28,10 @@ from gameserver.runtime.runner import Runner
 from gameserver.runtime.scheduler import Scheduler
 from gameserver.runtime.settings import Settings
 from gameserver.runtime.settlements import Settlements
+from gameserver.runtime.stakes import Stakes
 from gameserver.runtime.watchdog import Watchdog
 from gameserver.runtime.writer import Writer
+from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
 
@@ -80,15 +82,16 @@ class Core:
         self.default_game = settings.default_game or default_game(plugins)
         self.adapter = adapter = Adapter(hub, plugins, self.default_game)
         self.charges = Charges(limits, hub, adapter.outbox)
-        courier, settler = Courier(adapter.outbox), Settler(plugins)
+        courier, settler, cashier = Courier(adapter.outbox), Settler(plugins), Cashier(plugins, database.node)
         self.bot_workers = BotWorkers(settings.game_files, settings.thinkers)
         self.scheduler = Scheduler(hub, clock, availability, courier, watchdog, self.bot_workers, metrics)
-        self.writer = Writer(database, accounts, plugins, settler, clock)
+        self.writer = Writer(database, accounts, plugins, settler, cashier, clock)
         self.runner = Runner(
             hub, adapter, self.writer, self.scheduler, courier, availability, clock, roster, metrics, before_commit
         )
+        self._stakes = stakes = Stakes(database, accounts, cashier, clock, self.runner.flush)
         self.dispatcher = Dispatcher(
-            adapter, self.runner, courier, availability, limits, self.charges, busy_time, watchdog, metrics
+            adapter, self.runner, courier, availability, limits, self.charges, busy_time, watchdog, metrics, stakes
         )
         self._settlements = Settlements(database, accounts, settler)
         self._housekeeping = Housekeeping(database, accounts, availability, clock, settings.replay_days * _DAY)
@@ -114,6 +117,7 @@ class Core:
         chores = (
             self.scheduler.run(),
             self._settlements.run(),
+            self._stakes.run(),
             housekeeping.give_signs_of_life(),
             housekeeping.purge_regularly(),
         )
@@ -122,6 +126,7 @@ class Core:
             yield committing
         finally:
             self.availability.stop()
+            self.dispatcher.cancel_waiting()
             for task in tasks:
                 task.cancel()
             try:

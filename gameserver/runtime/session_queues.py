@@ -4,10 +4,10 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
+from typing import Protocol
 
 from gameserver.adapters.protocol1.session import Session
 from gameserver.game.refusals import Rejected
-from gameserver.runtime.dispatcher import Dispatcher
 
 # A session may always have so many events waiting. It may have more, while all together have under `MAX_QUEUED_IN_ALL`.
 MAX_QUEUED = 64
@@ -18,24 +18,29 @@ Job = Callable[[], Awaitable[None]]
 log = logging.getLogger(__name__)
 
 
+class Refuser(Protocol):
+    def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None: ...
+
+
 class SessionQueues:
     """A session has a queue, and a task that works through it, only while it has jobs."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Refuser) -> None:
         self.waiting: dict[Session, deque[tuple[int | None, Job]]] = {}
         self._dispatcher = dispatcher
         self._jobs = 0
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def add_event(self, session: Session, ack: int | None, job: Job) -> None:
-        """If the job raises `Rejected`, that is the event's answer."""
+    def add_event(self, session: Session, ack: int | None, job: Job) -> bool:
+        """If the job raises `Rejected`, that is the event's answer. False if it is refused for lack of space."""
         if len(self.waiting.get(session, ())) >= MAX_QUEUED and self._jobs >= MAX_QUEUED_IN_ALL:
             self._dispatcher.refuse(session, ack, Rejected("unavailable"))
-        else:
-            self._queue_for_a_job(session).append((ack, job))
+            return False
+        self._queue_for_a_job(session).append((ack, job))
+        return True
 
-    def add_first(self, session: Session, job: Job) -> None:
-        self._queue_for_a_job(session).appendleft((None, job))
+    def add_first(self, session: Session, job: Job, ack: int | None = None) -> None:
+        self._queue_for_a_job(session).appendleft((ack, job))
 
     def after_all(self, session: Session, finish: Callable[[], None]) -> None:
         """Call it now, or when the session's jobs are done."""

@@ -11,24 +11,33 @@ from gameserver.hub.batch import Batch, Entry, RefusedWrite
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.clock import Clock
 from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas
+from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
 
 
 class Writer:
     def __init__(
-        self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], settler: Settler, clock: Clock
+        self,
+        database: Database,
+        accounts: Accounts,
+        plugins: Mapping[str, Plugin],
+        settler: Settler,
+        cashier: Cashier,
+        clock: Clock,
     ) -> None:
         self._database = database
         self._accounts = accounts
         self._plugins = plugins
         self._settler = settler
+        self._cashier = cashier
         self._clock = clock
         self._log = None if database.remote else commit_log.CommitLog()
         self._batches_written = 0
-        # These two belong to the batch that is being written, and outlast a failed try.
+        # These three belong to the batch that is being written, and outlast a failed try.
         self._page: commit_log.Page | None = None
         self._refused: list[RefusedWrite] = []
+        self._changed_accounts: set[int] = set()
 
     async def open(self) -> list[Entry]:
         """Finish what the last server left. Gives the entries that are stored, but are missing from the journal."""
@@ -50,7 +59,7 @@ class Writer:
                 raise
             changes = await self._database.run(self._transact, batch, room_by_room=True)
         if changes is None:
-            await self._accounts.refresh(batch.finishers)
+            await self._accounts.refresh(self._changed_accounts)
         else:
             self._accounts.note_results(*changes)
         refused, page = self._refused, self._page
@@ -73,15 +82,18 @@ class Writer:
         if page is not None:
             refused = {each.room for each in self._refused}
             commit_log.write(connection, commit_log.without(page, refused) if refused else page)
+        self._changed_accounts = batch.finishers.union(account for account, *_ in changes[0])
         if database.shared:
-            notices.post(connection, database.node, batch.finishers)
+            notices.post(connection, database.node, self._changed_accounts)
         return changes
 
     def _write(self, connection: Connection, batch: Batch) -> journal.Changes:
-        changes = journal.write(connection, batch, self._plugins, self._settler, self._clock.now())
+        now = self._clock.now()
+        returned = self._cashier.write(connection, batch, now)
+        settled, rated = journal.write(connection, batch, self._plugins, self._settler, now)
         if self._database.shared:
             leases.release(connection, batch)
-        return changes
+        return returned + settled, rated
 
     def _write_room_by_room(self, connection: Connection, batch: Batch) -> journal.Changes:
         changes: journal.Changes = [], []

@@ -101,6 +101,25 @@ seats = Table(
     sqlite_with_rowid=False,
 )
 
+_UNCLAIMED, _HELD, _OWED = text("node IS NOT NULL"), text("room IS NOT NULL"), text("due_at IS NOT NULL")
+
+# What `take_stake` has taken out of a profile, until it goes back. Exactly one of `node`, `room` and `due_at` is set.
+stakes = Table(
+    "stakes",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("account", BigInteger, nullable=False),  # it may be deleted while a room holds the stake
+    Column("game", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),  # its last value
+    Column("node", BigInteger),  # the process that took it, until a room claims it
+    Column("room", BigInteger),  # the room that holds it
+    Column("due_at", Double),  # once it is owed, when to try to return it
+    Column("failures", Integer, nullable=False),  # of those tries
+    Index("unclaimed_stakes", "node", sqlite_where=_UNCLAIMED, postgresql_where=_UNCLAIMED),
+    Index("held_stakes", "room", sqlite_where=_HELD, postgresql_where=_HELD),
+    Index("owed_stakes", "game", "due_at", sqlite_where=_OWED, postgresql_where=_OWED),
+)
+
 # Its one row is the sign of life.
 uptime = Table(
     "uptime",

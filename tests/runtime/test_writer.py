@@ -9,6 +9,7 @@ from gameserver.hub.batch import Batch
 from gameserver.runtime.clock import Clock
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
+from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
 from tests.support.services import query
@@ -21,7 +22,7 @@ async def node(postgres):
         stack.push_async_callback(database.close)
         await database.open()
         await database.run(leases.enrol, database.node, b"", ())
-        yield url, Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Clock())
+        yield url, Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Cashier({}, database.node), Clock())
 
 
 async def test_an_evicted_node_writes_nothing(node):

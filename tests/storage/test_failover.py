@@ -10,6 +10,7 @@ from gameserver.hub.batch import Batch
 from gameserver.runtime.clock import Clock
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
+from gameserver.storage.cashier import Cashier
 from gameserver.storage.settling import Settler
 from tests.support.databases import opened, refusal
 from tests.support.live import PATIENCE, eventually, serving
@@ -95,7 +96,7 @@ async def test_a_batch_whose_wait_for_the_replica_was_cut_off_is_acknowledged_on
     async with opened(url_of(primary)) as database:
         await database.run(leases.enrol, database.node, None, ())
         writer, batch = (
-            Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Clock()),
+            Writer(database, Mock(refresh=AsyncMock()), {}, Settler({}), Cashier({}, database.node), Clock()),
             Batch(entries=[(1, 1, b"move")]),
         )
         standby.stop()

@@ -1,5 +1,6 @@
 """The real hub and the real journal, on a virtual clock and without sockets."""
 
+import itertools
 import json
 import math
 from random import Random
@@ -9,7 +10,7 @@ from sqlalchemy import StaticPool, create_engine, func, insert, select, update
 from games.gatovid import Gatovid
 from games.tictactoe import TicTacToe
 from gameserver import Rejected
-from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol1.adapter import SEATING_EVENTS, Adapter
 from gameserver.adapters.protocol1.requests import PLACING
 from gameserver.adapters.protocol1.session import Session
 from gameserver.game.plugin import Plugin
@@ -20,6 +21,7 @@ from gameserver.hub.registry import SOON_SECONDS
 from gameserver.hub.virtual_time import TOLERANCE_SECONDS, VirtualClock
 from gameserver.rooms.timing import Timing
 from gameserver.storage import journal, profiles, ratings, results, rooms, schema
+from gameserver.storage.cashier import Cashier
 from gameserver.storage.settling import Settler
 from tests.support.inbox import Inbox, argument_of
 from tests.support.nim import Nim
@@ -39,6 +41,7 @@ class World:
         self.connection.execute(insert(schema.uptime).values(id=1, seconds=0))
         self.accounts = 0
         self.downtime = 0
+        self.nodes, self.stake_ids = itertools.count(1), itertools.count(1)
         self.restart(*games, after=0)
 
     @property
@@ -49,6 +52,7 @@ class World:
         """As after a crash: all that is left is the database."""
         self.plugins = {kind.name: Plugin(kind, self.language) for kind in (Gatovid, TicTacToe, Nim, *games)}
         self.settler, placement = Settler(self.plugins), LocalPlacement()
+        self.cashier = Cashier(self.plugins, next(self.nodes))
         self.hub = Hub(self.plugins, self.timing, self.random, placement, max_rooms=self.max_rooms)
         self.adapter = Adapter(self.hub, self.plugins, "gatovid")
         self.connected = {}
@@ -63,15 +67,26 @@ class World:
             self.hub.restore(stored, self.now)
         self.hub.begin_standing_rooms(results.last_runs(self.connection, self.plugins), self.now)
         self.flush()
+        self.cashier.retry_now(self.connection, self.now)
+        self.return_stakes()
 
     def flush(self):
         batch, delivery = self.hub.take_batch(), self.adapter.outbox.take()
         if batch.sleeping:
             self._give_sign_of_life()
-        journal.write(self.connection, batch, self.plugins, self.settler, self.now)
+        self.write(batch, delivery)
         for session, messages in delivery.messages.items():
             if session in self.connected:
                 session.peer.deliver(messages)
+
+    def write(self, batch, delivery):
+        self.cashier.write(self.connection, batch, self.now)
+        journal.write(self.connection, batch, self.plugins, self.settler, self.now)
+
+    def return_stakes(self):
+        """What a server does once a second: return the stakes that no room has claimed, or that are still owed."""
+        while self.cashier.staking_plugins() and self.cashier.catch_up(self.connection, (), self.now):
+            pass
 
     def wait(self, seconds):
         until = self.now + seconds
@@ -83,6 +98,7 @@ class World:
                 self._give_sign_of_life(ahead=1e-6)
                 self.wake(*rooms.due_codes(self.connection, self.now))
             elif self.now >= until - TOLERANCE_SECONDS:
+                self.return_stakes()
                 return
 
     def wake(self, *codes):
@@ -188,16 +204,32 @@ class Player(Inbox):
         return Player(self.world, self.account, self.name)
 
     def send(self, event, *arguments):
-        adapter = self.world.adapter
-        if event in PLACING and self.world.hub.has_sleeping_rooms():
+        world, session = self.world, self.session
+        if event in PLACING and world.hub.has_sleeping_rooms():
             self._wake_rooms_for(event, arguments)
+        terms = taken = None
         try:
-            answer = adapter.request(self.session, event, arguments, self.world.now)
+            if event in SEATING_EVENTS and world.cashier.staking_plugins():
+                terms = world.adapter.stake_terms(session, event, arguments, world.now)
+            if terms is not None and (taken := self.pay(terms)) is not None:
+                answer = world.adapter.request_with_stake(session, event, arguments, world.now, taken)
+            else:
+                answer = world.adapter.request(session, event, arguments, world.now)
         except Rejected as refusal:
-            answer = adapter.texts_for(self.session).refusal(refusal)
-        self.session.stored_seats = ()
-        self.world.flush()
+            answer = (world.adapter.texts_for(session) if terms is None else terms.plugin.texts).refusal(refusal)
+        session.stored_seats = ()
+        world.flush()
+        if taken is not None:
+            world.cashier.return_if_unclaimed(world.connection, taken.stake.id, world.now)
         return answer and json.loads(answer)
+
+    def pay(self, terms):
+        """The stake that has been taken, or None for a search."""
+        world = self.world
+        world.flush()
+        if terms.is_dry_run:
+            return world.cashier.check_can_pay(world.connection, self.account, terms)
+        return world.cashier.take(world.connection, next(world.stake_ids), self.account, terms)
 
     def _wake_rooms_for(self, event, arguments):
         world = self.world
@@ -223,6 +255,12 @@ class Player(Inbox):
 
     def refused(self, event, *arguments):
         return self.send(event, *arguments)["code"]
+
+    def set_profile(self, game, **fields):
+        """Store a profile with these fields, as an operator would."""
+        is_new = profiles.read(self.world.connection, self.account, game) is None
+        profiles.write(self.world.connection, self.account, game, json.dumps(fields).encode(), is_new=is_new)
+        self.session.profiles = profiles.read_all(self.world.connection, self.account)
 
     def profile(self, game="gatovid"):
         return self.world.plugins[game].profile(profiles.read_all(self.world.connection, self.account).get(game))

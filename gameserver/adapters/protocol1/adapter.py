@@ -12,6 +12,7 @@ from gameserver.adapters.protocol1 import requests, shapes
 from gameserver.adapters.protocol1.channel import Channel
 from gameserver.adapters.protocol1.outbox import Outbox
 from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.bots.levels import LEVELS
 from gameserver.game.actions import Action, ActionReader
 from gameserver.game.plugin import Plugin
@@ -24,6 +25,8 @@ from gameserver.hub.queue import Search
 from gameserver.rooms import commands
 
 MAX_DROPPED_ACCOUNTS = 50_000
+# The events that lead to a new seat, now or after a search.
+SEATING_EVENTS = frozenset(["create_game", "search_game", "join"])
 
 _pack = msgspec.msgpack.Encoder().encode
 _read_input = ActionReader(requests.Input).read
@@ -167,6 +170,65 @@ class Adapter:
                     hub.run(hosted, commands.Pause(seat, paused), now)
         return None
 
+    # Stakes
+
+    def stake_terms(self, session: Session, event: str, arguments: Sequence[object], now: float) -> StakeTerms | None:
+        """What must be taken before one of `SEATING_EVENTS`, if anything. Raises `Rejected` as the event would."""
+        request = requests.READERS[event].read(arguments)
+        if isinstance(request, requests.JoinRoom):
+            return self._terms_to_join(session, read_code(request.code), request.loadout, now)
+        assert isinstance(request, requests.GameChoice)
+        _check_free(session)
+        if not self.game_of(request).takes_stakes:
+            return None
+        plugin, options, loadout = self._read_choice(session, request)
+        if isinstance(request, requests.CreateGame):
+            return StakeTerms(plugin, options, loadout)
+        if not plugin.has_standing_room:
+            self._hub.check_search(plugin, options, session.claimant, now)
+            return StakeTerms(plugin, options, loadout, is_dry_run=True)
+        standing = self._hub.standing_room(plugin.name).room
+        if standing.seats.held_by(session.account) is not None:
+            return None
+        return StakeTerms(plugin, standing.record.options, loadout, is_dry_run=True)
+
+    def request_with_stake(
+        self, session: Session, event: str, arguments: Sequence[object], now: float, taken: TakenStake
+    ) -> bytes | None:
+        """Carry out the event that a stake has been taken for. The caller returns a stake that no room claims."""
+        code, plugin = taken.terms.code, taken.terms.plugin
+        if code is not None and not self._hub.holds(code):
+            # The room has closed meanwhile, or has fallen asleep.
+            raise Rejected("unavailable")
+        terms = self.stake_terms(session, event, arguments, now)
+        if terms is None:
+            # Another connection of the account has taken the seat meanwhile.
+            return self.request(session, event, arguments, now)
+        if terms != taken.terms:
+            # The code is another room's by now, such as a standing room's next run, and that asks for something else.
+            raise Rejected("unavailable")
+        latest_profiles = session.profiles
+        session.stake, session.profiles = taken.stake, {**latest_profiles, plugin.name: taken.profile}
+        try:
+            return self.request(session, event, arguments, now)
+        finally:
+            session.stake, session.profiles = None, latest_profiles
+
+    def _terms_to_join(
+        self, session: Session, code: str, given: dict[str, object] | None, now: float
+    ) -> StakeTerms | None:
+        if not self._room_to_join(session, code).plugin.takes_stakes:
+            return None
+        hosted, loadout = self._prepare_join(session, code, given, now)
+        seats, number = hosted.room.seats, hosted.room.seats.number_of(session.account)
+        if seats.held_by(session.account) is not None:
+            return None
+        if loadout is None and number is not None:
+            # A player who comes back to an open table without a loadout plays with their old one.
+            loadout = seats[number].loadout
+        self._hub.keep_awake(code, now)
+        return StakeTerms(hosted.plugin, hosted.room.record.options, loadout, code)
+
     # Entering a room or a queue
 
     def _read_choice(self, session: Session, choice: requests.GameChoice) -> tuple[Plugin, bytes, bytes | None]:
@@ -211,17 +273,25 @@ class Adapter:
         session.search = None
 
     def _join_by_code(self, session: Session, code: str, given: dict[str, object] | None, now: float) -> None:
+        self._seat(session, *self._prepare_join(session, code, given, now), now)
+
+    def _room_to_join(self, session: Session, code: str) -> HostedRoom:
         _check_free(session)
-        was_matched = code == session.found
-        if was_matched and not self._hub.holds(code):
+        if code == session.found and not self._hub.holds(code):
             raise Rejected("seat_expired")
-        hosted = self._hub.find(code)
-        loadout = hosted.plugin.read_loadout(given) or (session.loadout if was_matched else None)
+        return self._hub.find(code)
+
+    def _prepare_join(
+        self, session: Session, code: str, given: dict[str, object] | None, now: float
+    ) -> tuple[HostedRoom, bytes | None]:
+        """The room and the loadout. Raises `Rejected`."""
+        hosted = self._room_to_join(session, code)
+        loadout = hosted.plugin.read_loadout(given) or (session.loadout if code == session.found else None)
         _check_elsewhere(session, hosted)
         if hosted.room.seats.held_by(session.account) is None:
             hosted.plugin.profiles.check(session.profiles.get(hosted.plugin.name))
         self._hub.prepare_join(hosted, session.claimant, now)
-        self._seat(session, hosted, loadout, now)
+        return hosted, loadout
 
     def _seat(self, session: Session, hosted: HostedRoom, loadout: bytes | None, now: float) -> None:
         self._move_on(session, now)
@@ -295,6 +365,7 @@ class Adapter:
         """These connections were lost with their node, through no fault of the players."""
         seats: defaultdict[HostedRoom, list[int]] = defaultdict(list)
         for session in sessions:
+            session.is_closed = True
             if session.channel is None or session.watching:
                 self.disconnect(session, now)
             else:
@@ -319,6 +390,8 @@ class Adapter:
     def release(self, session: Session, now: float) -> None:
         """Let a connection go to another node's room or queue. Raises `Rejected` if it is busy here."""
         _check_free(session)
+        if session.events_waiting:
+            raise Rejected("unavailable")
         if session.channel is not None:
             self._exit(session, commands.Leave, now)
             session.shows_old_room = False

@@ -55,6 +55,8 @@ class Channel:
     def seat(self, session: Session, loadout: bytes | None, now: float) -> None:
         """Join the room. The session takes the place of any other of its account."""
         hosted, players, account = self.hosted, self._audience.players, session.account
+        if hosted.plugin.takes_stakes and session.stake is None and hosted.room.seats.held_by(account) is None:
+            raise Rejected("stake_needed")
         replaced = players.get(account)
         self._subscribe()
         players[account], session.channel, session.watching = session, self, False

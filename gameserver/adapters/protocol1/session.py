@@ -61,6 +61,10 @@ class Session:
     """The account's seats, as they were read for the present event."""
     stake: Stake | None = None
     """What has been taken from its profile for the present event. The join that the event leads to takes it."""
+    events_waiting: int = 0
+    """How many of its events wait for a stake to be taken, or behind one that does."""
+    is_closed: bool = False
+    """Its connection has ended, so none of those events may seat it."""
 
     channel: "Channel | None" = None
     """The room that it is in."""
