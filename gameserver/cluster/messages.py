@@ -9,6 +9,7 @@ import msgspec
 
 from gameserver.adapters.protocol1.session import Session
 from gameserver.hub.batch import HeldSeat
+from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout
 
 
@@ -93,6 +94,31 @@ class ReportTurnout(_Message, tag="turnout"):
     turnout: Turnout
 
 
+class ListTable(_Message, tag="list_table"):
+    """For every node."""
+
+    listing: Listing
+
+
+class UnlistTable(_Message, tag="unlist_table"):
+    """For every node."""
+
+    code: str
+
+
+class AskForSeat(_Message, tag="ask_for_seat"):
+    """For the node of an open table. It is no `Question`, since its answer must keep its order among the listings."""
+
+    code: str
+    account: int
+
+
+class SeatAnswer(_Message, tag="seat_answer"):
+    code: str
+    account: int
+    promised: bool
+
+
 class FindRoom(_Message, tag="find_room"):
     """Answered with a `RoomAnswer`."""
 
@@ -156,4 +182,5 @@ class Answer(_Message, tag="answer"):
     refusal: str | None = None
 
 
-Message = Introduce | Event | Disconnected | Deliver | ReportTurnout | Ask | Answer
+_MatchmakingMessage = ReportTurnout | ListTable | UnlistTable | AskForSeat | SeatAnswer
+Message = Introduce | Event | Disconnected | Deliver | _MatchmakingMessage | Ask | Answer

@@ -14,6 +14,7 @@ from gameserver.cluster.messages import CatchUp, ReportTurnout
 from gameserver.cluster.peers import Peers
 from gameserver.cluster.placement import ClusterPlacement
 from gameserver.cluster.router import Router
+from gameserver.cluster.table_exchange import TableExchange
 from gameserver.cluster.visitors import Visitors, add_locations
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -42,6 +43,7 @@ class Node:
         self.finder = Finder(core, peers, self._membership, placement)
         visitors = Visitors(core, peers)
         self.events = Router(core, peers, self.finder, visitors)
+        TableExchange(core, peers).subscribe()
         peers.subscribe(CatchUp, self._catch_up)
         peers.subscribe(Out, lambda _sender, _frame: core.availability.evict())
         peers.subscribe(ReportTurnout, lambda _sender, report: core.hub.note_turnout(report.turnout, core.clock.now()))

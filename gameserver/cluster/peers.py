@@ -46,6 +46,7 @@ class Peers:
         self.broker = Broker(urls, node, self._receive)
         self._handlers: dict[type, Callable[[int, Any], Any]] = {Ask: self._take_question, Answer: self._take_answer}
         self._loss_handlers: list[Callable[[int], None]] = []
+        self._arrival_handlers: list[Callable[[int], None]] = []
         self._gone: deque[int] = deque(maxlen=GONE_KEPT)
         self._peers: dict[int, _Peer] = {}
         self._echoed_at = math.inf
@@ -75,6 +76,10 @@ class Peers:
         """A message's handler is called at once with its sender. A question's is awaited, and may raise `Rejected`."""
         self._handlers[kind] = handler
 
+    def subscribe_to_arrivals(self, handler: Callable[[int], None]) -> None:
+        """It is called with each node that becomes a member."""
+        self._arrival_handlers.append(handler)
+
     def subscribe_to_losses(self, handler: Callable[[int], None]) -> None:
         """It is called with each node that stops being a member. That node's id never returns."""
         self._loss_handlers.append(handler)
@@ -83,6 +88,8 @@ class Peers:
         for node in members:
             if node != self.node and node not in self._peers:
                 self._peers[node] = _Peer(Channel(self.node), time.monotonic())
+                for handler in self._arrival_handlers:
+                    handler(node)
         gone = [node for node in self._peers if node not in members]
         self._gone += gone
         for node in gone:
@@ -104,6 +111,10 @@ class Peers:
             if not peer.waiting:
                 asyncio.get_running_loop().call_soon(self._flush, node, peer)
             peer.waiting.append(message)
+
+    def tell_all(self, message: Message) -> None:
+        for node in self._peers:
+            self.tell(node, message)
 
     async def ask(self, node: int, question: Question, kind: type[T]) -> T:
         """Waits until the node answers or stops being a member."""

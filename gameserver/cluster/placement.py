@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from random import Random
 
-from gameserver.cluster.messages import About, ReportTurnout
+from gameserver.cluster.messages import About, AskForSeat, ListTable, ReportTurnout, UnlistTable
 from gameserver.cluster.peers import Peers
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import MAX_OPEN_ROOMS
+from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout
 
 
@@ -63,3 +64,12 @@ class ClusterPlacement:
         holder = self.holders.get(turnout.game)
         if holder is not None and holder != self._peers.node:
             self._peers.tell(holder, ReportTurnout(turnout))
+
+    def list_table(self, listing: Listing) -> None:
+        self._peers.tell_all(ListTable(listing))
+
+    def unlist_table(self, code: str) -> None:
+        self._peers.tell_all(UnlistTable(code))
+
+    def ask_for_seat(self, node: int, code: str, account: int) -> None:
+        self._peers.tell(node, AskForSeat(code, account))

@@ -53,6 +53,10 @@ class Capacity:
         if self._limit_shares and (own := self._check_account(claimant, now)) is not None:
             self._close([own], now)
 
+    def check_sitting(self, claimant: Claimant, now: float) -> None:
+        if self._limit_shares:
+            self._check_account(claimant, now)
+
     def check_opening(self, plugin: Plugin, claimant: Claimant | None, now: float) -> list[HostedRoom]:
         claimant = claimant if self._limit_shares else None
         own = None if claimant is None else self._check_account(claimant, now)

@@ -15,15 +15,18 @@ from gameserver.hub.bots import Bots, BotSearch
 from gameserver.hub.capacity import Capacity, Claimant
 from gameserver.hub.codes import read_code
 from gameserver.hub.hosted_room import HostedRoom
+from gameserver.hub.listing import Listing
 from gameserver.hub.matchmaking import Matchmaker
 from gameserver.hub.no_shows import NoShows, Turnout
 from gameserver.hub.observers import Observer
+from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Search
 from gameserver.hub.registry import Registry
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
 from gameserver.hub.rests import Rests
 from gameserver.hub.standing import StandingRooms
+from gameserver.hub.table_directory import TableDirectory
 from gameserver.rooms import commands
 from gameserver.rooms.commands import Command
 from gameserver.rooms.policy import RoomPolicy
@@ -85,9 +88,13 @@ class Hub:
         self._on_hang = on_hang
         self._no_shows = NoShows()
         self._bot_rests = Rests()
-        self._registry = Registry(timing, random, placement, self._no_shows, on_fault)
+        self._directory = TableDirectory()
+        self._tables = OpenTables(self._directory, placement, timing.join)
+        self._registry = Registry(timing, random, placement, self._no_shows, self._tables, on_fault)
         self._capacity = Capacity(self._registry, placement, max_rooms, limit_shares=limit_shares)
-        self._matchmaker = Matchmaker(self._registry, self._capacity, placement, self._no_shows, timing.search)
+        self._matchmaker = Matchmaker(
+            self._registry, self._capacity, placement, self._no_shows, self._tables, self._directory, timing.search
+        )
         self._standing = StandingRooms(self._registry, placement, plugins, timing, random)
         self._bots = Bots(self._registry, random, self._bot_rests)
         self._ticks = self._late_ticks = 0
@@ -111,6 +118,14 @@ class Hub:
         if hosted is None:
             return False
         return hosted.room.seats.number_of(account) is not None or account in hosted.room.record.invited
+
+    def counts_as_new_room(self, code: str, account: int) -> bool:
+        """Whether a join of this room, which must be awake, is checked against the account's limit of rooms."""
+        hosted = self._registry.awake[code]
+        record = hosted.room.record
+        # A search was checked when it began, and a standing room is open whether or not this account sits in it.
+        is_exempt = (record.phase == "lobby" and account in record.invited) or hosted.is_standing
+        return not is_exempt and hosted.room.seats.held_by(account) is None
 
     def cut_off_from(self, account: int) -> list[str]:
         """The codes of the rooms that are awake, in which the account holds a seat and has lost its connection."""
@@ -148,8 +163,8 @@ class Hub:
         room, account = hosted.room, claimant.account
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
-        # A search was checked when it began, and a standing room is open whether or not this account sits in it.
-        if not self.expects(hosted.code, account) and not hosted.is_standing:
+        self._tables.check_join(hosted, account)
+        if self.counts_as_new_room(hosted.code, account):
             self._capacity.make_space_to_sit(claimant, now)
 
     def join(self, hosted: HostedRoom, join: commands.Join, now: float) -> None:
@@ -228,7 +243,11 @@ class Hub:
     def check_search(self, plugin: Plugin, options: bytes, claimant: Claimant, now: float) -> RoomPolicy:
         """Refuse a search, or give the policy of the room that it would open."""
         policy = self._registry.policy_for(plugin, options, "public")
-        self._capacity.check_opening(plugin, claimant, now)
+        table = self._directory.best_table((plugin.name, options), plugin.game.version, claimant.account)
+        if table is None:
+            self._capacity.check_opening(plugin, claimant, now)
+        elif claimant.account not in table.listing.expected:
+            self._capacity.check_sitting(claimant, now)
         return policy
 
     def search(self, search: Search, now: float) -> None:
@@ -240,6 +259,28 @@ class Hub:
     def note_turnout(self, turnout: Turnout, now: float) -> None:
         """Of a match that ran on another node."""
         self._no_shows.note(turnout, now)
+
+    # Open tables, between nodes
+
+    def own_listings(self) -> list[Listing]:
+        return self._directory.own_listings()
+
+    def note_listing(self, node: int, listing: Listing) -> None:
+        self._directory.put(node, listing)
+
+    def drop_listing(self, node: int, code: str) -> None:
+        self._directory.remove(node, code)
+
+    def note_lost_node(self, node: int, now: float) -> None:
+        """Other nodes are about to take its tables."""
+        self._directory.lose_node(node, now)
+
+    def promise_seat(self, code: str, account: int, now: float) -> bool:
+        """For a search on another node. False if the table is not here, or has no seat for the account."""
+        return self._tables.promise(code, account, now)
+
+    def note_seat_answer(self, node: int, code: str, account: int, *, promised: bool) -> None:
+        self._matchmaker.note_seat_answer(node, code, account, promised=promised)
 
     # For the operator
 
@@ -280,12 +321,18 @@ class Hub:
     # Time
 
     def next_deadline(self) -> float | None:
-        deadlines = *self._registry.next_deadlines(), *self._matchmaker.next_deadlines(), self._standing.next_deadline()
+        deadlines = (
+            *self._registry.next_deadlines(),
+            *self._matchmaker.next_deadlines(),
+            self._standing.next_deadline(),
+            self._tables.next_deadline(),
+        )
         return min((when for when in deadlines if when is not None), default=None)
 
     def advance(self, now: float, must_yield: Callable[[], bool] = lambda: False) -> int:
         """Fire the timers that are due, and tell how many rooms ticked. Once `must_yield`, the rest stay due."""
         registry, ticks = self._registry, self._ticks
+        self._tables.advance(now)
         self._matchmaker.advance(now)
         for hosted in registry.timers.pop_all(now):
             if must_yield():
@@ -306,6 +353,7 @@ class Hub:
 
     def recover(self, seconds: float, now: float) -> None:
         """Give every room that is awake the time of an outage back."""
+        self._tables.recover(now)
         for hosted in list(self._registry.awake.values()):
             self.enforce(hosted, commands.Recover(seconds), now)
 
@@ -325,6 +373,8 @@ class Hub:
             self._tick(hosted, now - due, now)
         elif timer == "bot":
             self._bots.move(hosted, now)
+        elif timer == "join" and (until := self._tables.lobby_waits_until(hosted, now)) is not None:
+            registry.timers.set(hosted, until)
         elif all(observer.heard_within(now - due) for observer in hosted.observers.all):
             registry.run(hosted, hosted.room.command_for(timer), now)
         else:
@@ -343,7 +393,7 @@ class Hub:
         self._on_tick(lateness)
         game = hosted.plugin.name
         if hosted.tick(now, self._random, registry.batch, with_bots=not self._bot_rests.is_resting(game, now)):
-            registry.seats.update(hosted, registry.batch)
+            registry.note_seats(hosted, now)
         if engine.bot_hung:
             engine.bot_hung = False
             self._bot_rests.begin(game, now)

@@ -1,75 +1,106 @@
-"""Keeps the queues, and opens a public room for each group that they match."""
+"""Keeps the queues. It sends searches to open tables, and opens a public room for each group that is matched."""
 
 from gameserver.game.refusals import Rejected
 from gameserver.hub.capacity import Capacity
+from gameserver.hub.listing import SearchKey
 from gameserver.hub.no_shows import NoShows
+from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Queue, Search
 from gameserver.hub.registry import Registry
+from gameserver.hub.table_directory import TableDirectory
 from gameserver.hub.timers import Timers
 
 # A group for which no room can be opened keeps its places, and is tried again after this time.
 RETRY_SECONDS = 0.25
 
-_QueueKey = tuple[str, bytes]
-"""The game and the options."""
-
 
 class Matchmaker:
     def __init__(
-        self, registry: Registry, capacity: Capacity, placement: Placement, no_shows: NoShows, wait: float
+        self,
+        registry: Registry,
+        capacity: Capacity,
+        placement: Placement,
+        no_shows: NoShows,
+        tables: OpenTables,
+        directory: TableDirectory,
+        wait: float,
     ) -> None:
         self._registry = registry
         self._capacity = capacity
         self._placement = placement
         self._no_shows = no_shows
+        self._tables = tables
+        self._directory = directory
         self._wait = wait
-        self._searches: dict[tuple[_QueueKey, int], Search] = {}  # All of them, whether queued or held back.
-        self._queues: dict[_QueueKey, Queue] = {}
-        self._deadlines: Timers[_QueueKey] = Timers()
+        # All of them, whether queued, held back, or waiting for a table on another node.
+        self._searches: dict[tuple[SearchKey, int], Search] = {}
+        self._queues: dict[SearchKey, Queue] = {}
+        self._deadlines: Timers[SearchKey] = Timers()
         self._held_back: Timers[Search] = Timers()
 
     def __len__(self) -> int:
         return len(self._searches)
 
     def next_deadlines(self) -> list[float | None]:
-        return [self._deadlines.next(), self._held_back.next()]
+        return [self._deadlines.next(), self._held_back.next(), self._directory.next_deadline()]
 
     def add(self, search: Search, now: float) -> None:
         search.since = now
-        replaced = self._searches.get((_key(search), search.account))
-        self._searches[_key(search), search.account] = search
+        replaced = self._searches.get((search.key, search.account))
+        self._searches[search.key, search.account] = search
         if replaced is not None:
             search.since = replaced.since
             self._held_back.set(replaced, None)
+            self._directory.end_wait(replaced)
             replaced.listener.search_replaced()
         self._enqueue(search, now)
 
     def remove(self, search: Search) -> None:
-        key = _key(search)
-        del self._searches[key, search.account]
+        del self._searches[search.key, search.account]
         self._held_back.set(search, None)
-        queue = self._queues.get(key)
-        if queue is not None and queue.searches.pop(search.account, None) is not None:
-            self._deadlines.set(key, queue.deadline)
-            if not queue.searches:
-                del self._queues[key]
+        self._directory.end_wait(search)
+        self._dequeue(search)
+
+    def note_seat_answer(self, node: int, code: str, account: int, *, promised: bool) -> None:
+        search = self._directory.waiting_search(node, code, account)
+        if search is not None and promised:
+            self._send_to(code, search)
+        elif search is not None:
+            self._directory.send_back(search)
 
     def advance(self, now: float) -> None:
         for search in self._held_back.pop_all(now):
             search.since = now
             self._enqueue(search, now)
+        for key, sent_back in self._directory.take_changes(now).items():
+            for search in reversed(sent_back):
+                # It may have been stopped or replaced since.
+                if self._searches.get((key, search.account)) is search:
+                    self._put_in_queue(search, first=True)
+            self._match(key, now)
         for key in self._deadlines.pop_all(now):
             self._match(key, now)
 
     def _enqueue(self, search: Search, now: float) -> None:
-        key = _key(search)
         if not self._must_wait(search, now):
-            queue = self._queues.setdefault(key, Queue(search.plugin, self._wait))
-            queue.searches[search.account] = search
-            if self._no_shows.take_priority(search.plugin.name, search.account, now):
-                queue.searches.move_to_end(search.account, last=False)
-        self._match(key, now)
+            self._put_in_queue(search, first=self._no_shows.take_priority(search.plugin.name, search.account, now))
+        self._match(search.key, now)
+
+    def _put_in_queue(self, search: Search, *, first: bool) -> None:
+        # An open table takes latecomers, so there is no better match to wait for.
+        wait = 0 if search.policy.open_table else self._wait
+        queue = self._queues.setdefault(search.key, Queue(search.plugin, wait))
+        queue.searches[search.account] = search
+        if first:
+            queue.searches.move_to_end(search.account, last=False)
+
+    def _dequeue(self, search: Search) -> None:
+        queue = self._queues.get(search.key)
+        if queue is not None and queue.searches.pop(search.account, None) is not None:
+            self._deadlines.set(search.key, queue.deadline)
+            if not queue.searches:
+                del self._queues[search.key]
 
     def _must_wait(self, search: Search, now: float) -> bool:
         """Hold back a player who has missed a match lately, even one who is in the queue already."""
@@ -77,13 +108,15 @@ class Matchmaker:
         if until is None or until <= now:
             return False
         self.remove(search)
-        self._searches[_key(search), search.account] = search
+        self._searches[search.key, search.account] = search
         self._held_back.set(search, until)
         return True
 
-    def _match(self, key: _QueueKey, now: float) -> None:
-        while key in self._queues:
-            queue = self._queues[key]
+    def _match(self, key: SearchKey, now: float) -> None:
+        while True:
+            self._send_to_tables(key, now)
+            if (queue := self._queues.get(key)) is None:
+                return
             group = queue.next_group(now)
             if not group:
                 self._deadlines.set(key, queue.deadline)
@@ -98,17 +131,39 @@ class Matchmaker:
                 return
             self._open_room(group, now)
 
+    def _send_to_tables(self, key: SearchKey, now: float) -> None:
+        """Take out of the queue all for whom an open table has a seat."""
+        queue = self._queues.get(key)
+        if queue is None or not next(iter(queue.searches.values())).policy.open_table:
+            return
+        for search in list(queue.searches.values()):
+            if not self._must_wait(search, now):
+                self._send_to_table(search, now)
+
+    def _send_to_table(self, search: Search, now: float) -> None:
+        # A table of this node that refuses has corrected its listing, so it does not come up again.
+        while table := self._directory.best_table(search.key, search.plugin.game.version, search.account):
+            code = table.listing.code
+            if table.place != "here":
+                self._dequeue(search)
+                self._directory.wait_for(table, search)
+                if table.place != "moving":
+                    self._placement.ask_for_seat(table.place, code, search.account)
+                return
+            if self._tables.promise(code, search.account, now):
+                self._send_to(code, search)
+                return
+
     def _open_room(self, group: list[Search], now: float) -> None:
         first = group[0]
         invited = [search.account for search in group]
         hosted = self._registry.open(first.plugin, first.options, "public", first.policy, now, invited=invited)
         # Run the match on its first player's node. Otherwise the queue's node would run them all.
         if (node := self._placement.node_for_match(first.plugin, first.node)) is not None:
-            self._registry.give(hosted, node)
+            self._registry.give(hosted, node, now)
         for search in group:
-            self.remove(search)
-            search.listener.match_found(hosted.code)
+            self._send_to(hosted.code, search)
 
-
-def _key(search: Search) -> _QueueKey:
-    return search.plugin.name, search.options
+    def _send_to(self, code: str, search: Search) -> None:
+        self.remove(search)
+        search.listener.match_found(code)

@@ -1,4 +1,4 @@
-"""What the hub must ask of its surroundings: which codes are free, and which node a match belongs on."""
+"""What the hub must ask of its surroundings: which codes are free, and all that concerns other nodes."""
 
 from random import Random
 from typing import Protocol
@@ -6,6 +6,7 @@ from typing import Protocol
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import MAX_OPEN_ROOMS, CodeSet, draw_code
+from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout
 
 
@@ -26,6 +27,15 @@ class Placement(Protocol):
 
     def report_turnout(self, turnout: Turnout) -> None:
         """Pass it on, if the game's queue is on another node."""
+
+    def list_table(self, listing: Listing) -> None:
+        """Tell the other nodes how one of this node's open tables stands now."""
+
+    def unlist_table(self, code: str) -> None:
+        """Tell them that it takes nobody here any more."""
+
+    def ask_for_seat(self, node: int, code: str, account: int) -> None:
+        """Ask a table's node for a promise. The answer comes to `Hub.note_seat_answer`."""
 
 
 class LocalPlacement:
@@ -54,3 +64,12 @@ class LocalPlacement:
 
     def report_turnout(self, turnout: Turnout) -> None:
         """Every queue is here."""
+
+    def list_table(self, listing: Listing) -> None:
+        """There is no other node."""
+
+    def unlist_table(self, code: str) -> None:
+        """There is no other node."""
+
+    def ask_for_seat(self, node: int, code: str, account: int) -> None:
+        raise AssertionError("Every table is here")

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Protocol
 
 from gameserver.game.plugin import Plugin
+from gameserver.hub.listing import SearchKey
 from gameserver.rooms.policy import RoomPolicy
 
 # The uncertainty of a newcomer's rating.
@@ -31,6 +32,10 @@ class Search:
     """The other node that the player is connected to."""
     listener: SearchListener
     since: float = 0
+
+    @property
+    def key(self) -> SearchKey:
+        return self.plugin.name, self.options
 
 
 class Queue:

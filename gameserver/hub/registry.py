@@ -12,6 +12,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, Closing, RefusedWrite, Sleep, StoredRoom
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.no_shows import NoShows, Turnout
+from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.placement import Placement
 from gameserver.hub.quarantine import Quarantine
 from gameserver.hub.seat_index import SeatIndex
@@ -39,6 +40,7 @@ class Registry:
         random: Random,
         placement: Placement,
         no_shows: NoShows,
+        tables: OpenTables,
         on_fault: Callable[[BaseException], None],
     ) -> None:
         self.awake: dict[str, HostedRoom] = {}
@@ -58,6 +60,7 @@ class Registry:
         self._random = random
         self._placement = placement
         self._no_shows = no_shows
+        self._tables = tables
         self._on_fault = on_fault
 
     def find(self, code: str) -> HostedRoom:
@@ -107,6 +110,7 @@ class Registry:
         hosted = HostedRoom(plugin, self._timing, snapshot, [], self._on_fault, opened_from)
         self.batch.opened.append(StoredRoom(room_id, code, plugin.name, plugin.game.version, now, snapshot))
         self._enter(hosted)
+        self._tables.update(hosted, now)
         self.review(hosted, now)
         return hosted
 
@@ -134,7 +138,7 @@ class Registry:
             self.batch.aside[stored.id] = None
             stopped_at = record.now
         if stored.asleep and abs(now - stopped_at) < SHORTEST_OUTAGE_SECONDS:
-            self.seats.update(hosted, self.batch)
+            self.note_seats(hosted, now)
             self.review(hosted, now)
         else:
             self.run(hosted, Recover(now - stopped_at, restarted=restarted and not stored.asleep), now)
@@ -183,7 +187,7 @@ class Registry:
         else:
             in_lobby = hosted.room.record.phase == "lobby"
             done = hosted.run(command, now, self.batch)
-            self.seats.update(hosted, self.batch)
+            self.note_seats(hosted, now)
             if in_lobby and done:
                 self._note_turnout(hosted, now)
         self.review(hosted, now)
@@ -208,12 +212,19 @@ class Registry:
             return False
         raise Rejected("seat_lost" if hosted.is_open else "match_over")
 
+    def note_seats(self, hosted: HostedRoom, now: float) -> None:
+        """After anything that may have changed who sits in a room, or who is connected to it."""
+        self.seats.update(hosted, self.batch)
+        self._tables.update(hosted, now)
+
     def review(self, hosted: HostedRoom, now: float) -> None:
         """After anything has happened to a room: schedule it, or let it go."""
         record = hosted.room.record
         if hosted.failure is not None or record.phase == "closed":
             self._retire(hosted, now)
             return
+        if record.phase == "finished":
+            self._tables.forget(hosted)
         self.timers.set(hosted, min(record.timers.values(), default=None))
         if not hosted.observers.all:
             self.postpone_sleep(hosted, now)
@@ -251,12 +262,14 @@ class Registry:
         if not self.by_address[hosted.opened_from]:
             del self.by_address[hosted.opened_from]
         self.seats.forget(hosted)
+        self._tables.forget(hosted)
         self.timers.set(hosted, None)
         self._unwatched.set(hosted, None)
 
-    def give(self, hosted: HostedRoom, node: int) -> None:
+    def give(self, hosted: HostedRoom, node: int, now: float) -> None:
         """Store a room that nobody has joined yet as another node's."""
         self.batch.given[hosted.id] = hosted.code, node
+        self._tables.note_gift(hosted, now)
         self._remove(hosted)
 
     def withdraw(self, refused: RefusedWrite, sleep: Sleep | None, now: float) -> None:
@@ -299,7 +312,7 @@ class Registry:
     def _try_to_sleep(self, hosted: HostedRoom, now: float) -> None:
         room = hosted.room
         wake_in = min(room.record.timers.values(), default=math.inf) - now
-        if hosted.observers.all or wake_in <= SOON_SECONDS:
+        if hosted.observers.all or wake_in <= SOON_SECONDS or self._tables.must_stay_awake(hosted):
             return
         hosted.save(self.batch)
         if hosted.failure is not None:

@@ -102,7 +102,8 @@ class SingleNode:
             code = code_in(event, arguments)
         except Rejected:
             return False
-        takes_a_new_seat = event == "join" and self._hub.is_awake(code) and not self._hub.expects(code, session.account)
+        hub = self._hub
+        takes_a_new_seat = event == "join" and hub.is_awake(code) and hub.counts_as_new_room(code, session.account)
         return self._is_asleep(code) or (takes_a_new_seat and self.core.limits.enabled)
 
     async def _request_in_turn(
