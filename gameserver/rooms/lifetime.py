@@ -1,9 +1,16 @@
 """How long a room stays open, and letting its players go."""
 
+from gameserver.engine.turns import TurnEngine
+from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
+from gameserver.game.turns import TurnGame
 from gameserver.rooms.events import Emit, PlayerDisconnected, RoomClosed
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.seats import Seat, mark_away
 from gameserver.rooms.timing import Timing
+
+# A room that stays open for a turn does so for this much longer, so that the turn's end comes first.
+TURN_END_SECONDS = 1
 
 
 def keep_open(record: RoomRecord, timing: Timing) -> None:
@@ -14,6 +21,24 @@ def keep_open(record: RoomRecord, timing: Timing) -> None:
         record.timers["idle"] = record.now + timing.linger
     elif seconds is not None:
         record.timers["idle"] = record.now + seconds
+
+
+def stays_open_for_turns(plugin: Plugin, policy: Policy) -> bool:
+    """An operator's short `--abandon-seconds` cuts into the ordinary turns of a game that asks for nothing else."""
+    if not isinstance(plugin.game, TurnGame) or policy.abandon_seconds is None:
+        return False
+    has_long_turns = plugin.game.turn_seconds + TURN_END_SECONDS > Timing().abandon
+    return has_long_turns or plugin.has_own_clock or plugin.overrides("room_policy")
+
+
+def keep_open_for_turn(record: RoomRecord, engine: TurnEngine) -> None:
+    """A room is not abandoned during the turn that a human has begun, or come back to."""
+    just_kept_open = record.kept_open_at == record.now
+    if just_kept_open:
+        record.open_until = engine.turn_ends_at()
+    if record.open_until is not None and (just_kept_open or record.clock.running):
+        ends_at = record.now + record.open_until - record.clock.time(record.now)
+        record.timers["idle"] = max(record.timers["idle"], ends_at + TURN_END_SECONDS)
 
 
 def disconnect(record: RoomRecord, seat: Seat, emit: Emit) -> None:

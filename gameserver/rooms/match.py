@@ -15,15 +15,12 @@ from gameserver.rooms import departures, events
 from gameserver.rooms.chat import ChatLog
 from gameserver.rooms.commands import Act, Pause
 from gameserver.rooms.contexts import Contexts
-from gameserver.rooms.lifetime import close, disconnect, keep_open
+from gameserver.rooms.lifetime import close, disconnect, keep_open, keep_open_for_turn, stays_open_for_turns
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.results import Result, places_without
 from gameserver.rooms.seats import Seat, Seats
 from gameserver.rooms.stakes import Stakes
 from gameserver.rooms.timing import Timing
-
-# A room that stays open for a long turn does so for this much longer, so that the turn's end comes first.
-TURN_END_SECONDS = 1
 
 
 class Match:
@@ -31,7 +28,7 @@ class Match:
 
     __slots__ = (
         *("engine", "turns", "ticks", "contexts", "chat", "stakes"),
-        *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action", "_has_long_turns"),
+        *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action", "_stays_open_for_turns"),
     )
 
     engine: Engine
@@ -52,12 +49,7 @@ class Match:
             self.engine = self.turns = TurnEngine(plugin, record.policy, record.clock, self.contexts.make)
         self.chat = ChatLog(record.chat, record.seats)
         self.stakes = Stakes(record.seats, self.engine)
-        abandon_seconds = record.policy.abandon_seconds
-        self._has_long_turns = (
-            not plugin.realtime
-            and abandon_seconds is not None
-            and (plugin.has_own_clock or self.turns.game.turn_seconds + TURN_END_SECONDS > abandon_seconds)
-        )
+        self._stays_open_for_turns = stays_open_for_turns(plugin, record.policy)
         self._bots: list[int] | None = None  # Their seats, once a tick has needed them.
         self._checked_action: Any = None  # It is kept from `check_move` for `move`, which need not decode it again.
 
@@ -316,23 +308,13 @@ class Match:
         else:
             clock.stop(now)
             timers.pop(engine.timer, None)
-        if self._has_long_turns:
-            self._stay_open_for_turn()
+        if self._stays_open_for_turns:
+            keep_open_for_turn(record, self.turns)
         for number in engine.acting if in_play else ():
             if record.seats[number].holder == "bot":
                 timers.setdefault("bot", now + self._timing.bot)
                 return
         timers.pop("bot", None)
-
-    def _stay_open_for_turn(self) -> None:
-        """A room is not abandoned during the turn that a human has begun, or come back to."""
-        record = self._record
-        just_kept_open = record.kept_open_at == record.now
-        if just_kept_open:
-            record.open_until = self.turns.turn_ends_at()
-        if record.open_until is not None and (just_kept_open or record.clock.running):
-            ends_at = record.now + record.open_until - record.clock.time(record.now)
-            record.timers["idle"] = max(record.timers["idle"], ends_at + TURN_END_SECONDS)
 
     # Events
 

@@ -4,6 +4,7 @@ import pytest
 
 from gameserver.game.faults import LimitError, PluginError
 from gameserver.testing import Table
+from tests.support.nim import Nim
 from tests.support.puppet import Clocked, Move, Puppet, private_match, public_match, the_replay
 from tests.support.world import World
 
@@ -147,6 +148,16 @@ def test_a_room_stays_open_for_the_one_long_turn_that_a_human_began(world):
     assert world.state(code).calls[-1] == ("move", 0, 3 * DAY)
     world.wait(1)
     assert world.codes() == []
+
+
+def test_turns_of_a_day_need_no_policy(world):
+    class Daily(Nim):
+        turn_seconds = DAY
+
+    world.restart(Daily)
+    code, _ = world.match(2, "nim")
+    world.wait(DAY)
+    assert world.state(code).turn == 1
 
 
 def test_a_cancelled_match_has_no_result_and_is_not_rated(world):
