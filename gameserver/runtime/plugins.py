@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import re
 import sys
 import tomllib
 import traceback
@@ -11,6 +12,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import NamedTuple
 
 from gameserver.adapters.protocol1.requests import RESERVED
 from gameserver.game.base import Game
@@ -21,6 +23,24 @@ from gameserver.game.schemas import describe
 GROUP = "gameserver.games"
 DEFAULT_GROUP = "gameserver.default_game"
 
+CHOICE = re.compile(r"[\w-]+")
+"""What may follow the colon of `file.py:Class`: the name of a class, or that of its game."""
+
+
+class GameSource(NamedTuple):
+    """A file or a folder, and the one game that is wanted of it, if not all are."""
+
+    path: Path
+    choice: str | None = None
+
+    @classmethod
+    def read(cls, given: str | Path) -> "GameSource":
+        """From `PATH` or `PATH:Class`. A path may hold colons itself, so one that exists is never split."""
+        before, colon, choice = str(given).rpartition(":")
+        if colon and CHOICE.fullmatch(choice) and not Path(given).exists():
+            return cls(Path(before), choice)
+        return cls(Path(given))
+
 
 @dataclass
 class Catalogue:
@@ -30,12 +50,15 @@ class Catalogue:
 
 
 def discover(files: Iterable[Path], language: str) -> Catalogue:
-    """A file's game takes the place of an installed one of its name, so that a changed copy can be tried."""
+    """A file's game takes the place of an installed one of its name, so that a changed copy can be tried.
+
+    Each of `files` may end in `:Class`, and then gives that game alone.
+    """
     installed, given = Catalogue(), Catalogue()
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
         _add(installed, f"{point.name} ({point.value})", partial(_from_entry_point, point), language)
     for path in files:
-        _add(given, str(path), partial(_from_path, path), language)
+        _add(given, str(path), partial(_from_source, path), language)
     return Catalogue(installed.plugins | given.plugins, installed.broken + given.broken)
 
 
@@ -47,7 +70,7 @@ def default_game(games: Collection[str]) -> str:
 
 def load_path(path: Path) -> Catalogue:
     catalogue = Catalogue()
-    _add(catalogue, str(path), partial(_from_path, path), "en")
+    _add(catalogue, str(path), partial(_from_source, path), "en")
     return catalogue
 
 
@@ -80,6 +103,18 @@ def _add(catalogue: Catalogue, source: str, load: Callable[[], list[type[Game]]]
 
 def _from_entry_point(point: EntryPoint) -> list[type[Game]]:
     return [point.load()]
+
+
+def _from_source(given: Path) -> list[type[Game]]:
+    path, choice = GameSource.read(given)
+    games = _from_path(path)
+    if choice is None:
+        return games
+    by_class = [kind for kind in games if kind.__name__ == choice]
+    chosen = by_class or [kind for kind in games if getattr(kind, "name", None) == choice]
+    if not chosen:
+        raise PluginError(f"it has no game {choice}, only {', '.join(kind.__name__ for kind in games)}")
+    return chosen
 
 
 def _from_path(path: Path) -> list[type[Game]]:

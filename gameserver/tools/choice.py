@@ -1,7 +1,7 @@
 """What the commands share: naming a game, and its options."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ import msgspec
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
-from gameserver.runtime.plugins import discover, load_path
+from gameserver.runtime.plugins import CHOICE, GameSource, discover, load_path
 from gameserver.runtime.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -35,8 +35,26 @@ def database_setting(command: F) -> F:
     return setting("--database", default=Settings().database, metavar="URL", callback=check, help=about)(command)
 
 
+class GamePath(click.Path):
+    """The type of `--game`: a file or a folder, which may end in `:Class`."""
+
+    def __init__(self) -> None:
+        super().__init__(path_type=Path)
+
+    def split_envvar_value(self, rv: str) -> Sequence[str]:
+        """Outside Windows a colon also parts the paths of a variable. There, a word that is no path is a class."""
+        sources: list[str] = []
+        for part in super().split_envvar_value(rv):
+            follows_a_path = bool(sources) and os.pathsep == ":" and ":" not in sources[-1]
+            if follows_a_path and CHOICE.fullmatch(part) and not is_path(part):
+                sources[-1] += f":{part}"
+            else:
+                sources.append(part)
+        return sources
+
+
 def is_path(source: str) -> bool:
-    path = Path(source)
+    path = GameSource.read(source).path
     return path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
 
 
@@ -50,6 +68,19 @@ def games_of(source: str) -> list[Plugin]:
     if not local and name not in catalogue.plugins:
         raise click.ClickException(f"There is no file or game {source}. Installed: {', '.join(catalogue.plugins)}")
     return list(catalogue.plugins.values()) if local else [catalogue.plugins[name]]
+
+
+def one_game_of(source: str) -> Plugin:
+    """For a command that cannot take several."""
+    games = games_of(source)
+    if len(games) == 1:
+        return games[0]
+    classes = [type(plugin.game).__name__ for plugin in games]
+    # Two modules of a project may each have a class of the same name.
+    choices = classes if len(set(classes)) == len(games) else [plugin.name for plugin in games]
+    path = GameSource.read(source).path
+    listed = "".join(f"\n  {path}:{choice}" for choice in choices)
+    raise click.ClickException(f"{source} has {len(games)} games. Choose one:{listed}")
 
 
 def read_object(typed: str) -> dict[str, Any]:

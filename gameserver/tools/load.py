@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gameserver.game.refusals import Rejected
-from gameserver.tools.choice import games_of, is_path, read_object
+from gameserver.tools.choice import is_path, one_game_of, read_object
 from gameserver.tools.load_players import ANSWER_SECONDS, Plan, PlayerGroup, Tally, unless_refused
 from gameserver.tools.process import allow_files, calm_collector, run
 
@@ -147,9 +147,10 @@ async def _run_in_parallel(
 def load(game: str, players: int, url: str, seconds: int, seats: int | None, think: float, options: str) -> None:
     """Fill a running server with guests who play GAME at random, and report how it answers.
 
-    GAME is a name on that server, or a path. For more than 300 players, start the server with --no-rate-limits.
+    GAME is a name on that server, a path, or PATH:Class.
+    For more than 300 players, start the server with --no-rate-limits.
     """
-    name = games_of(game)[0].name if is_path(game) else game.strip().lower()
+    name = one_game_of(game).name if is_path(game) else game.strip().lower()
     url, chosen = url.strip().rstrip("/"), read_object(options)
     if not url.lower().startswith(("http://", "https://")):
         raise click.ClickException(f"--url must start with http:// or https://, and {url} does not")

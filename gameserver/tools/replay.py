@@ -16,7 +16,7 @@ from gameserver.runtime.replays import replay_of
 from gameserver.storage import formats, replays
 from gameserver.storage.database import reading
 from gameserver.storage.engines import DatabaseError
-from gameserver.tools.choice import database_setting, refused, setting
+from gameserver.tools.choice import GamePath, database_setting, refused, setting
 
 
 @click.command()
@@ -25,7 +25,7 @@ from gameserver.tools.choice import database_setting, refused, setting
 @click.option("--step", type=click.IntRange(0), help="Print the whole view at this step alone.")
 @click.option("--export", type=click.File("wb", atomic=True), help="Write it, with every seat's view, as JSON.")
 @database_setting
-@setting("--game", "game_files", multiple=True, type=click.Path(path_type=Path), help="As for serve.")
+@setting("--game", "game_files", multiple=True, type=GamePath(), help="As for serve.")
 def replay(
     match: str | None,
     seat: int | None,
@@ -64,10 +64,12 @@ def _load(match: str, database: str, game_files: list[Path]) -> Replay:
     with reading(database) as connection:
         formats.require_current(connection)
         recording = replays.read(connection, match.strip())
-    plugins = discover(game_files, "en").plugins
-    if recording.summary.game not in plugins:
+    catalogue = discover(game_files, "en")
+    for source, cause in catalogue.broken:
+        click.echo(f"{source} is not loaded: {cause}", err=True)
+    if recording.summary.game not in catalogue.plugins:
         raise click.ClickException(f"The game {recording.summary.game} is not installed. Give its path with --game")
-    made = replay_of(recording, plugins, range(len(recording.accounts)))
+    made = replay_of(recording, catalogue.plugins, range(len(recording.accounts)))
     return msgspec.json.decode(msgspec.json.encode(made), type=Replay)
 
 
@@ -83,12 +85,16 @@ def _show(loaded: Replay, seat: int | None, only: int | None) -> None:
     for step, frame in enumerate(frames):
         move = "" if frame.action is None else f", after {json.dumps(frame.action)}"
         click.echo(f"Step {step}, at {frame.seconds} s{move}\n  {json.dumps(frame.update)}")
+        for event in frame.events:
+            click.echo(f"  event {json.dumps(event.get('name'))}: {json.dumps(event.get('data'))}")
         if sys.stdin.isatty() and sys.stdout.isatty() and click.getchar() in "qQ":
             return
 
 
 def _headline(summary: Summary) -> str:
     """Names are quoted as JSON, so that no file can send the terminal a control code."""
-    players = ", ".join(f"{json.dumps(player.name)} ({player.place})" for player in summary.players)
+    players = ", ".join(
+        f"{json.dumps(player.name)} ({player.place}{', quit' if player.quit else ''})" for player in summary.players
+    )
     when = datetime.fromtimestamp(min(max(summary.ended_at, 0), 1e11), UTC)
     return f"{json.dumps(summary.id + '  ' + summary.game)[1:-1]:<30}{when:%Y-%m-%d %H:%M}  {players}"
