@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gameserver.bots.hidden_information import has_hidden_information
+from gameserver.bots.hidden_information import find_secret
+from gameserver.bots.playout import Playout
 from gameserver.bots.search import search
+from gameserver.bots.shown_profiles import ShownProfiles
 from gameserver.game.context import Context
 from gameserver.game.plugin import Plugin
 from gameserver.game.turns import TurnGame
@@ -37,10 +39,25 @@ class Question(msgspec.Struct):
     stakes: list[int | None] = []
     profiles: list[bytes | None] = []
     """As they are stored. One is empty for a player who has none yet, and None for a bot."""
+    secret_turns: bool = False
+    open_table: bool = False
+    vacant: list[int] = []
+    """The seats that nobody holds any more. The rules may have forgotten them."""
+
+
+class Decision(NamedTuple):
+    action: Any
+    why_random: str | None = None
+    """Set if a level that should search has chosen among several actions by chance alone."""
 
 
 def answer(plugin: Plugin, question: Question, in_time: Callable[[], bool] = lambda: True) -> Any:
     """The bot's action. The search stops early once `in_time` returns False."""
+    return decide(plugin, question, in_time).action
+
+
+def decide(plugin: Plugin, question: Question, in_time: Callable[[], bool] = lambda: True) -> Decision:
+    """As `answer`, for a caller that also wants to know whether the search was of any use."""
     game, seat = plugin.game, question.seat
     assert isinstance(game, TurnGame)
     ctx = Context(
@@ -50,13 +67,27 @@ def answer(plugin: Plugin, question: Question, in_time: Callable[[], bool] = lam
         now=question.now,
         teams=question.teams,
         stakes=question.stakes,
-        profiles=[None if stored is None else plugin.profile(stored or None) for stored in question.profiles],
+        profiles=ShownProfiles(plugin, question.profiles),
     )
     state = plugin.load(question.state)
     iterations = LEVELS[question.level].iterations
-    if iterations and game.resample(state, seat, ctx.random) is not None:
-        return search(game, lambda: plugin.copy(game.resample(state, seat, ctx.random)), seat, ctx, iterations, in_time)
-    if iterations and not has_hidden_information(game, state, seat, ctx.seats):
-        return search(game, lambda: plugin.load(question.state), seat, ctx, iterations, in_time)
-    # Either the level does not search, or a search of the true state would use what the seat cannot see.
-    return ctx.random.choice(game.legal_actions(state, seat))
+    if not iterations:
+        return Decision(ctx.random.choice(game.legal_actions(state, seat)))
+    resamples = game.resample(state, seat, ctx.random) is not None
+
+    def sample_state() -> Any:
+        return plugin.copy(game.resample(state, seat, ctx.random)) if resamples else plugin.load(question.state)
+
+    seats = [number for number in range(ctx.seats) if number not in question.vacant]
+    secret = None if resamples else find_secret(plugin, state, seat, seats, secret_turns=question.secret_turns)
+    if secret is not None:
+        # A search of the true state would use what the seat cannot see.
+        action = ctx.random.choice(game.legal_actions(state, seat))
+        why_random = f"{secret}, and the game has no resample (with no secrets, one that returns a copy will do)"
+    else:
+        playout = Playout(plugin, ctx, seats, open_table=question.open_table)
+        action = search(playout, sample_state, seat, iterations, in_time)
+        if playout.was_judged:
+            return Decision(action)
+        why_random = "no playout reached a result or moved a stake" if playout.count else "it had no time for a playout"
+    return Decision(action, why_random if len(game.legal_actions(state, seat)) > 1 else None)

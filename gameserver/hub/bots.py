@@ -127,6 +127,9 @@ def _question(room: Room, seat: int, level: str, seed: int, now: float) -> Quest
         teams=record.teams or [],
         stakes=[None if each.stake is None else each.stake.amount for each in record.seats],
         profiles=[(each.profile or b"") if each.holder != "bot" else None for each in record.seats],
+        secret_turns=record.policy.secret_turns,
+        open_table=record.policy.open_table,
+        vacant=[number for number, each in enumerate(record.seats) if each.holder == "nobody"],
     )
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from games.tictactoe import TicTacToe
 from gameserver import Action, Context, Rejected, TurnGame
-from gameserver.bots.hidden_information import has_hidden_information
+from gameserver.bots.hidden_information import find_secret
 from gameserver.bots.levels import Question, answer
 from gameserver.game.plugin import Plugin
 from gameserver.testing import Table
@@ -145,8 +145,8 @@ def test_its_choice_owes_nothing_to_a_secret(members):
 )
 def test_any_value_that_no_view_shows_is_a_secret(view, secret):
     kind = msgspec.defstruct("Hidden", [("deck", list[int]), ("sign", Literal["rock", "paper"])])
-    game = type("Variant", (Shell,), {"view": lambda self, state, seat: view(state)})()
-    assert has_hidden_information(game, kind([5, 9], "rock"), 0, 2) is secret
+    plugin = Plugin(type("Variant", (Shell,), {"view": lambda self, state, seat: view(state)}))
+    assert bool(find_secret(plugin, kind([5, 9], "rock"), 0, [0, 1], secret_turns=False)) is secret
 
 
 def test_it_uses_what_is_in_plain_view():
