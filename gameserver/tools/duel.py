@@ -1,48 +1,23 @@
 """`gameserver duel`: bots against each other."""
 
 import math
-import time
+from collections import Counter
 from collections.abc import Sequence
-from random import Random
 
 import click
-from msgspec.msgpack import encode
 from rich.console import Console
 from rich.progress import track
 
-from gameserver.bots.levels import LEVELS, Question, answer
-from gameserver.engine.turns import TurnEngine
-from gameserver.game.context import Context
+from gameserver.bots.levels import LEVELS
 from gameserver.game.plugin import Plugin
-from gameserver.game.policy import Policy
+from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
 from gameserver.runtime.plugins import explain
-from gameserver.tools.choice import games_of, read_options
+from gameserver.tools.choice import one_game_of, read_options
+from gameserver.tools.duel_match import CannotDuel, Duelist, DuelMatch
 
-MAX_ACTIONS = 20_000
 # The normal quantile for a 95% interval.
 _Z = 1.96
-
-
-def play(plugin: Plugin, bots: Sequence[str], options: bytes, seed: int, *, timed: bool) -> Sequence[int]:
-    """Each seat's place."""
-    names, random = [f"Bot {seat + 1}" for seat in range(len(bots))], Random(f"bots {seed}")
-    engine = TurnEngine.untimed(plugin, Policy(), Context(names, plugin.options(options), seed))
-    engine.start(len(bots), now=0)
-    for _ in range(MAX_ACTIONS):
-        if engine.result is not None:
-            return engine.result
-        seat = random.choice(engine.acting)
-        if bots[seat] == "own":
-            action = engine.bot_action(seat, random)
-        else:
-            state = encode(engine.state)
-            question = Question(plugin.name, bots[seat], state, seat, names, options, random.getrandbits(64))
-            deadline = time.monotonic() + LEVELS[bots[seat]].seconds if timed else math.inf
-            action = answer(plugin, question, lambda: time.monotonic() < deadline)  # noqa: B023
-        engine.check(seat, action)
-        engine.play(seat, action, now=0)
-    raise RuntimeError(f"it has not ended after {MAX_ACTIONS:,} actions")
 
 
 def wilson(wins: int, games: int) -> tuple[float, float]:
@@ -58,14 +33,21 @@ def wilson(wins: int, games: int) -> tuple[float, float]:
 @click.option("--games", default=100, type=click.IntRange(1, 10**6), show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--options", default="{}", metavar="JSON", help="The game's options.")
+@click.option(
+    "--moves",
+    default=200,
+    type=click.IntRange(1, 10_000),
+    show_default=True,
+    help="At an open table, after so many the bots are ranked by their stakes.",
+)
 @click.option("--untimed", is_flag=True, help="Let searches finish, so that the result is the same on any machine.")
-def duel(game: str, bots: tuple[str, ...], games: int, seed: int, options: str, untimed: bool) -> None:
+def duel(game: str, bots: tuple[str, ...], games: int, seed: int, options: str, moves: int, untimed: bool) -> None:
     """Play bots against each other, rotating the seats.
 
-    GAME is a name or a path. BOTS, one for each seat, are own (the game's), random, easy, medium or hard. By default
-    the game's own bot, or else medium, meets random ones.
+    GAME is a name, a path, or PATH:Class. BOTS, one for each seat, are own (the game's), random, easy, medium or hard.
+    By default the game's own bot, or else medium, meets random ones.
     """
-    plugin = games_of(game)[0]
+    plugin = one_game_of(game)
     rules, stored = plugin.game, read_options(plugin, options)
     if not isinstance(rules, TurnGame):
         raise click.ClickException(f"{plugin.name} is a realtime game, and duels are for turn games")
@@ -73,17 +55,59 @@ def duel(game: str, bots: tuple[str, ...], games: int, seed: int, options: str, 
     bots = bots or (first, *["random"] * (min(max(2, rules.min_players), rules.max_players) - 1))
     if not rules.min_players <= len(bots) <= rules.max_players:
         raise click.ClickException(f"{plugin.name} needs {rules.min_players} to {rules.max_players} bots")
-    wins, draws = [0] * len(bots), [0] * len(bots)
+    duelists, cancelled = [Duelist(bot) for bot in bots], 0
     for number in track(range(games), plugin.name, console=Console(stderr=True), transient=True):
-        seating = [(seat + number) % len(bots) for seat in range(len(bots))]
+        seated = [duelists[(seat + number) % len(bots)] for seat in range(len(bots))]
         try:
-            places = play(plugin, [bots[bot] for bot in seating], stored, seed + number, timed=not untimed)
+            match = DuelMatch(plugin, seated, stored, seed + number, timed=not untimed)
+            places = match.play(moves)
+        except CannotDuel as error:
+            raise click.ClickException(f"{plugin.name} cannot be duelled: {error}") from None
         except Exception as error:
-            raise click.ClickException(f"Game {number + 1} failed: {explain(error)}. Try gameserver check") from None
-        winners = [bot for bot, place in zip(seating, places, strict=True) if place == 1]
-        for bot in winners:
-            (wins if len(winners) == 1 else draws)[bot] += 1
+            cause = _explain(plugin, error)
+            raise click.ClickException(f"Game {number + 1} failed: {cause}. Try gameserver check") from None
+        if places is None:
+            cancelled += 1
+        else:
+            _count_result(seated, places, match.teams)
+    if cancelled < games:
+        _print_table(duelists, games - cancelled)
+    _print_fallbacks(duelists)
+    if cancelled == games:
+        raise click.ClickException("The rules cancelled every game, so there is nothing to count")
+    if cancelled:
+        click.echo(f"The rules cancelled {cancelled:,} of the {games:,} games, which are not counted.", err=True)
+
+
+def _explain(plugin: Plugin, error: Exception) -> str:
+    if isinstance(error, Rejected):
+        return f"a bot's move was refused: {plugin.texts.render(error.code, error.fields, error.text)}"
+    return explain(error)
+
+
+def _count_result(seated: Sequence[Duelist], places: Sequence[int], teams: Sequence[int]) -> None:
+    """As in the ratings, a team has the best place of its seats, and it is a draw only if no team is behind."""
+    winners = {team for team, place in zip(teams, places, strict=True) if place == 1}
+    is_draw = len(winners) > 1 and winners == set(teams)
+    for duelist, team in zip(seated, teams, strict=True):
+        if is_draw:
+            duelist.drawn += 1
+        elif team in winners:
+            duelist.won += 1
+
+
+def _print_table(duelists: Sequence[Duelist], games: int) -> None:
     click.echo(f"{'bot':<8}{'won':>7}{'drawn':>7}{'lost':>7}  win rate (95% interval)")
-    for name, won, drawn in zip(bots, wins, draws, strict=True):
+    for duelist in duelists:
+        won, drawn = duelist.won, duelist.drawn
         low, high = wilson(won, games)
-        click.echo(f"{name:<8}{won:>7}{drawn:>7}{games - won - drawn:>7}  {won / games:.1%} ({low:.1%} to {high:.1%})")
+        rate = f"{won / games:.1%} ({low:.1%} to {high:.1%})"
+        click.echo(f"{duelist.bot:<8}{won:>7}{drawn:>7}{games - won - drawn:>7}  {rate}")
+
+
+def _print_fallbacks(duelists: Sequence[Duelist]) -> None:
+    for level in dict.fromkeys(duelist.bot for duelist in duelists):
+        same = [duelist for duelist in duelists if duelist.bot == level]
+        moves = sum(duelist.moves for duelist in same)
+        for cause, count in sum((duelist.random_moves for duelist in same), Counter[str]()).most_common():
+            click.echo(f"{level} played {count:,} of its {moves:,} moves at random: {cause}.", err=True)
