@@ -76,5 +76,5 @@ def _summaries(connection: Connection, room_ids: Sequence[int]) -> list[Summary]
         for row in connection.execute(finished)
     }
     for row in connection.execute(select(results).where(results.c.room.in_(found)).order_by(results.c.seat)):
-        found[row.room].players.append(Finisher(row.name, row.place))
+        found[row.room].players.append(Finisher(row.name, row.place, row.quit))
     return list(found.values())

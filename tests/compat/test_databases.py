@@ -11,6 +11,15 @@ from tests.compat.play import ending, play_out, shown
 from tests.compat.populate import LOGIN, desert
 from tests.compat.servers import RECORDED, started
 
+# Cy's match was a draw in the recording on PostgreSQL, and release 1 counted it as a win.
+CORRECTED_COUNTS = {"postgresql": {"Cy": {"wins": 0, "draws": 1, "losses": 0}}, "sqlite": {}}
+
+
+def correct_leaderboard(told, kind):
+    [board] = [asked["answer"] for asked in told["answers"] if asked["path"] == "/api/games/tictactoe/leaderboard"]
+    for player in board["players"]:
+        player.update(CORRECTED_COUNTS[kind].get(player["name"], {}))
+
 
 def holds(answer, released):
     """Whether an answer has all that release 1's had. Objects may have gained keys."""
@@ -24,6 +33,7 @@ def holds(answer, released):
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 async def test_format_1_opens_whole_and_plays_on(request, tmp_path, kind):
     told = json.loads((RECORDED / "databases" / f"{kind}.json").read_text())
+    correct_leaderboard(told, kind)
     dump = (RECORDED / "databases" / f"{kind}.sql").read_text()
     if kind == "sqlite":
         url = load_sqlite(tmp_path / "test.db", dump)

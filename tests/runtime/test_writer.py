@@ -5,7 +5,9 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from gameserver.game.host import Standing
 from gameserver.hub.batch import Batch
+from gameserver.rooms.results import Result
 from gameserver.runtime.clock import Clock
 from gameserver.runtime.writer import Writer
 from gameserver.storage import leases
@@ -41,3 +43,13 @@ async def test_a_batch_whose_commit_lost_its_answer_is_not_written_again(node):
     await writer.write(batch)
     await writer.write(Batch(entries=[(1, 300, b"next")]))
     assert query(url, "SELECT count(*), max(seq) FROM journal") == [(301, 300)]
+
+
+async def test_other_nodes_are_told_whose_ratings_a_forfeit_has_changed(node):
+    url, writer = node
+    await writer._database.run(leases.enrol, 7, b"", ())
+    query(url, "INSERT INTO accounts (name, created_at) VALUES ('stayer', 0), ('leaver', 0)")
+    standings = [Standing(1, "stayer", 1, {}, False), Standing(2, "leaver", 2, {}, True)]
+    await writer.write(Batch(forfeits=[(1, "nim", Result(standings, 0, b"{}", True, None, rated=True))]))
+    assert query(url, "SELECT account, wins, losses FROM ratings ORDER BY account") == [(1, 1, 0), (2, 0, 1)]
+    assert query(url, "SELECT node, account FROM notices ORDER BY account") == [(7, 1), (7, 2)]

@@ -71,7 +71,7 @@ async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(
     await button(ben, "Surrender").click()
     await expect(ana.locator("#result h2")).to_have_text("You win")
     await ana.get_by_role("link", name="Leaderboards").click()
-    await expect(ana.get_by_role("row", name=re.compile("1 Ana .* 1 of 1"))).to_be_visible()
+    await expect(ana.get_by_role("row", name=re.compile("1 Ana .* 1 of 1 0 0"))).to_be_visible()
     await browsers.look(ana, "leaderboards")
     await ben.goto(f"{site.url}/r/0000")
     await expect(ben.get_by_text("No room has that code")).to_be_visible()
