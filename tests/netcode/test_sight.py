@@ -208,22 +208,14 @@ def count_calls(monkeypatch, owner, name):
     return calls
 
 
-class CountingDict(dict):
-    """Counts the entities that are read from it."""
+class CountingSight(frozenset):
+    """Counts the entities that it is asked about."""
 
-    reads = 0
+    questions = 0
 
-    def get(self, key):
-        self.reads += 1
-        return super().get(key)
-
-    def __iter__(self):
-        self.reads += len(self)
-        return super().__iter__()
-
-    def items(self):
-        self.reads += len(self)
-        return super().items()
+    def __contains__(self, key):
+        self.questions += 1
+        return super().__contains__(key)
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
@@ -234,18 +226,16 @@ def test_a_viewer_costs_the_same_in_a_larger_world_where_everything_changes(monk
         entities = {f"{x},{y}": {"x": x * unit, "y": y * unit, "age": 0} for x in range(side) for y in range(side)}
         engine, stream = engine_with(entities, visible_area=[(5 * unit, 5 * unit, 2.5 * unit)]), Stream()
         distances.clear()
-        reads = sent = 0
+        questions = sent = 0
         for tick in range(2):
             engine.counters.tick = tick
             for entity in entities.values():
                 entity["age"] = tick
-            engine.record_entities()
-            frame = engine.history._frames[tick]
-            frame.entities = CountingDict(frame.entities)
-            sent += len(json.loads(engine.history.snapshot(stream, engine.sight(0), 0, 0))["entities"])
+            sight = CountingSight(engine.sight(0))
+            sent += len(json.loads(engine.history.snapshot(stream, sight, 0, 0))["entities"])
             stream.confirm(tick, 0)
-            reads += frame.entities.reads
-        return sent, reads, len(distances)
+            questions += sight.questions
+        return sent, questions, len(distances)
 
     small = work(12)
     assert small[0] == 2 * 21
