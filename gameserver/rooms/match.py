@@ -136,6 +136,9 @@ class Match:
         record, engine, max_timeouts = self._record, self.turns, self._record.policy.max_timeouts
         late = engine.begin_due(record.now)
         if not late:
+            if record.policy.secret_turns and "turn_began" in engine.changes:
+                # Otherwise a bot that was about to move in secret would show it, by moving early in the new turn.
+                record.timers.pop("bot", None)
             self._publish()
         for number in late:
             if record.phase != "playing" or not engine.is_late(number):
