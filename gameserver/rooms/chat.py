@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from gameserver.game.announcements import Audience, Line
+from gameserver.game.announcements import Audience, Line, is_for
 
 if TYPE_CHECKING:
     from gameserver.rooms.seats import Seat
@@ -48,9 +48,12 @@ class ChatLog:
 
     def take_missed(self, seat: int) -> list[StoredLine]:
         """The lines for some seats only that this one has missed, oldest first."""
-        missed = [line for line in self._lines if seat in line.missed_by]
-        for line in missed:
-            line.missed_by = tuple(other for other in line.missed_by if other != seat)
+        heard = [line for line in self._lines if is_for(line.to, seat)]
+        # How many older lines are still stored depends on what others have said in secret.
+        missed = [line for line in heard[-LINES_PER_VIEWER:] if seat in line.missed_by]
+        for line in heard:
+            if seat in line.missed_by:
+                line.missed_by = tuple(other for other in line.missed_by if other != seat)
         return missed
 
     def _add(self, line: StoredLine) -> None:
