@@ -7,6 +7,7 @@ import chess
 import pytest
 from gameserver_chess import Chess
 
+from gameserver.bots.levels import Question, decide
 from tests.support.live import ROOT, spawned
 from tests.support.puppet import the_replay
 from tests.support.world import World, on_turn
@@ -190,6 +191,19 @@ def test_the_replay_has_each_position_and_clock_and_the_flag_that_fell_after_an_
     assert [update["fen"] for update in updates if "fen" in update] == positions
     assert (updates[-1]["clocks"][seat], updates[-1]["clocks"][1 - seat]) == (172, 0)
     assert updates[-1]["ending"] == white.view["ending"] == {"reason": "time", "winner": seat}
+
+
+@pytest.mark.parametrize("pace", ["blitz", "correspondence"])
+def test_the_search_bot_finds_no_secret_and_mates(world, pace):
+    code, _, _ = public_game(world, "e2e4 e7e5", pace=pace)
+    plugin, state = world.plugins["chess"], world.state(code)
+    # Every move but the mate draws by the fifty-move rule, so each playout is short.
+    state.board = chess.Board("7k/8/6K1/8/8/8/8/1R6 b - - 96 90")
+    for uci in ("h8g8", "b1a1", "g8h8"):
+        state.board.push_uci(uci)
+    options = world.room(code).record.options
+    decision = decide(plugin, Question("chess", "medium", plugin.dump(state), state.mover, ["a", "b"], options, 0))
+    assert (decision.action.uci, decision.why_random) == ("a1a8", None)
 
 
 async def test_after_sigkill_the_flag_falls_later_by_the_outage_to_within_two_seconds(tmp_path):

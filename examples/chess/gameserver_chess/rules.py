@@ -10,21 +10,24 @@ from gameserver import Context, Policy, Rejected, TurnGame
 from gameserver_chess.actions import AcceptDraw, ChessAction, DeclineDraw, Move, OfferDraw, Resign
 from gameserver_chess.bot import choose_move
 from gameserver_chess.clock import Clock, Options
-from gameserver_chess.state import Ending, State, pack_board, rival, unpack_board
+from gameserver_chess.state import Ending, History, State, history_of, read_board, rival
 from gameserver_chess.texts import TEXTS
 
 
 class View(msgspec.Struct):
-    """Chess has no secrets, so everybody sees this. Players are given by their seats."""
+    """Chess has no secrets, so everybody sees the whole state. Players are given by their seats."""
 
     fen: str
     white: int
     last_move: str | None
+    history: History
+    time_control: Options
     clocks: list[float]
     """Each seat's seconds as this turn began."""
     running: int | None
     """Whose clock runs. The server's `remaining_turn_secs` is what that clock shows now."""
     draw_offer: int | None
+    has_offered: list[bool]
     ending: Ending | None
 
 
@@ -104,9 +107,12 @@ class Chess(TurnGame[State, ChessAction]):
             fen=state.board.fen(),
             white=state.white,
             last_move=state.last_move,
+            history=history_of(state.board),
+            time_control=state.clock.options,
             clocks=[round(seconds, 3) for seconds in state.clock.left],
             running=state.clock.running,
             draw_offer=state.draw_offer,
+            has_offered=state.has_offered,
             ending=state.ending,
         )
 
@@ -130,10 +136,10 @@ class Chess(TurnGame[State, ChessAction]):
     # Storing
 
     def dump(self, state: State) -> bytes:
-        return msgspec.msgpack.encode(state, enc_hook=pack_board)
+        return msgspec.msgpack.encode(state, enc_hook=history_of)
 
     def load(self, stored: bytes, kind: type[State]) -> State:
-        return msgspec.msgpack.decode(stored, type=kind, dec_hook=unpack_board)
+        return msgspec.msgpack.decode(stored, type=kind, dec_hook=read_board)
 
 
 def _move(state: State, seat: int, uci: str, ctx: Context) -> None:

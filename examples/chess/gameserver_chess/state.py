@@ -1,6 +1,6 @@
 """A game of chess as the server holds it, and how the library's board in it is stored."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import chess
 import msgspec
@@ -53,14 +53,22 @@ def rival(seat: int) -> int:
     return 1 - seat
 
 
-def pack_board(board: chess.Board) -> tuple[bytes, list[bytes]]:
-    """The position alone would forget what has been repeated, so this is an earlier one and the moves since."""
-    return board.root().pack(), [move.pack() for move in board.move_stack]
+class History(msgspec.Struct):
+    """A board as plain data. The position alone would forget what has been repeated."""
+
+    fen: str
+    """The position after the last capture or pawn move."""
+    moves: list[str]
+    """Those since, in UCI."""
 
 
-def unpack_board(kind: type, packed: Any) -> chess.Board:
-    root, moves = packed
-    board = chess.Board.from_packed(root)
-    for move in moves:
-        board.push(chess.Move.from_packed(move))
+def history_of(board: chess.Board) -> History:
+    return History(board.root().fen(), [move.uci() for move in board.move_stack])
+
+
+def read_board(kind: type, stored: object) -> chess.Board:
+    history = msgspec.convert(stored, History)
+    board = chess.Board(history.fen)
+    for uci in history.moves:
+        board.push(chess.Move.from_uci(uci))
     return board
