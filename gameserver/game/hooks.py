@@ -29,17 +29,23 @@ def find_hooks(game: Game, contract: type[Game]) -> tuple[frozenset[str], list[s
     own = {name for name in hook_names(contract) if getattr(type(game), name) is not getattr(contract, name)}
     warnings = []
     for name in sorted(own & later):
-        parameters = list(inspect.signature(getattr(contract, name)).parameters.values())[1:]
-        if not _accepts(getattr(game, name), parameters):
+        if (wanted := signature_problem(game, contract, name)) is not None:
             own.remove(name)
-            wanted = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-            warnings.append(f"{name} is never called, since the hook of that name is {name}{wanted}")
+            warnings.append(f"{name} is never called, since the hook of that name is {wanted}")
     for pair in _PAIRS:
         for name, partner in (pair, pair[::-1]):
             if name in own & later and partner not in own:
                 own.remove(name)
                 warnings.append(f"{name} is never called, since it counts only together with {partner}")
     return frozenset(own), warnings
+
+
+def signature_problem(game: Game, contract: type[Game], name: str) -> str | None:
+    """How the core calls this hook, as in `view(state, seat)`, if the game's cannot be called so."""
+    parameters = list(inspect.signature(getattr(contract, name)).parameters.values())[1:]
+    if _accepts(getattr(game, name), parameters):
+        return None
+    return f"{name}{inspect.Signature([each.replace(annotation=each.empty) for each in parameters])}"
 
 
 def _accepts(method: object, parameters: list[inspect.Parameter]) -> bool:

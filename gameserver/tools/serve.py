@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 import click
 from watchfiles import PythonFilter, awatch
 
+from gameserver.game.advice import advise
 from gameserver.hub.codes import MAX_OPEN_ROOMS
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.plugins import Catalogue, discover
@@ -246,6 +247,9 @@ async def _wait_for_a_save(settings: Settings, stop: asyncio.Event) -> bool:
 def _report(settings: Settings, catalogue: Catalogue, default_game: str) -> None:
     for source, cause in catalogue.broken:
         log.error("The game %s is not loaded: %s", source, cause)
+    for plugin in catalogue.plugins.values():
+        for advice in advise(plugin):
+            log.warning("In the game %s, %s", plugin.name, advice.text)
     if default_game not in catalogue.plugins:
         log.warning("The default game %r is not loaded, so clients must name their game", default_game)
     languages = {"en"}.union(*(plugin.game.texts for plugin in catalogue.plugins.values()))

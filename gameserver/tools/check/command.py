@@ -1,25 +1,22 @@
-"""The command: runs trials for a while, and reports the first fault in its shortest form."""
+"""The command: reads what to check, and prints what has been found."""
 
-import time
-from itertools import count, cycle
+from functools import partial
 
 import click
+import msgspec
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import Progress, TaskID
 
 from gameserver.game.plugin import Plugin
-from gameserver.tools.check.faults import Trial
-from gameserver.tools.check.other_processes import first_that_differs
-from gameserver.tools.check.realtime import realtime_trial
-from gameserver.tools.check.turns import TurnTrial
+from gameserver.tools.check.report import report
+from gameserver.tools.check.search import search, timed_games
+from gameserver.tools.check.subject import Subject
 from gameserver.tools.choice import games_of, read_options
 
 # So many numbers of players are each tried. Above them, only powers of two and the game's largest are.
 EVERY_COUNT_UP_TO = 16
-# So many trials are played again in other processes.
-REPLAYED = 12
-SHRINK_SECONDS = 2
-MAX_SHOWN = 30
+# The rest of the time is for playing some games again in other processes.
+SHARE_OF_TRIALS = 0.85
 
 
 @click.command()
@@ -28,77 +25,43 @@ MAX_SHOWN = 30
 @click.option("--seed", default=0, show_default=True, help="Of the first game.")
 @click.option("--players", type=int, help="Only this many. By default every count.")
 @click.option("--options", default="{}", metavar="JSON", help="The game's options.")
-def check(game: str, seconds: float, seed: int, players: int | None, options: str) -> None:
+@click.option("--profile", metavar="JSON", help="What each player comes with. By default a new account's.")
+def check(game: str, seconds: float, seed: int, players: int | None, options: str, profile: str | None) -> None:
     """Play seeded games of GAME, a name or a path, and exit with 1 on a fault."""
     failed = False
     for plugin in games_of(game):
-        least, most = plugin.game.min_players, plugin.game.max_players
-        if players is not None and not least <= players <= most:
-            raise click.BadParameter(f"{plugin.name} takes {least} to {most}", param_hint="--players")
-        counts = [n for n in range(least, most + 1) if n - least < EVERY_COUNT_UP_TO or n == most or n.bit_count() == 1]
-        counts = counts if players is None else [players]
-        played, faulty = _search(game, plugin, read_options(plugin, options), counts, seed, seconds)
-        if faulty is None:
-            click.echo(f"{plugin.name}: no fault in {played} games with {counts[0]} to {counts[-1]} players")
-            if not plugin.realtime and not plugin.overrides("resample"):
-                click.echo("It has no resample, so leaks were not looked for. Write one if the game has secrets.")
-        else:
-            _report(plugin, faulty)
-            failed = True
+        counts = _player_counts(plugin, players)
+        subject = Subject(plugin, read_options(plugin, options), _read_profile(plugin, profile))
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            bar = progress.add_task(plugin.name, total=seconds)
+            games = timed_games(seed, counts, SHARE_OF_TRIALS * seconds, partial(_show_progress, progress, bar))
+            findings = search(subject, games, seconds / len(counts) / 2, game)
+        for line in report(subject, findings, counts):
+            click.echo(line)
+        failed |= findings.fault is not None
     raise SystemExit(int(failed))
 
 
-def _search(
-    source: str, plugin: Plugin, options: bytes, counts: list[int], seed: int, seconds: float
-) -> tuple[int, Trial | None]:
-    began, kept = time.monotonic(), list[Trial]()
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        bar = progress.add_task(plugin.name, total=seconds)
-        for played, players in zip(count(1), cycle(counts)):
-            if plugin.realtime:
-                trial = realtime_trial(plugin, options, seed + played - 1, players, seconds / len(counts) / 2)
-            else:
-                trial = TurnTrial(plugin, options, seed + played - 1, players).run()
-            if trial.fault is not None:
-                return played, trial if plugin.realtime else _shrink(plugin, options, trial)
-            if len(kept) < REPLAYED:
-                kept.append(trial)
-            spent = time.monotonic() - began
-            progress.update(bar, completed=spent)
-            if played >= len(counts) and spent >= 0.85 * seconds:
-                break
-        return played, None if plugin.realtime else first_that_differs(source, plugin, options, kept)
+def _show_progress(progress: Progress, bar: TaskID, seconds: float) -> None:
+    progress.update(bar, completed=seconds)
 
 
-def _shrink(plugin: Plugin, options: bytes, trial: Trial) -> Trial:
-    """Leave out runs of actions, from long to short, as long as the same kind of fault remains."""
-    assert trial.fault is not None
-    kind, size, end = trial.fault.kind, len(trial.moves), time.monotonic() + SHRINK_SECONDS
-    while size and kind != "never ends":
-        start = 0
-        while start < len(trial.moves) and time.monotonic() < end:
-            script = trial.moves[:start] + trial.moves[start + size :]
-            shorter = TurnTrial(plugin, options, trial.seed, trial.players).run(script)
-            if shorter.fault is not None and shorter.fault.kind == kind:
-                trial = shorter
-            else:
-                start += size
-        size //= 2
-    return trial
+def _player_counts(plugin: Plugin, players: int | None) -> list[int]:
+    least, most = plugin.game.min_players, plugin.game.max_players
+    if players is None:
+        return [n for n in range(least, most + 1) if n - least < EVERY_COUNT_UP_TO or n == most or n.bit_count() == 1]
+    if not least <= players <= most:
+        raise click.BadParameter(f"{plugin.name} takes {least} to {most}", param_hint="--players")
+    return [players]
 
 
-def _report(plugin: Plugin, trial: Trial) -> None:
-    assert trial.fault is not None
-    click.echo(f"{plugin.name}: {trial.fault.kind}: {trial.fault.cause}")
-    click.echo(f"To meet it again, add --seed {trial.seed} --players {trial.players}")
-    if plugin.realtime:
-        click.echo("The last inputs:")
-    else:
-        loadouts = trial.loadouts(plugin)
-        brought = f", loadouts={loadouts}" if any(loadout is not None for loadout in loadouts) else ""
-        context = f"Context({trial.names}, seed={trial.seed}{brought})"
-        click.echo(f"From setup with {context}, it takes {len(trial.moves)} actions")
-    for seat, move in trial.moves[:MAX_SHOWN]:
-        click.echo(f"  seat {seat}: {move!r:.200}")
-    if len(trial.moves) > MAX_SHOWN:
-        click.echo(f"  and {len(trial.moves) - MAX_SHOWN} more")
+def _read_profile(plugin: Plugin, typed: str | None) -> bytes | None:
+    if typed is None:
+        return None
+    kind = plugin.game.profile_type
+    try:
+        if unknown := msgspec.json.decode(typed, type=dict[str, object]).keys() - set(kind.__struct_encode_fields__):
+            raise click.BadParameter(f"{plugin.name}'s profile has no field {min(unknown)!r}", param_hint="--profile")
+        return plugin.profiles.write(msgspec.json.decode(typed, type=kind), None)
+    except msgspec.DecodeError as error:
+        raise click.BadParameter(f"it must be a JSON object that fits: {error}", param_hint="--profile") from None

@@ -1,118 +1,63 @@
-"""What a check finds, and the tests that both kinds of game share."""
+"""What a check finds: faults, which fail it, and warnings, which do not."""
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from random import Random
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import msgspec
-
-from gameserver.engine.base import Engine, MalformedResult
-from gameserver.engine.turns import NobodyToAct
-from gameserver.game.base import Outcome
-from gameserver.game.context import Context
-from gameserver.game.faults import LimitError, PluginError
-from gameserver.game.finite import has_non_finite
-from gameserver.game.plugin import Plugin
-from gameserver.game.refusals import Rejected
-from gameserver.runtime.plugins import explain
-from gameserver.tools.values import invent
+from gameserver.game.stored_fields import Path
+from gameserver.tools.check.steps import Step
 
 # For one action or one tick.
 HANG_SECONDS = 5
-LOADOUT_TRIES = 5
 
-_KINDS = {
-    MalformedResult: "malformed result",
-    NobodyToAct: "no legal action",
-    LimitError: "over a limit",
-    PluginError: "broken contract",
-}
 
-Moves = list[tuple[int, Any]]
-"""Each seat with its action or input."""
+class Place(NamedTuple):
+    file: str
+    line: int
 
 
 class Fault(Exception):
-    def __init__(self, kind: str, cause: str) -> None:
+    def __init__(
+        self,
+        kind: str,
+        cause: str,
+        *methods: str,
+        key: Path = (),
+        measure: Callable[[Any], object] | None = None,
+        since: int | None = None,
+    ) -> None:
+        """`cause` may have `{method}` in it, for when the method is not known until the trial has been traced."""
         super().__init__(cause)
         self.kind, self.cause = kind, cause
+        self.methods = methods
+        """Those of the game that may be to blame, the likeliest first. By default, the one that ran last."""
+        self.key = key
+        """The part of the state, view, entity, event or action that is wrong."""
+        self.measure = measure
+        """Given a state, it gives something that the line at fault changes. Without it, the answer is wrong."""
+        self.since = since
+        """The first step in which that line may have run. By default, the one in which the fault was seen."""
+        self.place: Place | None = None
+        self.further_steps: list[Step] = []
+        """Those that were played on a copy, after the trial's own."""
 
 
-class Trial(msgspec.Struct):
-    """One game: how to play it again, and what came of it."""
+class Caution(NamedTuple):
+    """A warning."""
 
-    seed: int
-    players: int
-    moves: Moves = []
-    digests: list[bytes] = []
-    """Of the state and the legal actions before each move."""
-    fault: Fault | None = None
-
-    @property
-    def names(self) -> list[str]:
-        return [f"Player {seat + 1}" for seat in range(self.players)]
-
-    def loadouts(self, plugin: Plugin) -> list[Any]:
-        """What each seat brings. In every other game, most bring something that the game accepts."""
-        random = Random(f"loadouts {self.seed}")
-        return [_invent_loadout(plugin, random) if self.seed % 2 else None for _ in range(self.players)]
-
-    def context(self, plugin: Plugin, options: bytes, seed: int | None = None) -> Context:
-        return Context(self.names, plugin.options(options), self.seed if seed is None else seed, self.loadouts(plugin))
-
-    @contextmanager
-    def catching(self) -> Iterator[None]:
-        try:
-            yield
-        except Fault as fault:
-            self.fault = fault
-        except (Exception, SystemExit) as error:
-            self.fault = Fault(_kind_of(error), explain(error))
-        finally:
-            set_hang_alarm(0)
-
-
-def _kind_of(error: BaseException) -> str:
-    return next((kind for cause, kind in _KINDS.items() if isinstance(error, cause)), "exception")
-
-
-def _invent_loadout(plugin: Plugin, random: Random) -> Any:
-    kind = plugin.game.loadout_type
-    if kind.__struct_fields__ and random.random() < 0.8:
-        schema = msgspec.json.schema(kind)
-        for _ in range(LOADOUT_TRIES):
-            with suppress(Rejected):
-                given = invent(schema, random)
-                return plugin.loadout(plugin.read_loadout(given)) if isinstance(given, dict) else None
-    return None
+    text: str
+    member: str
+    key: Path = ()
+    place: Place | None = None
+    """By default, where the member is defined."""
 
 
 def set_hang_alarm(seconds: float = HANG_SECONDS) -> None:
-    def interrupt(*_: object) -> None:
-        raise Fault("never ends", f"a method has not returned in {HANG_SECONDS} s")
-
     if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, interrupt)
+        signal.signal(signal.SIGALRM, _interrupt)
         signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def check_finite(value: object, what: str) -> None:
-    if has_non_finite(value):
-        raise Fault("non-finite number", f"{what} holds NaN or infinity")
-
-
-def check_profiles(plugin: Plugin) -> None:
-    for own, is_ai in (True, False), (False, False), (False, True):
-        msgspec.json.encode(dict(plugin.game.player_info(plugin.profile(None), own=own, is_ai=is_ai)))
-
-
-def check_ending(engine: Engine, options: bytes) -> None:
-    """Reward and settle every seat. In a match that is not over, all count as first."""
-    plugin = engine.plugin
-    for seat, place in enumerate(engine.result or [1] * len(engine.places)):
-        profile = plugin.profile(None)
-        plugin.game.settle(profile, Outcome(place, engine.rewards(seat), 60, plugin.options(options)))
-        plugin.profile(msgspec.json.encode(profile))
+def _interrupt(*_: object) -> None:
+    raise Fault("never ends", f"a method has not returned in {HANG_SECONDS} s")

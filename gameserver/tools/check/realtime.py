@@ -8,12 +8,24 @@ from typing import Any
 import msgspec
 
 from gameserver.engine.ticks import TickEngine
-from gameserver.game.faults import LimitError
-from gameserver.game.plugin import Plugin
-from gameserver.game.policy import Policy
+from gameserver.game.context import Context
 from gameserver.game.refusals import Rejected
+from gameserver.game.stored_fields import show_path
 from gameserver.netcode.history import Stream
-from gameserver.tools.check.faults import Fault, Trial, check_ending, check_finite, check_profiles, set_hang_alarm
+from gameserver.tools.check.contents import (
+    audience_of,
+    check_ending,
+    check_events,
+    check_sent,
+    check_storing,
+    check_unchanged,
+)
+from gameserver.tools.check.faults import Fault, set_hang_alarm
+from gameserver.tools.check.members import check_state_migration
+from gameserver.tools.check.seating import Seating
+from gameserver.tools.check.steps import Join, Leave, Move
+from gameserver.tools.check.subject import Subject, Trial
+from gameserver.tools.check.trees import leaves, pack, pack_state, plain
 from gameserver.tools.values import invent
 
 MIN_TICKS, MAX_TICKS = 12, 5000
@@ -22,106 +34,159 @@ SLOW_STEPS = 3
 # Once in so many ticks, the match goes on from its checkpoint.
 RELOAD_EVERY = 5
 MAX_BOTS = 32
+# No game expects a number this large in an input.
+EXTREME = 1e15
+
+_READERS = ("entities", "visible", "visible_area", "chat_audience", "stake_value", "validate", "bot")
 
 
-def realtime_trial(plugin: Plugin, options: bytes, seed: int, players: int, seconds: float) -> Trial:
-    trial = Trial(seed, players)
-    player = None
-    with trial.catching():
-        set_hang_alarm()
-        check_profiles(plugin)
-        player = _Player(TickEngine.untimed(plugin, Policy(), trial.context(plugin, options)), trial)
-        player.play(until=time.monotonic() + seconds)
-        check_ending(player.engine, options)
-    if trial.fault is not None:
-        trial.fault.cause += f", at tick {0 if player is None else player.engine.counters.tick}"
-    return trial
+class _SilentSeat(KeyError):
+    """`step` has read the input of a seat that sent none."""
 
 
-class _Player:
-    """Plays every seat, with the game's bot and with invented inputs. Now and then a seat leaves or returns."""
+class _Inputs(dict[int, Any]):
+    def __missing__(self, seat: int) -> Any:
+        raise _SilentSeat(seat)
 
-    def __init__(self, engine: TickEngine, trial: Trial) -> None:
-        self.engine = engine
-        self._trial = trial
-        self._random = Random(f"inputs {trial.seed}")
-        self._input_schema = msgspec.json.schema(engine.plugin.move_type)
-        self._away: set[int] = set()
+
+class RealtimeTrial:
+    """Plays every seat, with the game's bot and with invented inputs. Now and then a seat is silent, comes or goes."""
+
+    _seating: Seating
+    _context: Context
+    _engine: TickEngine
+
+    def __init__(self, subject: Subject, seed: int, players: int) -> None:
+        self._subject, self._plugin = subject, subject.plugin
+        self._trial = Trial(seed, players)
+        self._random = Random(f"inputs {seed}")
         self._slow_steps = 0
 
-    def play(self, until: float) -> None:
-        engine = self.engine
-        engine.start(self._trial.players, now=0)
-        while engine.counters.tick < MIN_TICKS or (engine.counters.tick < MAX_TICKS and time.monotonic() < until):
+    def run(self, seconds: float, ticks: int = MAX_TICKS) -> Trial:
+        trial = self._trial
+        with self._subject.running(trial, self._answers):
+            self._play(time.monotonic() + seconds, ticks)
+        if trial.fault is not None:
+            trial.fault.cause += f", at tick {self._subject.watch.step}"
+        return trial
+
+    def _play(self, until: float, ticks: int) -> None:
+        subject, trial = self._subject, self._trial
+        seating = self._seating = Seating(subject, trial.seed, trial.players)
+        self._context = seating.context(trial.seed)
+        engine = self._engine = TickEngine.untimed(self._plugin, seating.policy, self._context)
+        engine.start(trial.players, now=0)
+        check_state_migration(subject, self._check_changes())
+        while not engine.is_over and (tick := engine.counters.tick) < ticks:
+            if tick >= MIN_TICKS and time.monotonic() >= until:
+                break
             set_hang_alarm()
-            before = self._dump()
-            self._take_a_snapshot()
-            inputs = self._choose_inputs()
-            if self._dump() != before:
-                raise Fault("changes the state", "entities, visible, validate and bot must only read it")
-            if engine.counters.tick % RELOAD_EVERY == 0:
-                self._reload()
+            subject.watch.step = tick + 1
+            inputs = self._read_the_state()
+            if tick % RELOAD_EVERY == 0:
+                engine.load(engine.dump(), engine.places)
             self._step(inputs)
-            if engine.result is not None:
+            if not engine.is_over and self._random.random() < 0.04 and self._come_or_go():
                 return
-            if self._trial.players > 1 and self._random.random() < 0.02:
-                self._leave_or_return(self._random.randrange(1, self._trial.players))
+            # Looking at a large attribute is slow, so it is done ever more rarely.
+            if tick.bit_count() <= 1:
+                subject.attributes.check(self._answers)
+        if not engine.cancelled:
+            check_ending(subject, engine)
 
-    def _present(self) -> list[int]:
-        return [seat for seat in range(self._trial.players) if seat not in self._away]
+    def _check_changes(self) -> bytes:
+        """Gives the state as it is stored."""
+        check_events(self._engine.take_announcements(), self._subject.watch.last_writer)
+        return check_storing(self._subject, self._engine.state)
 
-    def _dump(self) -> bytes:
-        engine = self.engine
-        try:
-            stored = engine.game.dump(engine.state)
-        except (TypeError, OverflowError, UnicodeError) as error:
-            raise Fault("does not survive storing", str(error)) from None
-        if not engine.plugin.overrides("dump"):
-            check_finite(engine.state, "the state")
-        return stored
-
-    def _reload(self) -> None:
-        try:
-            self.engine.load(self.engine.dump(), self.engine.places)
-        except LimitError as error:
-            raise Fault("does not survive storing", str(error)) from None
-
-    def _take_a_snapshot(self) -> None:
-        engine = self.engine
-        check_finite(engine.game.entities(engine.state), "an entity")
+    def _read_the_state(self) -> dict[int, Any]:
+        """Call all that must only read it, and give the inputs for the next tick."""
+        engine, seating = self._engine, self._seating
+        before = pack_state(self._plugin, engine.state)
+        check_sent(engine.game.entities(engine.state), "an entity", "entities")
         engine.record_entities()
-        viewer = self._random.choice([None, *self._present()])
+        viewer = self._random.choice([None, *seating.present])
         engine.history.snapshot(Stream(), engine.sight(viewer), 0, 0)
         if not engine.game.rewind_seconds:
             engine.history.trim([])
+        if viewer is not None and self._plugin.overrides("chat_audience"):
+            audience_of(engine, engine.state, viewer)
+        seating.check_stakes(engine)
+        inputs = self._choose_inputs()
+        check_unchanged(self._plugin, engine.state, before, *_READERS)
+        return inputs
 
     def _choose_inputs(self) -> dict[int, Any]:
-        engine, random, inputs = self.engine, self._random, {}
-        for seat in self._present():
+        engine, random, inputs = self._engine, self._random, {}
+        silence = random.choice([0, 0, 0, 0.3, 1])
+        for seat in self._seating.present:
+            if random.random() < silence:
+                continue
+            asks_bot = seat < MAX_BOTS and random.random() < 0.6
+            sent = engine.game.bot(engine.state, seat, random) if asks_bot else None
             with suppress(Rejected, msgspec.ValidationError):
-                asks_bot = seat < MAX_BOTS and random.random() < 0.6
-                sent = engine.game.bot(engine.state, seat, random) if asks_bot else None
+                # Ordinary inputs come first, so that an ordinary fault is not put down to an extreme one.
+                extreme = sent is None and engine.counters.tick >= MIN_TICKS / 2 and random.random() < 0.2
                 if sent is None:
-                    sent = msgspec.convert(invent(self._input_schema, random), engine.plugin.move_type)
-                engine.game.validate(engine.state, seat, sent)
+                    fields = invent(self._subject.schema(self._plugin.move_type), random, extreme=extreme)
+                    sent = msgspec.convert(fields, self._plugin.move_type)
+                engine.validate(seat, sent)
                 inputs[seat] = sent
         return inputs
 
     def _step(self, inputs: dict[int, Any]) -> None:
-        engine, period = self.engine, self.engine.game.tick_seconds
-        self._trial.moves = list(inputs.items())
-        began = time.thread_time()
-        engine.step(inputs)
-        took = time.thread_time() - began
-        engine.take_announcements()
-        self._slow_steps += took > period
+        engine, period = self._engine, self._engine.game.tick_seconds
+        self._trial.steps = [Move(seat, sent) for seat, sent in inputs.items()]
+        try:
+            began = time.thread_time()
+            engine.step(_Inputs(inputs))
+            took = time.thread_time() - began
+            self._check_changes()
+        except _SilentSeat as error:
+            cause = f"step reads inputs[{error}], and that seat sent nothing in this tick. Use inputs.get, or its items"
+            raise Fault("silent seat", cause, "step", key=("inputs", *error.args)) from error
+        except Exception as error:
+            raise _with_extreme_input(self._subject.blame(error), inputs) from error
+        self._slow_steps += took > period and self._subject.watch.run_hook is None
         if self._slow_steps >= SLOW_STEPS:
-            raise Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * period:.0f}")
+            fault = Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * period:.0f}", "step")
+            fault.place = self._subject.source.defined_at("step")
+            raise fault
 
-    def _leave_or_return(self, seat: int) -> None:
-        if seat not in self._away:
-            self.engine.remove_seat(seat)
-            self._away.add(seat)
-        elif self.engine.game.late_join:
-            self.engine.add_seat(seat)
-            self._away.remove(seat)
+    def _come_or_go(self) -> bool:
+        """Tell whether the room has closed. The first seat always stays."""
+        seating, engine, random = self._seating, self._engine, self._random
+        number = random.randint(1, len(seating.seats))
+        if number in seating.present:
+            step: Join | Leave = Leave(number)
+        else:
+            step = Join(number if number < len(seating.seats) else None)
+        if not seating.allows(step):
+            return False
+        self._trial.steps.append(step)
+        if isinstance(step, Join):
+            seating.join(step, engine, self._context)
+        elif seating.leave(step, engine, self._context):
+            return True
+        engine.review(now=0)
+        self._check_changes()
+        return False
+
+    def _answers(self) -> bytes:
+        engine = self._engine
+        sights = [engine.sight(viewer) for viewer in (*self._seating.present[:1], None)]
+        return pack([dict(engine.game.entities(engine.state)), sights])
+
+
+def _with_extreme_input(fault: Fault, inputs: dict[int, Any]) -> Fault:
+    """Name the field of an input that is the likely cause of the fault."""
+    for seat, sent in inputs.items():
+        for key, value in leaves(plain(sent)):
+            if type(value) in (int, float) and (abs(value) > EXTREME or 0 < abs(value) < 1 / EXTREME):
+                fault.cause += (
+                    f", when seat {seat} sends {show_path(key)}={value!r}. "
+                    "Any player can do that: bound the field with msgspec.Meta, or refuse it in validate"
+                )
+                fault.key = fault.key or key
+                return fault
+    return fault

@@ -1,258 +1,347 @@
 """One trial of a turn game."""
 
-import hashlib
-import random as global_random
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from gameserver.adapters.views import Views
-from gameserver.engine.turns import NobodyToAct, TurnEngine
-from gameserver.game.context import Context
-from gameserver.game.faults import PluginError
-from gameserver.game.plugin import Plugin
-from gameserver.game.policy import Policy
+from gameserver.game.announcements import Announcement
 from gameserver.game.refusals import Rejected
-from gameserver.tools.check.faults import (
-    Fault,
-    Moves,
-    Trial,
+from gameserver.game.stored_fields import Path, show_path
+from gameserver.tools.check import unchecked_secrets
+from gameserver.tools.check.blame import key_in
+from gameserver.tools.check.choices import Chooser
+from gameserver.tools.check.contents import (
+    audience_of,
     check_ending,
-    check_finite,
-    check_profiles,
-    set_hang_alarm,
+    check_events,
+    check_sent,
+    check_storing,
+    check_unchanged,
 )
-from gameserver.tools.values import invent
+from gameserver.tools.check.faults import Fault, set_hang_alarm
+from gameserver.tools.check.leaks import Comparison, resample
+from gameserver.tools.check.match import Match, Position, digest
+from gameserver.tools.check.members import check_state_migration
+from gameserver.tools.check.probes import Probes
+from gameserver.tools.check.reveals import Reveals, World, inconclusive
+from gameserver.tools.check.seating import Seating
+from gameserver.tools.check.steps import Due, Move, Step
+from gameserver.tools.check.subject import Subject, Trial
+from gameserver.tools.check.trees import first_difference, pack, pack_state, plain_state, unpack, value_at
 
 MAX_ACTIONS = 10_000
+# An open table need not end, so it is left after this many steps.
+OPEN_TABLE_STEPS = 200
 # Of the legal actions in one position, so many are validated.
 MAX_VALIDATED = 50
+# The checks that are made only now and then are each made this often at the end of a script.
+REPEATS_AT_END = 16
 
-T = TypeVar("T")
+_REVIEWED = ("result", "to_act", "turn_number", "places", "turn_deadline", "next_alarm")
 
-
-def _pack(value: object) -> bytes:
-    """With sets in order. Keys become text, because only those can be sorted."""
-    return msgspec.msgpack.encode(msgspec.to_builtins(value, str_keys=True, order="deterministic"))
-
-
-def _difference(one: bytes, other: bytes) -> str | None:
-    """The first field in which two packed states differ. 0 and 0.0 do not."""
-    left, right = msgspec.msgpack.decode(one), msgspec.msgpack.decode(other)
-    if isinstance(left, dict) and isinstance(right, dict):
-        return next((repr(key) for key in left | right if left.get(key) != right.get(key)), None)
-    return None if left == right else "the state"
+Legal = dict[int, Sequence[Any]]
+"""The actions of each seat that may act."""
 
 
-def digest(engine: TurnEngine) -> bytes:
-    """The order of the legal actions counts, because a timeout draws from them."""
-    choices = [engine.legal_actions(seat) for seat in engine.acting]
-    return hashlib.blake2b(_pack((engine.state, choices)), digest_size=8).digest()
+def replay(subject: Subject, trial: Trial) -> Iterator[Match]:
+    """Play a trial's steps again, with none of the checker's own tests. Gives the match before each and at the end."""
+    subject.watch.begin_trial()
+    match = Match.set_up(subject, Seating(subject, trial.seed, trial.players), trial.seed)
+    match.review()
+    yield match
+    for step in trial.steps:
+        subject.watch.step += 1
+        match.play(step)
+        yield match
 
 
-def _set_up(plugin: Plugin, options: bytes, trial: Trial) -> TurnEngine:
-    """Unlike a room, this keeps the very state that `setup` made, to find what storing would change."""
-    context = trial.context(plugin, options)
-    engine = TurnEngine.untimed(plugin, Policy(), context)
-    engine.set_up(engine.game.setup(context), trial.players)
-    return engine
+def legal_actions(match: Match) -> Legal:
+    return {} if match.is_over else {seat: match.engine.legal_actions(seat) for seat in match.engine.acting}
 
 
-def digests(plugin: Plugin, options: bytes, trial: Trial) -> Iterator[bytes]:
-    """Play a trial's moves again, with none of the checker's own tests."""
-    engine = _set_up(plugin, options, trial)
-    engine.review(now=0)
-    for seat, action in trial.moves:
-        yield digest(engine)
-        engine.play(seat, action, now=0)
-    yield digest(engine)
+def difference_fault(subject: Subject, kind: str, cause: str, key: Path, method: str) -> Fault:
+    """For two matches that should be the same. The line to blame is the last that wrote to that part."""
+    plugin = subject.plugin
+    return Fault(kind, cause, method, key=key, measure=lambda state: value_at(plain_state(plugin, state), key))
 
 
 class TurnTrial:
-    _engine: TurnEngine
+    _match: Match
+    _position: Position
 
-    def __init__(self, plugin: Plugin, options: bytes, seed: int, players: int) -> None:
-        self._plugin, self._options = plugin, options
-        self._trial, self._random, self._views = Trial(seed, players), Random(f"moves {seed}"), Views()
-        self._packed = b""  # The state, as it must stay until the next move.
+    def __init__(self, subject: Subject, trial: Trial) -> None:
+        """It plays at random to the end, or plays what is possible of the trial's script."""
+        self._subject, self._plugin, self._trial = subject, subject.plugin, trial
+        self._pending = iter(trial.script or ())
+        self._chooser, self._random, self._views = Chooser(trial.seed), Random(f"checks {trial.seed}"), Views()
+        self._looks: Counter[str] = Counter()
+        self._packed = b""  # The state, as it must stay until the next step.
+        self._before: Position | None = None  # The position from which the last step was played.
+        self._announcements: list[Announcement] = []  # Those of the last step.
+        self._writer = "setup"  # The hook that changed the state in it.
 
-    def run(self, script: Moves | None = None) -> Trial:
-        """Play at random to the end, or play what is legal of the script."""
-        trial, chance = self._trial, global_random.getstate()
-        with trial.catching():
-            try:
-                self._play(script)
-            finally:
-                if global_random.getstate() != chance:
-                    raise Fault("not deterministic", "it draws from the random module, not from ctx.random")
-        return trial
+    def run(self) -> Trial:
+        with self._subject.running(self._trial, self._answers):
+            self._play()
+        return self._trial
 
-    def _context(self, seed: int) -> Context:
-        return self._trial.context(self._plugin, self._options, seed)
-
-    def _play(self, script: Moves | None) -> None:
-        """A twin plays the same moves, but goes on each time from the state as a restart would read it."""
-        trial, pending = self._trial, iter(script or ())
-        set_hang_alarm()
-        check_profiles(self._plugin)
-        self._engine = _set_up(self._plugin, self._options, trial)
-        twin = _set_up(self._plugin, self._options, trial)
+    def _play(self) -> None:
+        """A twin plays the same steps, but goes on each time from the state as a restart would read it."""
+        subject, trial = self._subject, self._trial
+        seating = Seating(subject, trial.seed, trial.players)
+        trial.start = seating.describe()
+        match = self._match = Match.set_up(subject, seating, trial.seed)
+        twin = Match.set_up(subject, seating, trial.seed)
         while True:
             set_hang_alarm()
-            twin.state = self._check_state(twin.state)
-            if not (legal := self._check_position()):
+            legal = self._check_position(twin)
+            step = None if match.is_over else self._next_step(legal)
+            trial.found_by_probe = True
+            if trial.script is None:
+                self._check_now_and_then(legal, thorough=False)
+            elif step is None and trial.probes:
+                for _ in range(REPEATS_AT_END):
+                    self._check_now_and_then(legal, thorough=True)
+            trial.found_by_probe = False
+            if step is None:
                 return
-            if len(trial.moves) >= MAX_ACTIONS:
-                raise Fault("never ends", f"there is no result after {MAX_ACTIONS:,} actions")
-            if script is None:
-                move = self._choose(legal)
-            elif (scripted := next((each for each in pending if each[1] in legal.get(each[0], ())), None)) is not None:
-                move = scripted
-            else:
-                return
-            trial.moves.append(move)
-            for engine in self._engine, twin:
-                engine.apply(*move)
-                engine.take_announcements()
+            if isinstance(step, Due):
+                self._check_timeouts()
+            trial.steps.append(replace(step, at=match.time_of(step)))
+            subject.watch.step, self._before = len(trial.steps), self._position
+            match.begin(step)
+            twin = Match.resume(subject, self._before)
+            twin.begin(step)
 
-    def _check_state(self, twin: Any) -> Any:
-        """Gives the state as it comes back from storage."""
-        try:
-            stored = self._plugin.copy(self._engine.state)
-        except PluginError as error:
-            raise Fault("does not survive storing", str(error)) from None
-        check_finite(self._engine.state, "the state")
-        self._packed = _pack(self._engine.state)
-        packed_twin = _pack(twin)
-        field = None if packed_twin == self._packed else _difference(packed_twin, self._packed)
-        if field is not None:
-            again = _set_up(self._plugin, self._options, self._trial)
-            for move in self._trial.moves:
-                again.apply(*move)
-            if _pack(again.state) != self._packed:
-                raise Fault(
-                    "not deterministic", f"the same seed and actions gave two values of {field}. Is it the clock?"
-                )
-            raise Fault(
-                "does not survive storing", f"a stored copy differs in {field}. Do two fields share one object?"
-            )
-        return stored
+    def _next_step(self, legal: Legal) -> Step | None:
+        trial, match = self._trial, self._match
+        if trial.script is not None:
+            for step in self._pending:
+                if (not isinstance(step, Move) or step.action in legal.get(step.seat, ())) and match.allows(step):
+                    return step
+            return None
+        if match.seating.policy.open_table and len(trial.steps) >= OPEN_TABLE_STEPS:
+            return None
+        if len(trial.steps) >= MAX_ACTIONS:
+            fault = Fault("never ends", f"there is no result after {MAX_ACTIONS:,} actions", "result")
+            fault.place = self._subject.source.defined_at("result")
+            raise fault
+        chosen = self._chooser.choose(match, legal, len(trial.steps))
+        if chosen is None:
+            return None
+        step, source = chosen
+        if isinstance(step, Move):
+            self._validate(step.seat, [step.action], source)
+        return step
 
-    def _asking(self, method: Callable[..., T], *arguments: object) -> T:
-        answer = method(self._engine.state, *arguments)
-        self._check_unchanged(method.__name__)
-        return answer
+    # Every position
 
-    def _check_unchanged(self, method: str) -> None:
-        if _pack(self._engine.state) != self._packed:
-            raise Fault("changes the state", f"{method} must only read it")
-
-    def _check_position(self) -> dict[int, Sequence[Any]]:
-        """The legal actions of each seat that may act. None are left at the end."""
-        engine, game, seats = self._engine, self._engine.game, range(self._trial.players)
-        if self._asking(game.result) is None:
-            for method in game.to_act, game.turn_number, game.places:
-                self._asking(method)
-        engine.review(now=0)
+    def _check_position(self, twin: Match) -> Legal:
+        subject, match, engine = self._subject, self._match, self._match.engine
+        self._writer = subject.watch.last_writer
+        stored = check_storing(subject, engine.state)
+        self._packed = pack_state(self._plugin, engine.state)
+        self._announcements = match.review()
+        self._check_unchanged(*_REVIEWED)
         engine.check_limits()
+        check_events(self._announcements, self._writer)
+        if self._plugin.takes_stakes:
+            match.seating.check_stakes(engine)
+            self._check_unchanged("stake_value")
+        self._position = match.save(stored)
+        if not self._trial.steps:
+            check_state_migration(subject, stored)
         if engine.result is not None:
-            check_ending(engine, self._options)
-        legal = {seat: engine.legal_actions(seat) for seat in engine.acting}
+            check_ending(subject, engine)
+        legal = self._check_legal_actions()
+        if not match.is_over or engine.result is not None:
+            views = {viewer: self._view(viewer) for viewer in (*match.seating.present, None)}
+            self._check_unchanged("view")
+            self._check_secrets(views, legal)
+        self._trial.digests.append(digest(self._check_twin(twin), list(legal.values())))
+        # Looking at a large attribute is slow, so it is done ever more rarely.
+        if len(self._trial.steps).bit_count() <= 1:
+            subject.attributes.check(self._answers)
+        return legal
+
+    def _check_twin(self, twin: Match) -> bytes:
+        """Gives the picture of the match."""
+        subject = self._subject
+        picture = self._match.picture() if self._plugin.has_own_format else self._packed
+        twins_picture = twin.picture()
+        key = None if twins_picture == picture else first_difference(unpack(twins_picture), unpack(picture))
+        if key is None:
+            return picture
+        *_, again = replay(subject, self._trial)
+        part = repr(show_path(key) or "the state")
+        if again.picture() != picture:
+            cause = f"the same seed and actions gave two values of {part}. Is it the clock, or a global variable?"
+            raise difference_fault(subject, "not deterministic", cause, key, self._writer)
+        if self._plugin.has_own_format:
+            cause = f"after dump and load, the match plays on differently in {part}. Does dump leave something out?"
+            raise Fault("does not survive storing", cause, "dump", key=key)
+        cause = f"a stored copy differs in {part}. Do two fields share one object?"
+        raise difference_fault(subject, "does not survive storing", cause, key, self._writer)
+
+    def _check_unchanged(self, *methods: str) -> None:
+        check_unchanged(self._plugin, self._match.engine.state, self._packed, *methods)
+
+    def _check_legal_actions(self) -> Legal:
+        legal = legal_actions(self._match)
         self._check_unchanged("legal_actions")
         for seat, actions in legal.items():
             if not actions:
-                raise Fault("no legal action", f"seat {seat} is to act, and legal_actions gave nothing")
+                raise Fault(
+                    "no legal action", f"seat {seat} is to act, and legal_actions gave nothing", "legal_actions"
+                )
             self._validate(seat, self._random.sample(actions, min(len(actions), MAX_VALIDATED)), "legal_actions")
-        views = {viewer: self._view(viewer) for viewer in (*seats, None)}
-        self._check_unchanged("view")
-        for seat in seats:
-            self._check_secrets(seat, views, legal.get(seat))
-        self._trial.digests.append(digest(engine))
         return legal
 
     def _validate(self, seat: int, actions: Sequence[Any], source: str) -> None:
         for action in actions:
             try:
-                self._engine.check(seat, self._plugin.actions.decode(msgspec.msgpack.encode(action)))
-            except (Rejected, msgspec.ValidationError) as refusal:
-                raise Fault(
-                    "legal action refused", f"{source} gave {action!r} for seat {seat}, which is refused: {refusal}"
-                ) from None
-        self._check_unchanged("validate")
+                sent = self._plugin.actions.decode(msgspec.msgpack.encode(action))
+            except (msgspec.ValidationError, TypeError) as error:
+                cause = f"{source} gave {action!r} for seat {seat}, which is no action of the game: {error}"
+                raise Fault("legal action refused", cause, source, key=key_in(error)) from None
+            try:
+                self._match.engine.check(seat, sent)
+            except Rejected as refusal:
+                cause = f"{source} gave {action!r} for seat {seat}, which is refused: {refusal}"
+                # Where the list and `validate` disagree, the line that refuses says most.
+                if source == "legal_actions" and self._plugin.overrides("validate"):
+                    raise Fault("legal action refused", cause, "validate", key=(refusal.code,)) from refusal
+                raise Fault("legal action refused", cause, source) from None
+        self._check_unchanged("validate", "legal_actions")
 
     def _view(self, viewer: int | None) -> bytes:
-        check_finite(view := self._engine.game.view(self._engine.state, viewer), "a view")
+        view = self._match.engine.game.view(self._match.engine.state, viewer)
+        encoded = check_sent(view, "a view", "view")
         self._views.changes(viewer, view)
-        return msgspec.json.encode(view)
+        return encoded
 
-    def _check_secrets(self, seat: int, views: dict[int | None, bytes], legal: Sequence[Any] | None) -> None:
-        game = self._engine.game
-        if not self._plugin.overrides("resample"):
+    def _check_secrets(self, views: dict[int | None, bytes], legal: Legal) -> None:
+        subject, match, plugin = self._subject, self._match, self._plugin
+        audiences = {}
+        if plugin.overrides("chat_audience") and not match.is_over:
+            audiences = {seat: audience_of(match.engine, match.engine.state, seat) for seat in match.seating.present}
+            self._check_unchanged("chat_audience")
+        if not plugin.overrides("resample"):
             return
-        if (other := self._asking(game.resample, seat, self._random)) is None:
-            raise Fault("broken contract", "resample gave None, not a state")
-        for viewer in seat, None:
-            before, after = (
-                msgspec.json.decode(views[viewer]),
-                msgspec.json.decode(msgspec.json.encode(game.view(other, viewer))),
-            )
-            if keys := [key for key in before | after if before.get(key) != after.get(key)]:
-                whose = "the spectators'" if viewer is None else "its"
-                raise Fault(
-                    "leak", f"when what seat {seat} cannot see is dealt anew, {keys[0]!r} changes in {whose} view"
-                )
-        if legal is not None and _pack(game.legal_actions(other, seat)) != _pack(legal):
-            raise Fault("leak", f"when what seat {seat} cannot see is dealt anew, its legal actions change")
-
-    def _copy_engine(self, seed: int) -> TurnEngine:
-        copy = TurnEngine.untimed(self._plugin, Policy(), self._context(seed))
-        copy.load(self._engine.dump(), list(self._engine.places))
-        return copy
-
-    def _try_exits(self, seat: int, seed: int) -> None:
-        """Leaving, and the actions that need no turn. Each is tried on a copy, since most would end the game."""
-        game = self._engine.game
-        for kind in game.anytime:
-            copy = self._copy_engine(seed)
-            try:
-                action = msgspec.convert(invent(msgspec.json.schema(kind), self._random), kind)
-                copy.check(seat, action)
-            except (Rejected, msgspec.ValidationError):
+        # To compare every speaker for every seat would cost the square of their number, so one seat is chosen.
+        listener = self._random.choice(match.seating.present) if audiences else None
+        for seat in match.seating.present:
+            other = resample(match, seat, self._random)
+            self._check_unchanged("resample")
+            subject.resamples += 1
+            if not subject.resample_changes_something:
+                subject.resample_changes_something = pack_state(plugin, other) != self._packed
+            comparison = Comparison(subject, match, seat, other)
+            comparison.check_views(views)
+            if match.is_over:
                 continue
-            copy.apply(seat, action)
-            _check_aftermath(copy, f"{action!r} from seat {seat}")
-        if self._plugin.overrides("on_leave"):
-            copy = self._copy_engine(seed)
-            copy.remove_seat(seat)
-            # With too few players left and no result, the room is cancelled, and asks the rules no more.
-            if self._trial.players > game.min_players or copy.is_decided():
-                _check_aftermath(copy, f"seat {seat} leaves")
+            comparison.check_turns()
+            if seat in legal:
+                comparison.check_legal_actions(legal[seat])
+            if seat == listener or (audiences and self._trial.script is not None):
+                comparison.check_chat(audiences)
 
-    def _choose(self, legal: dict[int, Sequence[Any]]) -> tuple[int, Any]:
-        """Mostly at random; in every other game the game's bot helps, to reach what random play would not."""
-        game, random = self._engine.game, self._random
-        seat, roll = random.choice(list(legal)), random.random()
-        if roll < 0.05:
-            seed = random.getrandbits(32)
-            action, source = self._asking(game.on_timeout, seat, self._context(seed)), "on_timeout"
-            if action != game.on_timeout(self._engine.state, seat, self._context(seed)):
-                raise Fault("not deterministic", "on_timeout gave two actions for one state and one ctx.random")
-            self._validate(seat, [action], source)
-            self._copy_engine(seed).time_out(seat, now=0)
-            self._try_exits(random.randrange(self._trial.players), seed)
-        elif roll < 0.6 and (self._trial.seed % 2 or len(self._trial.moves) > 200):
-            action, source = self._engine.bot_action(seat, random), "bot"
+    def _check_timeouts(self) -> None:
+        """Ask what would be played for each seat that is late next, before the engine does."""
+        match, engine, seed = self._match, self._match.engine, self._random.getrandbits(32)
+        if engine.turn.alarm is not None and engine.turn.alarm <= engine.due_at:
+            return
+        for seat in engine.acting:
+            turn = engine.turn_of(seat)
+            if turn is None or turn.deadline is None or turn.deadline > engine.due_at:
+                continue
+            contexts = [match.seating.context(seed) for _ in range(2)]
+            for context in contexts:
+                context.now = engine.due_at
+            action, again = (engine.game.on_timeout(engine.state, seat, context) for context in contexts)
+            self._check_unchanged("on_timeout")
+            if action != again:
+                cause = "on_timeout gave two actions for one state and one ctx.random"
+                raise Fault("not deterministic", cause, "on_timeout")
+            if not contexts[0].cancelled:
+                self._validate(seat, [action], "on_timeout")
+
+    def _answers(self) -> bytes:
+        """All that the game says of the present position."""
+        match, game, state = self._match, self._match.engine.game, self._match.engine.state
+        if match.is_over:
+            return pack(game.result(state))
+        views = [game.view(state, viewer) for viewer in (*match.seating.present, None)]
+        return pack([views, list(game.to_act(state)), game.result(state), list(legal_actions(match).values())])
+
+    # Some positions
+
+    def _check_now_and_then(self, legal: Legal, *, thorough: bool) -> None:
+        subject, match, plugin, random = self._subject, self._match, self._plugin, self._random
+        if match.is_over:
+            return
+
+        def sometimes(share: float) -> bool:
+            return thorough or random.random() < share
+
+        probes = Probes(subject, match, self._position, random)
+        if sometimes(0.05):
+            self._check_timeouts()
+            probes.try_anytime_actions()
+            probes.try_departure()
+        if plugin.overrides("validate") and sometimes(0.5):
+            if legal:
+                probes.try_unlisted_action(legal)
+            if plugin.overrides("resample"):
+                seat = random.choice(list(legal) if legal and random.random() < 0.8 else match.seating.present)
+                Comparison(subject, match, seat, resample(match, seat, random)).check_refusal(legal.get(seat), random)
+            self._check_unchanged("validate")
+        is_early = len(self._trial.steps) < 4
+        if plugin.overrides("resample"):
+            if self._announcements and (is_early or sometimes(0.3)):
+                self._check_announcements()
+        elif unchecked_secrets.NO_RESAMPLE not in subject.warnings and random.random() < (0.3 if is_early else 0.05):
+            self._look_for_secrets()
+
+    def _check_announcements(self) -> None:
+        match, random, steps = self._match, self._random, self._trial.steps
+        true, seat = World(match, self._announcements), random.choice(match.seating.present)
+        step = steps[-1] if steps else None
+        reveals = Reveals(self._subject, self._before, step, self._writer, true, seat, self._looks)
+        reveals.check_other_secrets(random)
+        reveals.check_other_action(random)
+        if self._has_drawn():
+            reveals.check_other_chance(self._play_last_step, random)
+
+    def _look_for_secrets(self) -> None:
+        subject, match, random, steps = self._subject, self._match, self._random, self._trial.steps
+        look = partial(unchecked_secrets.look_for_secrets, subject, match)
+        if match.seating.policy.secret_turns:
+            unchecked_secrets.warn_of_secret_turns(subject)
+        with inconclusive():
+            if self._has_drawn():
+                look(self._play_last_step(random.getrandbits(32)).match, by_chance=True)
+            if self._before is not None and isinstance(step := steps[-1], Move):
+                other = Match.resume(subject, self._before)
+                other.play(replace(step, action=other.engine.random_action(step.seat, random)))
+                look(other, by_chance=False)
+
+    def _has_drawn(self) -> bool:
+        """Whether the last step has used `ctx.random`."""
+        before = Random(self._trial.seed).getstate() if self._before is None else self._before.chance
+        return before != self._position.chance
+
+    def _play_last_step(self, seed: int) -> World:
+        """On a copy, with other chance."""
+        if self._before is None:
+            other = Match.set_up(self._subject, self._position.seating, seed)
         else:
-            return seat, random.choice(legal[seat])
-        self._validate(seat, [action], source)
-        return seat, action
-
-
-def _check_aftermath(engine: TurnEngine, cause: str) -> None:
-    try:
-        engine.review(now=0)
-    except NobodyToAct as error:
-        raise Fault("no legal action", f"after {cause} {error}") from None
-    engine.game.view(engine.state, None)
+            other = Match.resume(self._subject, self._before, seed=seed)
+            other.begin(self._trial.steps[-1])
+        return World(other, other.review())

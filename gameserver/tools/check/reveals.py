@@ -1,0 +1,276 @@
+"""Finds leaks in the events and the lines of chat that a step makes.
+
+A step may reveal a secret, as a showdown does. So a line is blamed only for telling of something that is still in the
+state afterwards, that the seat's view does not show, and that `resample` still deals anew. A card that a player gives
+up may be named as it goes, even if it goes back into the deck.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from random import Random
+from typing import Any, NamedTuple
+
+import msgspec
+
+from gameserver.game.announcements import Announcement, GameEvent, is_for
+from gameserver.game.stored_fields import Path, show_path
+from gameserver.tools.check.faults import Caution, Fault
+from gameserver.tools.check.leaks import resample, type_name
+from gameserver.tools.check.match import Match, Position
+from gameserver.tools.check.steps import Move, Step
+from gameserver.tools.check.subject import Subject
+from gameserver.tools.check.trees import differences, first_difference, leaves, pack, plain, plain_state, value_at
+
+# So many deals are looked through for a card to turn up in a place. One of 52 then does in 99.7% of cases.
+MAX_DEALS = 300
+# A step is played again with so many other seeds. Half of them must give a value other than the true one.
+OTHER_SEEDS = 24
+# Both are costly, so in one trial each is done only this often for the same lines and events.
+LOOKS_PER_TRIAL = 2
+
+_ADVICE = "If the seat is meant to know that, show it in its view, or have resample keep it"
+
+Heard = list[tuple[str, Any]]
+"""Each event's name and data, and each line's code and fields."""
+
+
+class World(NamedTuple):
+    """One way in which a step could have gone."""
+
+    match: Match
+    announcements: list[Announcement]
+
+
+class Leak(NamedTuple):
+    key: Path
+    """The event's name or the line's code, and then the part of it that tells."""
+    secret: Path
+    public: bool
+    """Every seat hears it. Otherwise the game has chosen this seat, so it gets only a warning."""
+
+
+@contextmanager
+def inconclusive() -> Iterator[None]:
+    """The rules need not be able to play on from a state that the checker has made up."""
+    try:
+        yield
+    except Fault:
+        raise
+    except Exception:
+        pass
+
+
+class Reveals:
+    """Looks at one step of a trial, as one seat hears it. `before` and `step` are None for `setup`."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        before: Position | None,
+        step: Step | None,
+        method: str,
+        true: World,
+        seat: int,
+        looks: Counter[str],
+    ) -> None:
+        self._subject, self._before, self._step, self._true, self._seat = subject, before, step, true, seat
+        self._looks = looks
+        self._method = method
+        self._state = plain_state(subject.plugin, true.match.engine.state)
+
+    def check_other_secrets(self, random: Random) -> None:
+        """Would the seat have heard the same if the step had begun with other secrets?"""
+        # One deal may look like a leak by coincidence, as when a player draws the very card that they have played.
+        if self._leak_by_other_secrets(random) is not None:
+            self._looks.clear()
+            again = (self._leak_by_other_secrets(random) for _ in range(OTHER_SEEDS))
+            self._report(next(filter(None, again), None))
+
+    def _leak_by_other_secrets(self, random: Random) -> Leak | None:
+        subject, before, step = self._subject, self._before, self._step
+        if before is None or step is None or self._seat not in before.seating.present:
+            return None
+        with inconclusive():
+            start = Match.resume(subject, before)
+            dealt = subject.plugin.copy(resample(start, self._seat, random))
+            secrets = _pairs(plain_state(subject.plugin, start.engine.state), plain_state(subject.plugin, dealt))
+            other = Match.resume(subject, before, state=dealt)
+            held = self._held(other)
+            if before.seating.policy.secret_turns:
+                other.engine.review(now=0)
+                step = self._step_of_stand_in(other, step, random)
+            if not other.allows(step):
+                return None
+            world = World(other, other.play(step))
+            # A secret that the step has used up, such as a bid that was opened, may be told.
+            if secrets <= _pairs(self._state, plain_state(subject.plugin, other.engine.state)):
+                return self._compare(world, random) if self._gives_up_the_same(start, held, other) else None
+        return None
+
+    def check_other_action(self, random: Random) -> None:
+        """Would it have heard the same if another seat had made another secret choice?"""
+        before, step = self._before, self._step
+        if before is None or not isinstance(step, Move) or step.seat == self._seat:
+            return
+        with inconclusive():
+            other, true_action = Match.resume(self._subject, before), plain(step.action)
+            alike = [action for action in other.engine.legal_actions(step.seat) if type(action) is type(step.action)]
+            # If two fields differed, one might be for all to hear and the other secret.
+            near = [action for action in alike if len(list(differences(plain(action), true_action))) == 1]
+            if not near:
+                return
+            held = self._held(other)
+            world = World(other, other.play(Move(step.seat, random.choice(near), wait=step.wait)))
+            if self._gives_up_the_same(Match.resume(self._subject, before), held, other):
+                self._report(self._compare(world, random))
+
+    def check_other_chance(self, play_with_seed: Callable[[int], World], random: Random) -> None:
+        """Does it hear what the step has dealt in secret? A line may also hold chance of its own, which is no leak."""
+        heard = self._heard(self._true, public=True)
+        if not heard or not self._may_look("chance", heard):
+            return
+        with inconclusive():
+            worlds = [play_with_seed(random.getrandbits(32)) for _ in range(2)]
+            if all(self._heard(world, public=True) == heard for world in worlds):
+                return
+            worlds += [play_with_seed(random.getrandbits(32)) for _ in range(OTHER_SEEDS - 2)]
+            states = [plain_state(self._subject.plugin, world.match.engine.state) for world in worlds]
+            self._check_copies(worlds, states, random)
+            # Where the same state comes often, and always with the same lines, those follow from the state.
+            lines = [repr(self._heard(world, public=True)) for world in worlds]
+            outcomes = set(zip(map(repr, states), lines, strict=True))
+            if len(outcomes) == len({state for state, _ in outcomes}) <= OTHER_SEEDS - 6:
+                for world in worlds:
+                    self._report(self._compare(world, random))
+
+    def _check_copies(self, worlds: list[World], states: list[Any], random: Random) -> None:
+        """Blame a part of a line that equals one secret part of the state, however the chance falls."""
+        said, views = [self._said(world) for world in worlds], [self._view(world.match) for world in worlds]
+        for key, value in self._said(self._true).items():
+            values = [each.get(key) for each in said]
+            if sum(other != value for other in values) < len(values) / 2:
+                continue
+            if _parts_that_follow(self._view(self._true.match), value, views, values):
+                continue
+            for path in _parts_that_follow(self._state, value, states, values):
+                deals = (self._deal(self._true.match, random) for _ in range(OTHER_SEEDS))
+                if any(str(value_at(deal, path)) != value for deal in deals):
+                    name = self._heard(self._true, public=True)[int(key[0])][0]
+                    fields = [part for part in key[1:] if isinstance(part, str) or part >= 0]
+                    self._report(Leak((name, *fields), path, public=True))
+
+    def _compare(self, other: World, random: Random) -> Leak | None:
+        for public in True, False:
+            heard, other_heard = self._heard(self._true, public=public), self._heard(other, public=public)
+            # A game chooses its audience on purpose, and may well answer the seat that acts, or tell it of a deal.
+            is_others_move = isinstance(self._step, Move) and self._step.seat != self._seat
+            if heard != other_heard and (public or is_others_move):
+                secret = self._secret_that_differs(other.match, heard, random)
+                return None if secret is None else Leak(_first_change(heard, other_heard), secret, public)
+        return None
+
+    def _report(self, leak: Leak | None) -> None:
+        if leak is None:
+            return
+        name = leak.key[0]
+        is_event = any(isinstance(each, GameEvent) and each.name == name for each in self._true.announcements)
+        what, secret = f"the {'event' if is_event else 'line'} {name!r}", show_path(leak.secret) or "a secret"
+        cause = f"{what} tells seat {self._seat} of {secret}, which it cannot see. {_ADVICE}"
+        if leak.public:
+            raise Fault("leak", cause, self._method, key=leak.key)
+        self._subject.warn("told a secret", Caution(cause, self._method, leak.key))
+
+    def _gives_up_the_same(self, start: Match, held_in_other: Counter[Any], other: Match) -> bool:
+        """Whether the step takes the same values out of the other seats' sight, in the true match and in the other."""
+        return self._held(start) - self._held(self._true.match) == held_in_other - self._held(other)
+
+    def _held(self, match: Match) -> Counter[Any]:
+        """The values in the views of the other seats."""
+        game, state = match.engine.game, match.engine.state
+        views = [game.view(state, seat) for seat in match.seating.present if seat != self._seat]
+        return Counter(repr(leaf) for _, leaf in leaves(plain(views)))
+
+    def _secret_that_differs(self, other: Match, heard: Heard, random: Random) -> Path | None:
+        """A part in which the two states differ, if by its view and by `resample` the seat cannot tell them apart."""
+        true = self._true.match
+        if other.is_over or self._view(other) != self._view(true):
+            return None
+        other_state = plain_state(self._subject.plugin, other.engine.state)
+        wanted = {path: value for path, _, value in differences(self._state, other_state)}
+        if not wanted or not self._may_look("deals", heard):
+            return None
+        first, seed = next(iter(wanted)), random.getrandbits(32)
+        if self._deal(true, Random(seed)) == self._deal(other, Random(seed)):
+            return first
+        # A `resample` that shuffles the true cards gives two deals for one seed, so see what it can put where.
+        for _ in range(MAX_DEALS):
+            deal = self._deal(true, random)
+            wanted = {path: value for path, value in wanted.items() if value_at(deal, path) != value}
+            if not wanted:
+                return first
+        return None
+
+    def _step_of_stand_in(self, other: Match, step: Step, random: Random) -> Step:
+        """With other secrets, it may be another seat that makes the secret move."""
+        stand_ins = [seat for seat in other.engine.acting if seat != self._seat]
+        if not isinstance(step, Move) or step.seat in other.engine.acting or not stand_ins:
+            return step
+        seat = random.choice(stand_ins)
+        legal = other.engine.legal_actions(seat)
+        return Move(seat, step.action if step.action in legal else random.choice(legal), wait=step.wait)
+
+    def _may_look(self, look: str, heard: Heard) -> bool:
+        topic = f"{look} {sorted({name for name, _ in heard})}"
+        self._looks[topic] += 1
+        return self._looks[topic] <= LOOKS_PER_TRIAL
+
+    def _heard(self, world: World, *, public: bool) -> Heard:
+        """Either what every seat hears, or what is meant for this one among others."""
+        heard: Heard = []
+        present = world.match.seating.present
+        for each in world.announcements:
+            is_public = each.to is None or (len(present) > 1 and set(each.to).issuperset(present))
+            if is_public != public or not is_for(each.to, self._seat):
+                continue
+            if isinstance(each, GameEvent):
+                heard.append((each.name, msgspec.json.decode(each.data)))
+            else:
+                heard.append((str(each.code), plain(each.fields, type_name)))
+        return heard
+
+    def _said(self, world: World) -> dict[Path, str]:
+        """Each plain value that all hear, as text, with seats for names. A line's code may hold values too."""
+        seats = {name: str(seat) for seat, name in enumerate(world.match.context.names)}
+        said: dict[Path, str] = {}
+        for number, (name, data) in enumerate(self._heard(world, public=True)):
+            said |= {(number, *path): seats.get(str(leaf), str(leaf)) for path, leaf in leaves(data)}
+            said |= {(number, -1 - index): word.strip(".,:!") for index, word in enumerate(name.split())}
+        return said
+
+    def _view(self, match: Match) -> Any:
+        return plain(match.engine.game.view(match.engine.state, self._seat))
+
+    def _deal(self, match: Match, random: Random) -> Any:
+        return plain_state(self._subject.plugin, resample(match, self._seat, random))
+
+
+def _pairs(one: Any, other: Any) -> Counter[bytes]:
+    """The values in which two states differ, wherever in them they lie."""
+    return Counter(pack((left, right)) for _, left, right in differences(one, other))
+
+
+def _parts_that_follow(tree: Any, value: str, other_trees: list[Any], other_values: list[str | None]) -> list[Path]:
+    """The parts of a tree that hold this value, and in each other tree that tree's value."""
+    pairs = list(zip(other_trees, other_values, strict=True))
+    paths = [path for path, leaf in leaves(tree) if str(leaf) == value]
+    return [path for path in paths if all(str(value_at(other, path)) == wanted for other, wanted in pairs)]
+
+
+def _first_change(heard: Heard, other: Heard) -> Path:
+    for (name, data), (other_name, other_data) in zip(heard, other, strict=False):
+        if name != other_name:
+            return (name,)
+        if (path := first_difference(data, other_data)) is not None:
+            return (name, *path)
+    return (max(heard, other, key=len)[min(len(heard), len(other))][0],)
