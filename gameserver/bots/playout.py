@@ -86,19 +86,18 @@ class Playout:
     def _play_without_waits(self, state: Any) -> Sequence[int] | None:
         """Most searches spend nearly all their time here, so this saves the call of `next_seat` for each move."""
         game, ctx, choice = self.game, self.ctx, self._choice
-        result, to_act, legal_actions, apply = game.result, game.to_act, game.legal_actions, game.apply
         for _ in range(MAX_STEPS):
             if ctx.cancelled:
                 break
-            places = result(state)
+            places = game.result(state)
             if places is not None:
                 return places
-            acting = to_act(state)
+            acting = game.to_act(state)
             if not acting:
                 break
             ctx.now += MOVE_SECONDS
             seat = choice(acting)
-            apply(state, seat, choice(legal_actions(state, seat)), ctx)
+            game.apply(state, seat, choice(game.legal_actions(state, seat)), ctx)
         return None
 
     def _judge(self, state: Any, places: Sequence[int] | None) -> Sequence[float] | None:
