@@ -106,6 +106,21 @@ def requirements_of(wheel):
     return email.message_from_bytes(metadata).get_all("Requires-Dist")
 
 
+# What an author may add to a new game.
+VIEWS = ["dice/view.js", "dice/view.css", "dice/view-face.svg"]
+SHIPPED = [
+    *VIEWS,
+    *("dice/rules/__init__.py", "dice/rules/deep/scores.py", "dice/rules/table.toml"),
+    *("dice/words", "dice/data/cards.json", "dice/card-art/v1.2/one.png"),
+]
+LEFT_OUT = [
+    *("tests/test_more.py", ".venv/lib/other/__init__.py", "notes/plan.py", "dice_tools/sort.py"),
+    *("dice/tests/__init__.py", "dice/tests/cases/one.json", "dice/rules/tests/test_scores.py"),
+    *("dice/__pycache__/old.cpython-311.pyc", "dice/rules/__pycache__/old.cpython-311.pyc"),
+    *("dice/.mypy_cache/3.11/dice.json", "dice/.venv/lib/other/__init__.py", "dice/node_modules/left/index.js"),
+]
+
+
 def install(folder):
     """Install the server and a new game in an environment that has only the dependencies that the wheel declares."""
     builder = build_environment(folder)
@@ -115,8 +130,13 @@ def install(folder):
     install_wheel = "--python", python, "install", "--no-index", "--no-compile"
     pip(builder, *install_wheel, wheel, cwd=folder)
     run(python.with_name("gameserver"), "new", "dice", cwd=folder)
+    for name in SHIPPED + LEFT_OUT:
+        (folder / "dice" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "dice" / name).write_text(name)
     run(builder, "-m", "build", "--no-isolation", "--wheel", cwd=folder / "dice")
-    pip(builder, *install_wheel, *(folder / "dice/dist").glob("*.whl"), cwd=folder)
+    [game_wheel] = (folder / "dice/dist").glob("*.whl")
+    assert {name for name in contents(game_wheel) if ".dist-info/" not in name} == {"dice/__init__.py", *SHIPPED}
+    pip(builder, *install_wheel, game_wheel, cwd=folder)
     shutil.rmtree(folder / "dice")
     return python.with_name("gameserver")
 
@@ -134,3 +154,6 @@ async def test_an_installed_server_runs_from_any_folder_and_hosts_an_installed_p
         cat, dan = await site.player("cat"), await site.player("dan")
         await site.match("dice", cat, dan)
         await cat.ok("roll")
+        for name in VIEWS:
+            async with site.http.get(f"{site.url}/games/{name}") as reply:
+                assert await reply.text() == name
