@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Literal
@@ -19,11 +19,22 @@ from gameserver.tools.values import invent
 
 ANSWER_SECONDS = 30
 RETRY_SECONDS = 0.1
+# At an open table where nobody has been asked to act for this long, the players are probably out of chips.
+STALL_SECONDS = 15
 # A realtime player picks from this many inputs, which are made up before the measurement.
 INVENTED_INPUTS = 64
 
-_TURN = re.compile(rb'"current_turn":"load-(\d+)"')
 _SNAPSHOT = re.compile(rb'42\["snapshot",\{"tick":(\d+),"base":\w+,"seq":(\d+)')
+
+
+class _Update(msgspec.Struct):
+    """The core's keys of a `game_update` that the players need."""
+
+    current_turn: str | msgspec.UnsetType | None = msgspec.UNSET
+    players: list[dict[str, Any]] = []
+
+
+_decode_update = msgspec.json.Decoder(tuple[str, _Update]).decode
 
 
 @dataclass
@@ -81,17 +92,20 @@ class Player:
 
     _ws: aiohttp.ClientWebSocketResponse[Literal[False]]
 
-    def __init__(self, plan: Plan, on_event: Callable[[bytes], None]) -> None:
+    def __init__(self, plan: Plan, name: str, on_event: Callable[["Player", bytes], None]) -> None:
+        self.name = name
+        self.may_act = False
         self._plan, self._on_event = plan, on_event
+        self._has_left = False
         self._answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._seq = 0
         self._confirmed_period = -1
         # The number and the sending time of an input that no snapshot has shown yet.
         self._timed_input: tuple[int, float] | None = None
 
-    async def connect(self, name: str) -> None:
+    async def connect(self) -> None:
         http, url = self._plan.http, self._plan.url
-        async with http.post(f"{url}/api/guests", json={"name": name}) as reply:
+        async with http.post(f"{url}/api/guests", json={"name": self.name}) as reply:
             self.token = unless_refused(await reply.json())["token"]
         # It offers compression, as browsers do.
         self._ws = await http.ws_connect(f"{url}/socket.io/?EIO=4&transport=websocket", compress=15, decode_text=False)
@@ -116,8 +130,9 @@ class Player:
             elif snapshot := _SNAPSHOT.match(packet):
                 await self._on_snapshot(tick=int(snapshot[1]), applied_seq=int(snapshot[2]))
             else:
-                self._on_event(packet)
-        raise ConnectionError("the server closed a socket")
+                self._on_event(self, packet)
+        if not self._has_left:
+            raise ConnectionError("the server closed a socket")
 
     async def call(self, *event: object) -> Any:
         self._answer = asyncio.get_running_loop().create_future()
@@ -133,6 +148,7 @@ class Player:
 
     async def leave(self) -> None:
         """The next purge deletes a guest that has logged out."""
+        self._has_left = True
         await self._send(b'42["leave"]')
         await self._ws.close()
         async with self._plan.http.post(
@@ -159,15 +175,21 @@ class Player:
 class PlayerGroup:
     """The players of one room, who start another match when theirs ends."""
 
+    _tasks: asyncio.TaskGroup
+
     def __init__(self, plan: Plan) -> None:
         self.players: list[Player] = []
         self._plan = plan
-        self._turn, self._over = 0, False
+        self._over = False  # The match has ended for at least one of the players.
+        self._has_result = False
+        self._is_open_table = False
+        self._news = asyncio.Event()  # It is set when a player is asked to act, and when the match ends.
 
     async def gather(self, tasks: asyncio.TaskGroup) -> None:
+        self._tasks = tasks
         for seat in range(self._plan.seats):
-            player = Player(self._plan, self._on_event)
-            await player.connect(f"load-{seat}")
+            player = Player(self._plan, f"load-{seat}", self._on_event)
+            await player.connect()
             self.players.append(player)
             tasks.create_task(player.listen())
         await self._begin()
@@ -181,7 +203,7 @@ class PlayerGroup:
         while True:
             if self._over:
                 plan.tally.matches += 1
-                await self._begin()
+                await self._begin_again()
             # Ask for the legal moves before the pause. Otherwise a server that stalls would delay this question,
             # which is not timed, and the stall would not show in the figures.
             move = None if realtime else await self._choose()
@@ -211,18 +233,47 @@ class PlayerGroup:
         code = (await leader.call("get_room"))["code"]
         for player in others:
             await player.call("join", code)
-        self._over = False
+        self._over = self._has_result = False
+        for player in self.players:
+            player.may_act = False
         await leader.call("start_game")
 
+    async def _begin_again(self) -> None:
+        if not self._has_result:
+            # An open table goes on when it puts one player out, so the others may still be there.
+            for player in self.players:
+                with suppress(Rejected):
+                    await player.call("leave")
+        try:
+            await self._begin()
+        except Rejected as refusal:
+            # The guests may have lost what a seat costs. If new ones are refused too, that ends the run.
+            self._plan.tally.refusals[refusal.code] += 1
+            while self.players:
+                await self.players.pop().leave()
+            await self.gather(self._tasks)
+
     async def _choose(self) -> tuple[Player, dict[str, Any]] | None:
+        """Only a player who has been told to act is asked, so a room that waits for its clock sends nothing."""
         plan = self._plan
+        while not self._over and not any(player.may_act for player in self.players):
+            await self._wait_for_news()
         with plan.counting_refusals():
-            for seat in range(self._turn, self._turn + plan.seats):
-                player = self.players[seat % plan.seats]
+            asked = [player for player in self.players if player.may_act and not self._over]
+            plan.random.shuffle(asked)
+            for player in asked:
                 answer = await player.call("get_actions")
                 if answer["actions"]:
                     return player, plan.random.choice(answer["actions"])
         return None
+
+    async def _wait_for_news(self) -> None:
+        self._news.clear()
+        try:
+            async with asyncio.timeout(STALL_SECONDS if self._is_open_table else None):
+                await self._news.wait()
+        except TimeoutError:
+            self._over = True
 
     async def _move(self, player: Player, action: dict[str, Any]) -> None:
         with self._plan.counting_refusals():
@@ -232,8 +283,16 @@ class PlayerGroup:
             return
         await asyncio.sleep(RETRY_SECONDS)
 
-    def _on_event(self, packet: bytes) -> None:
-        if turn := _TURN.search(packet):
-            self._turn = int(turn[1])
+    def _on_event(self, player: Player, packet: bytes) -> None:
+        if packet.startswith(b'42["game_update"') and b'"current_turn"' in packet:
+            _, update = _decode_update(packet[2:])
+            # A player who may act is always told its own name, also where turns are secret or several seats act.
+            if update.current_turn is not msgspec.UNSET:
+                player.may_act = update.current_turn == player.name
+            if update.players:
+                self._is_open_table = "seat" in update.players[0]
+            if player.may_act:
+                self._news.set()
         elif packet.startswith((b'42["game_ended"', b'42["game_cancelled"')):
-            self._over = True
+            self._over, self._has_result = True, packet.startswith(b'42["game_ended"')
+            self._news.set()

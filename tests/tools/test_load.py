@@ -4,7 +4,9 @@ import signal
 
 import pytest
 
-from tests.support.live import NIM, PROGRAM, free_port, spawned
+from gameserver.tools import load_players
+from gameserver.tools.load import crowd_at
+from tests.support.live import NIM, PROGRAM, ROOT, eventually, free_port, serving, spawned
 
 
 async def load(url, *arguments):
@@ -53,6 +55,24 @@ async def test_what_stops_it_is_named(site, arguments, cause):
 async def test_rooms_grow_where_a_game_has_few(site):
     status, output = await load(site.url, "magcarp", "--players", "40", "--seconds", "1")
     assert (status, "40 in 8 rooms" in output) == (0, True), output
+
+
+@pytest.mark.parametrize(
+    ("options", "moves_in_a_match"), [({"rings": 4}, 4), ({"rest": 3600}, 1)], ids=["cancelled", "stalled"]
+)
+async def test_it_follows_secret_turns_and_goes_on_with_new_guests(tmp_path, monkeypatch, options, moves_in_a_match):
+    if "rest" in options:
+        monkeypatch.setattr(load_players, "STALL_SECONDS", 0.1)
+    async with (
+        serving(tmp_path, game_files=[ROOT / "tests/support/vigil.py"]) as site,
+        crowd_at(site.url, "vigil", 2, None, 0, options) as crowd,
+    ):
+        tally = crowd.plan.tally
+        await crowd.gather()
+        crowd.start()
+        # A guest can pay for two matches.
+        await eventually(lambda: tally.moves > 3 * moves_in_a_match)
+        assert (tally.matches >= 3, tally.refusals.keys()) == (True, {"no_candle"})
 
 
 def heed_ctrl_c():
