@@ -6,15 +6,20 @@ import { io } from "./socket.js";
 import { stopwatch } from "./stopwatch.js";
 
 const NO_SEAT_REFUSALS = ["already_started", "room_full", "not_matched", "seat_expired", "seat_lost"];
+const NO_WATCH_REFUSALS = ["no_spectators", "too_many_spectators", "game_error"];
 const TEMPORARY_FAILURES = [...PASSING, "offline"];
 const MAX_CHAT_LINES = 200;
+const MAX_WAITING_EVENTS = 200;
 const SAME_MOMENT_MS = 500;
 
 const noRoom = () => ({ code: null, watching: false, chat: [] });
 const saved = JSON.parse(sessionStorage.getItem("room"));
 
-/** Fires `ended` when the server puts the tab out of its room, and `exitReason` then says why. */
-export const currentRoom = Object.assign(new EventTarget(), noRoom(), { exitReason: null });
+/**
+ * Fires `ended` when the server puts the tab out of its room, and `exitReason` then says why.
+ * `events` are the game's, until a view takes them. The first ones come before the view has been loaded.
+ */
+export const currentRoom = Object.assign(new EventTarget(), noRoom(), { exitReason: null, events: [] });
 if (saved && saved.token === session.token) Object.assign(currentRoom, saved.room);
 
 export const isSystemLine = (line) => /^\[.*\]$/.test(line.owner);
@@ -44,10 +49,12 @@ export async function connect() {
     if (isSystemLine(line)) lastNotice = { at: performance.now(), text: line.msg };
     save({ chat: [...currentRoom.chat, line].slice(-MAX_CHAT_LINES) });
   });
+  client.on("start_game", () => (currentRoom.events = []));
+  client.on("game_event", (event) => (currentRoom.events = [...currentRoom.events, event].slice(-MAX_WAITING_EVENTS)));
   client.on("game_cancelled", () => {
-    // The event carries no reason. But if a departure ended the match, the chat has just announced it.
-    const somebodyLeft = "players" in client.view && performance.now() - lastNotice.at < SAME_MOMENT_MS;
-    if (somebodyLeft) end(`${lastNotice.text}. Too few players remain, so the match ends with no result`);
+    // The event carries no reason. But if a departure or the rules ended the match, the chat has just announced it.
+    const wasAnnounced = "players" in client.view && performance.now() - lastNotice.at < SAME_MOMENT_MS;
+    if (wasAnnounced) end(`${lastNotice.text.replace(/\.$/, "")}. Your match has ended with no result`);
     else end("You are out of that room: it was closed, or you were removed");
   });
   client.on("replaced", () => end("Your seat is now in another tab"));
@@ -88,7 +95,7 @@ export async function lookUp(code) {
     await visitor.watch(code);
     return await visitor.act("get_room");
   } catch (refusal) {
-    if (["too_many_spectators", "game_error"].includes(refusal.code)) return null;
+    if (NO_WATCH_REFUSALS.includes(refusal.code)) return null;
     throw refusal;
   } finally {
     visitor.close();
@@ -145,7 +152,10 @@ export async function enter(client, code, { watching, loadout }) {
   } catch (refusal) {
     currentRoom.watching = false;
     if (watching || !NO_SEAT_REFUSALS.includes(refusal.code)) throw refusal;
-    await enter(client, code, { watching: true });
+    await enter(client, code, { watching: true }).catch((second) => {
+      // The player asked for a seat, so why there is none matters more than why they cannot watch.
+      throw NO_WATCH_REFUSALS.includes(second.code) ? refusal : second;
+    });
     return refusal;
   }
 }

@@ -1,9 +1,22 @@
 // Times the turn from a connection's updates, whichever page is open.
 
-/** Returns a function that takes the length of a whole turn, and returns the seconds that are left of this one. */
+const UNITS = [["d", 86_400], ["h", 3600], ["min", 60], ["s", 1]];
+
+/** Such as "90 s", "4 min 5 s" or "2 d 23 h". */
+export function duration(seconds) {
+  const whole = Math.ceil(seconds);
+  if (whole < 100) return `${whole} s`;
+  const [[name, size], [nextName, nextSize]] = UNITS.filter(([, size]) => size <= whole);
+  return `${Math.floor(whole / size)} ${name} ${Math.floor((whole % size) / nextSize)} ${nextName}`;
+}
+
+/**
+ * Returns a function that takes the length of a whole turn, and returns the seconds that are left of this one, or null
+ * if it has no deadline.
+ */
 export function stopwatch(client) {
-  // The server sends this only when the turn is already under way.
-  let allowedSeconds = null;
+  // It is undefined for a whole turn, for which the server sends no time.
+  let allowedSeconds;
   let spentBeforeUpdate = 0;
   let updatedAt = performance.now();
   let paused = false;
@@ -18,5 +31,5 @@ export function stopwatch(client) {
     paused = client.view.paused;
     updatedAt = performance.now();
   });
-  return (wholeTurn) => Math.max(0, (allowedSeconds ?? wholeTurn) - elapsed());
+  return (wholeTurn) => (allowedSeconds === null ? null : Math.max(0, (allowedSeconds ?? wholeTurn) - elapsed()));
 }

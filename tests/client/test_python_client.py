@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from gameserver.client import Client, Rejected
-from tests.support.live import eventually, free_port, python_blocks, serving, spawned
+from tests.support.live import ROOT, eventually, free_port, python_blocks, serving, spawned
 
 
 async def guest(site, name, **how):
@@ -26,6 +26,19 @@ async def test_two_clients_meet_chat_and_play(site):
         assert (refusal.value.code, ben.code, lines[-1]) == ("not_leader", ana.code, {"msg": "hello", "owner": "ben"})
         await ben.leave()
     await eventually(lambda: ana.code is None)
+
+
+async def test_a_games_events_are_heard_and_a_secret_turn_is_null(tmp_path):
+    async with serving(tmp_path, game_files=[ROOT / "tests/support/vigil.py"]) as site:
+        ana, ben, heard = await guest(site, "Ana"), await guest(site, "Ben"), []
+        ben.on("game_event", heard.append)
+        await ben.join(await ana.create("vigil"))
+        await ana.act("start_game")
+        await ben.until(lambda: heard)
+        assert (ben.view["current_turn"], ben.view["remaining_turn_secs"]) == (None, None)
+        await ana.act("ring")
+        await ben.until(lambda: ben.view["current_turn"] == "Ben")
+        assert heard == [{"name": "lit", "data": None}, {"name": "rang", "data": {"rings": 1}}]
 
 
 async def test_a_search_ends_in_a_seat_or_is_left(site):

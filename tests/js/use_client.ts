@@ -1,5 +1,5 @@
 // Compiled against the packed client, then run. It prints a line, and waits for the server to be restarted.
-import { Client, Rejected, type Entity, type Input } from "authoritative-gameserver-client";
+import { Client, Rejected, type Entity, type Input, type TurnView } from "authoritative-gameserver-client";
 import { io } from "socket.io-client";
 
 declare const process: { argv: string[] };
@@ -9,6 +9,7 @@ const report: Record<string, unknown> = { badToken: await Client.connect(io, url
 
 const [ana, ben] = [await Client.guest(io, url, "Ana"), await Client.guest(io, url, "Ben")];
 ben.on("chat", ({ msg }) => (report.chat = msg));
+ben.on("game_event", ({ name, data }) => (report[name] = data));
 await Promise.all([ana.search("tictactoe"), ben.search("tictactoe")]);
 await ben.until(() => ben.code && ben.view.board);
 await ana.chat("hello");
@@ -37,3 +38,5 @@ for (const client of [ana, ben, cat]) client.close();
 
 // @ts-expect-error the types refuse an event that does not exist
 ana.on("nonsense", () => {});
+// @ts-expect-error there may be nobody to name
+const named: string | undefined = (ben.view as TurnView).current_turn;

@@ -126,6 +126,6 @@ async def test_a_second_enter_marks_nothing_and_a_rival_who_leaves_is_named(site
     await expect(ana.locator(".tictactoe button:enabled")).to_have_count(7)
     await expect(ana.locator("#table")).to_be_focused()
     await button(ben, "Leave").click()
-    await expect(ana.get_by_text("Ben left the room. Too few players remain")).to_be_visible()
+    await expect(ana.get_by_text("Ben left the room. Your match has ended with no result")).to_be_visible()
     await eventually(lambda: room.record.phase == "closed")
     await browsers.look(ana, "farewell")

@@ -8,7 +8,7 @@ const RETRY_MS = 1000;
 export const PASSING = ["unavailable", "interrupted", "rate_limited", "room_set_aside"];
 const EVENTS = [
   ...["create_game", "found_game", "stop_searching", "users_waiting", "game_owner", "chat", "start_game"],
-  ...["game_update", "game_ended", "game_cancelled", "replaced", "restarting"],
+  ...["game_update", "game_event", "game_ended", "game_cancelled", "replaced", "restarting"],
 ];
 
 export class Rejected extends Error {

@@ -31,6 +31,31 @@ export interface Conditions {
 /** The `io` of socket.io-client, or anything with its `on`, `emit`, `connect`, `close` and `connected`. */
 export type Connector = (url: string, options: any) => unknown;
 
+/** Something that has happened and is not state, such as a roll of the dice. */
+export interface GameEvent {
+  name: string;
+  data: any;
+}
+
+/** An entry of a view's `players`, with any fields of the game's own. */
+export interface Player extends Record<string, any> {
+  name: string;
+  is_ai?: true;
+  /** In a realtime game and at an open table, where the list closes up over the seats that have left. */
+  seat?: number;
+  /** From 0, in a match with teams. */
+  team?: number;
+}
+
+/** The server's keys in the view of a turn game. */
+export interface TurnView extends Record<string, any> {
+  players?: Player[];
+  /** Your own name if you may act. Null if nobody may, or if the others' turns are secret. */
+  current_turn?: string | null;
+  /** Null if the turn has no deadline. An update with `current_turn` and without this gives a whole `turn_seconds`. */
+  remaining_turn_secs?: number | null;
+}
+
 export interface Events {
   connect: void;
   disconnect: string;
@@ -46,6 +71,7 @@ export interface Events {
   chat: { msg: string; owner: string };
   start_game: void;
   game_update: Record<string, any>;
+  game_event: GameEvent;
   game_ended: { winners: string[]; leaderboard: Record<string, Record<string, number | null>> };
   game_cancelled: void;
   replaced: void;
@@ -65,7 +91,7 @@ export class Client {
   static connect(io: Connector, url: string, token: string): Promise<Client>;
   readonly token: string;
   readonly code: string | null;
-  /** Every `game_update` of this match, merged. */
+  /** Every `game_update` of this match, merged. In a turn game it is a `TurnView`. */
   readonly view: Record<string, any>;
   readonly net: Netcode;
   readonly connected: boolean;

@@ -15,7 +15,9 @@ export async function describeRoom(code) {
   const about = await lookUp(code);
   if (!about) return { code, open: true };
   const game = (await catalogue()).get(about.game);
-  const admits = about.phase === "lobby" ? !about.public : about.phase === "playing" && game.kind === "realtime";
+  // The server gives the players' seat numbers only in a realtime game and at an open table.
+  const takesNewcomers = game.kind === "realtime" || about.players.some((player) => "seat" in player);
+  const admits = about.phase === "lobby" ? !about.public : about.phase === "playing" && takesNewcomers;
   return { code, game, players: about.players, open: admits && about.players.length < game.max_players };
 }
 

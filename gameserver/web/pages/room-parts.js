@@ -2,12 +2,16 @@
 
 import { attempt, button, every, h, oneAtATime } from "../dom.js";
 import { isSystemLine, currentRoom } from "../current-room.js";
+import { duration } from "../stopwatch.js";
 
 const MAX_SEATS_SHOWN = 16;
 
 export function turnClock(game, signal) {
   const element = h("span", { class: "tag", role: "timer" });
-  const run = () => Object.assign(element, { textContent: `${Math.ceil(currentRoom.secondsLeft(game.turn_seconds))} s` });
+  function run() {
+    const seconds = currentRoom.secondsLeft(game.turn_seconds);
+    return Object.assign(element, { hidden: seconds === null, textContent: duration(seconds ?? 0) });
+  }
   every(0.25, signal, run);
   return run;
 }
@@ -21,7 +25,8 @@ export function turnLine({ view, you }, about, clock) {
 }
 
 export function seats({ players, leader, you, phase }, view) {
-  const tags = ({ name, is_ai: isBot }) => [name === you && "you", name === leader && "leader", isBot && "bot",
+  const tags = ({ name, is_ai: isBot, team }) => [name === you && "you", name === leader && "leader", isBot && "bot",
+    Number.isInteger(team) && `team ${team + 1}`,
     view.leaderboard?.[name]?.position && phase === "playing" && `place ${view.leaderboard[name].position}`];
   return players.length > 0 && h("section", { class: "panel", "aria-label": "Players" }, h("h3", {}, `Players: ${players.length}`),
     h("ul", { class: "plain" }, players.slice(0, MAX_SEATS_SHOWN).map((player) =>

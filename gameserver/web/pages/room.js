@@ -41,12 +41,26 @@ async function showRoom({ root, signal, go }, client, code) {
   const level = h("select", { "aria-label": "The bot's level" }, [game.own_bot && "standard", "random", "easy", "medium", "hard"]
     .filter(Boolean).map((name) => h("option", { value: name, selected: name === "medium" && !game.own_bot }, words(name))));
   const table = {
-    game, code, signal, net: client.net, view: {}, actions: [], you: null, public: about.public,
+    game, code, signal, net: client.net, view: {}, actions: [], events: [], you: null, public: about.public,
     act: ({ event, ...fields }) => attempt(() => client.act(event, fields))().then(refresh),
   };
   let update = null;
   let latestRefresh = 0;
+  let drawnRefresh = 0;
   let drawnAbout = null;
+  // The server does not tell a room's policy, so a button goes once it has been refused with one of these codes.
+  const ruledOut = new Set();
+
+  async function askUnlessRuledOut(refusalCode, event, argument) {
+    await client.act(event, argument).catch((refusal) => {
+      if (refusal.code === refusalCode) {
+        ruledOut.add(refusalCode);
+        drawnAbout = null;
+        draw();
+      }
+      throw refusal;
+    });
+  }
 
   async function refresh() {
     if (signal.aborted) return;
@@ -64,7 +78,13 @@ async function showRoom({ root, signal, go }, client, code) {
     // There is nothing to draw between a `start_game` and the full update that follows it.
     if (about.phase !== "lobby" && !("players" in client.view)) return;
     Object.assign(table, { view: client.view, actions: answers[1]?.actions ?? [], you: about.you });
+    drawnRefresh = thisRefresh;
     draw();
+  }
+
+  function updateView() {
+    table.events = currentRoom.events.splice(0);
+    update();
   }
 
   function draw() {
@@ -74,7 +94,7 @@ async function showRoom({ root, signal, go }, client, code) {
     board.hidden = waiting;
     if (!waiting) {
       update ??= mount(board, table) ?? (() => {});
-      update();
+      updateView();
       redraw(parts.notice, table.view.leaderboard && about.phase === "finished" && podium(table, quit));
     } else if (drawnAbout !== JSON.stringify(about)) {
       // The lobby is redrawn only when it has changed, because a redraw closes an open list.
@@ -92,13 +112,14 @@ async function showRoom({ root, signal, go }, client, code) {
 
   function lobby() {
     const link = `${location.origin}/r/${code}`;
-    const addBot = () => client.act("add_bot", { level: game.kind === "turns" && level.value !== "standard" ? level.value : null });
+    const addBot = () => askUnlessRuledOut("no_bots", "add_bot", { level: game.kind === "turns" && level.value !== "standard" ? level.value : null });
     return h("section", { class: "panel" }, h("h2", {}, "Waiting for players"),
       !about.public && [h("p", { class: "dim" }, "Give your friends the code, or this link:"), h("pre", {}, link)],
       about.you !== null && about.you === about.leader
         ? h("div", { class: "row" },
           button("Start", () => client.act("start_game"), { class: "primary", disabled: about.players.length < game.min_players }),
-          button("Add a bot", addBot, { disabled: about.players.length >= game.max_players }), game.kind === "turns" && level)
+          !ruledOut.has("no_bots") &&
+            [button("Add a bot", addBot, { disabled: about.players.length >= game.max_players }), game.kind === "turns" && level])
         : h("p", {}, about.public ? "The match starts in a moment." : `${about.leader} will start the match.`),
       about.players.length < game.min_players && h("p", { class: "dim small" }, `It needs ${game.min_players} players.`));
   }
@@ -106,16 +127,19 @@ async function showRoom({ root, signal, go }, client, code) {
   function tools() {
     const playing = about.phase === "playing" && about.you !== null;
     const confirmed = (question, work) => () => (!playing || confirm(question)) && work();
-    const mayPause = !about.public && (!table.view.paused || table.view.paused_by === about.you);
+    const mayPause = !about.public && !ruledOut.has("not_pausable") && (!table.view.paused || table.view.paused_by === about.you);
+    const togglePause = () => askUnlessRuledOut("not_pausable", "pause_game", !table.view.paused);
     const actionsWithoutFields = game.anytime.filter((event) => !game.actions[event].required.length);
     return h("div", { class: "row" },
-      playing && mayPause && button(table.view.paused ? "Resume" : "Pause", () => client.act("pause_game", !table.view.paused), { "data-key": "pause" }),
+      playing && mayPause && button(table.view.paused ? "Resume" : "Pause", togglePause, { "data-key": "pause" }),
       playing && actionsWithoutFields.map((event) => button(words(event), confirmed(`${words(event)}?`, () => table.act({ event })))),
       button("Leave", confirmed("Give up your seat?", quit)));
   }
 
   const unsubscribers = [
     ...["users_waiting", "game_owner", "game_update", "entered"].map((event) => client.on(event, refresh)),
+    // An event that follows an update waits for that to be drawn, so that the view gets the two together.
+    client.on("game_event", () => update && drawnRefresh === latestRefresh && updateView()),
     client.on("chat", (line) => about.phase === "lobby" && isSystemLine(line) && refresh()),
   ];
   signal.addEventListener("abort", () => unsubscribers.forEach((stop) => stop()));
