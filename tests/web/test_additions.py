@@ -27,7 +27,7 @@ async def test_the_generic_page_plays_at_a_secretive_open_table(browsers, tmp_pa
         await button(page, "Start").click()
         await expect(page.get_by_text("Your turn")).to_be_visible()
         await expect(clock).to_be_hidden()
-        await expect(page.get_by_label("Players")).to_contain_text("Anayouleaderteam 1Benteam 2")
+        await expect(page.get_by_label("Players")).to_contain_text("Anayouleaderseat 0team 1Benseat 1team 2")
 
         await button(page, "Pause").click()
         await expect(notice).to_have_text("This match cannot be paused")
@@ -57,7 +57,7 @@ async def test_the_generic_page_plays_at_a_secretive_open_table(browsers, tmp_pa
             await page.get_by_label("Your name").fill(f"Eve {spectators}")
             await expect(page.get_by_text("no free seat")).to_have_count(0)
             await button(page, "Join").click()
-            await expect(page.get_by_label("Players")).to_contain_text(f"Eve {spectators}youteam 1")
+            await expect(page.get_by_label("Players")).to_contain_text(f"Eve {spectators}youseat 2team 1")
             await button(page, "Leave").click()
             await expect(page.get_by_text("Pick a game")).to_be_visible()
 

@@ -24,8 +24,9 @@ export function turnLine({ view, you }, about, clock) {
   return h("div", { class: "row" }, h("span", { class: ["turn", mine && "mine"], role: "status" }, text), view.current_turn && clock);
 }
 
-export function seats({ players, leader, you, phase }, view) {
-  const tags = ({ name, is_ai: isBot, team }) => [name === you && "you", name === leader && "leader", isBot && "bot",
+export function seats({ players, leader, you, phase }, { view, game }) {
+  const tags = ({ name, is_ai: isBot, seat, team }) => [name === you && "you", name === leader && "leader", isBot && "bot",
+    game.kind === "turns" && Number.isInteger(seat) && `seat ${seat}`,
     Number.isInteger(team) && `team ${team + 1}`,
     view.leaderboard?.[name]?.position && phase === "playing" && `place ${view.leaderboard[name].position}`];
   return players.length > 0 && h("section", { class: "panel", "aria-label": "Players" }, h("h3", {}, `Players: ${players.length}`),

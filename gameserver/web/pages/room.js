@@ -102,7 +102,7 @@ async function showRoom({ root, signal, go }, client, code) {
     }
     drawnAbout = JSON.stringify(about);
     redraw(parts.turn, turnLine(table, about, clock()));
-    redraw(parts.seats, seats(about, table.view));
+    redraw(parts.seats, seats(about, table));
     redraw(parts.tools, tools());
     for (const part of Object.values(parts)) part.hidden = !part.childElementCount;
     // Building the lobby moves the list of levels, which takes the focus from it.
