@@ -50,7 +50,7 @@ ENGLISH = {
     "not_matched": "That public match is for other players",
     "seat_expired": "You did not join that match in time",
     "seat_lost": "You left that match and cannot return",
-    "stake_needed": "A new seat in this game takes a stake. Join the room from a connected client to pay it",
+    "stake_needed": "A new seat here takes a stake. Join the room by its code to pay it",
     # In a room
     "spectator": "Spectators can only watch",
     "not_leader": "Only the room's leader can do that",

@@ -46,30 +46,32 @@ class Stakes:
         # The profiles of these accounts may have changed, although the commit seemed to fail.
         self._in_doubt: set[int] = set()
 
-    async def check_can_pay(self, account: int, terms: StakeTerms) -> None:
-        """Raises `Rejected`."""
-        await self._flush()
-        try:
-            await self._database.run(self._cashier.check_can_pay, account, terms)
-        except SQLAlchemyError as error:
-            raise _unavailable(error) from None
-
-    async def bring(self, account: int, terms: StakeTerms, join: Callable[[TakenStake], Awaitable[None]]) -> None:
-        """Take a stake for `join`, and return it unless a room has claimed it. Raises `Rejected` if none is taken."""
+    async def take(self, account: int, terms: StakeTerms) -> TakenStake | None:
+        """None for a dry run. `return_if_unclaimed` must follow any other. Raises `Rejected`, and nothing else."""
         # The player may have just left a table, whose chips come back with that commit.
         await self._flush()
-        # Like a room's id, it is drawn from so many that none is used twice.
-        stake_id = secrets.randbits(63)
-        self._on_their_way.add(stake_id)
         try:
-            await join(await self._take(stake_id, account, terms))
-            # Only the commit tells whether a claim stands, since the database may refuse the room's write.
-            await self._flush()
-            # If this fails, the next poll finds the stake.
-            with suppress(SQLAlchemyError, Rejected):
-                await self._change(lambda link: self._cashier.return_if_unclaimed(link, stake_id, self._clock.now()))
-        finally:
-            self._on_their_way.remove(stake_id)
+            if not terms.is_dry_run:
+                return await self._take(account, terms)
+            await self._database.run(self._cashier.check_can_pay, account, terms)
+        except Rejected:
+            raise
+        except SQLAlchemyError as error:
+            log.warning("A stake could not be taken: %s", cause_of(error))
+            raise Rejected("unavailable") from None
+        except Exception:
+            log.exception("A stake could not be taken")
+            raise Rejected("server_error") from None
+        return None
+
+    async def return_if_unclaimed(self, stake_id: int) -> None:
+        """Call it once the stake's join has been tried, or never will be."""
+        # Only the commit tells whether a claim stands, since the database may refuse the room's write.
+        await self._flush()
+        self._on_their_way.remove(stake_id)
+        # If this fails, the next poll finds the stake.
+        with suppress(SQLAlchemyError, Rejected):
+            await self._change(lambda link: self._cashier.return_if_unclaimed(link, stake_id, self._clock.now()))
 
     async def run(self) -> None:
         """Return what is owed, until cancelled."""
@@ -101,17 +103,24 @@ class Stakes:
 
         return bool(await self._change(catch_up))
 
-    async def _take(self, stake_id: int, account: int, terms: StakeTerms) -> TakenStake:
+    async def _take(self, account: int, terms: StakeTerms) -> TakenStake:
+        # Like a room's id, it is drawn from so many that none is used twice.
+        stake_id = secrets.randbits(63)
+
         def take(connection: Connection) -> TakenStake:
             taken = self._cashier.take(connection, stake_id, account, terms)
             self._tell_other_nodes(connection, [account])
             return taken
 
+        self._on_their_way.add(stake_id)
         try:
             taken = await self._database.run(take)
-        except SQLAlchemyError as error:
-            self._in_doubt.add(account)
-            raise _unavailable(error) from None
+        except Exception as error:
+            # If the stake is stored all the same, the next poll finds it.
+            self._on_their_way.remove(stake_id)
+            if isinstance(error, SQLAlchemyError):
+                self._in_doubt.add(account)
+            raise
         self._accounts.note_results([(account, terms.plugin.name, taken.profile)], [])
         return taken
 
@@ -136,8 +145,3 @@ class Stakes:
     def _tell_other_nodes(self, connection: Connection, changed: Iterable[int]) -> None:
         if self._database.shared:
             notices.post(connection, self._database.node, list(changed))
-
-
-def _unavailable(error: SQLAlchemyError) -> Rejected:
-    log.warning("A stake could not be taken: %s", cause_of(error))
-    return Rejected("unavailable")

@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.game.plugin import Plugin
+from gameserver.game.profiles import BadProfile
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch
 from gameserver.rooms.commands import Stake
@@ -167,7 +168,9 @@ class Cashier:
         finished = list(outcomes)
         call.abandon()
         for debt, outcome in zip(debts, finished, strict=False):
-            if isinstance(outcome, BaseException):
+            if isinstance(outcome, BadProfile):
+                _postpone(connection, plugin.name, debt, now, "that account's profile cannot be read")
+            elif isinstance(outcome, BaseException):
                 _postpone(connection, plugin.name, debt, now, f"return_stake failed: {outcome!r}", outcome)
         if len(finished) < len(debts):
             # Otherwise a stream of such stakes would keep every commit waiting.

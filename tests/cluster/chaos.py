@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import tempfile
 import time
 from pathlib import Path
@@ -9,11 +10,14 @@ from random import Random
 
 import click
 
-from tests.cluster.nodes import clustered
+from tests.cluster.gamblers import POT, PotTable, check_chips, close_tables
+from tests.cluster.nodes import LEDGER, clustered
 from tests.cluster.tables import Table, Traveller
 from tests.support.services import postgresql
 
 FINISH_SECONDS = 120
+# Beside so many matches, there is a private and a public table with stakes.
+GAMES_PER_POT = 50
 
 
 async def kill(cluster, node, random):
@@ -60,14 +64,17 @@ TROUBLES = [kill, freeze, stall, restart, restart_postgresql, restart_nats]
 async def weather(cluster, seed, games, rounds, say):
     """Each round has each trouble once. Gives the tables, or raises at the first broken promise."""
     random = Random(seed)
-    nodes = await cluster.add(3, "--no-rate-limits")
+    nodes = await cluster.add(3, "--no-rate-limits", games=(LEDGER, POT))
     players = [Traveller(f"p{n}", await nodes[0].guest(f"p{n}"), nodes, Random(seed + n)) for n in range(2 * games)]
     for player in players:
         cluster.stack.push_async_callback(player.close)
     tables = [Table(n, players[2 * n : 2 * n + 2], Random(seed + n)) for n in range(games)]
+    pots = [PotTable(n, Random(seed - n)) for n in range(2 * math.ceil(games / GAMES_PER_POT))]
+    for pot in pots:
+        await pot.invite(cluster)
     over = asyncio.Event()
     async with asyncio.timeout(None) as patience, asyncio.TaskGroup() as group:
-        for table in tables:
+        for table in (*tables, *pots):
             group.create_task(table.play_until(over))
         for _ in range(rounds):
             for trouble in random.sample(TROUBLES, len(TROUBLES)):
@@ -75,6 +82,7 @@ async def weather(cluster, seed, games, rounds, say):
                 began = time.monotonic()
                 await trouble(cluster, random.choice(nodes), random)
                 await cluster.whole()
+                check_chips(cluster)
                 done = sum(table.finished for table in tables)
                 say(f"{trouble.__name__}: whole again after {time.monotonic() - began:.1f} s; {done} matches finished")
         over.set()
@@ -82,6 +90,9 @@ async def weather(cluster, seed, games, rounds, say):
     rows = cluster.query("SELECT name, data FROM profiles JOIN accounts ON id = account WHERE game = 'ledger'")
     paid = {name: json.loads(data)["paid"] for name, data in rows}
     assert paid == {player.name: table.finished for table in tables for player in table.players}
+    taken = await close_tables(cluster)
+    assert all(pot.moves for pot in pots)
+    say(f"{taken} stakes at {len(pots)} tables: each returned once, and no chip made or lost")
     return tables
 
 

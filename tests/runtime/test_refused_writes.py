@@ -1,33 +1,11 @@
 """A write that the database refuses for one room sets that room aside, and the rest of its batch goes on."""
 
 import asyncio
-import sqlite3
-from contextlib import closing
 
 import pytest
 
+from tests.support.databases import refuse_inserts, rows
 from tests.support.live import eventually, serving
-from tests.support.services import query
-
-
-def execute(url, statement):
-    if url.startswith("postgresql"):
-        return query(url, statement)
-    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database, database:
-        return database.execute(statement).fetchall()
-
-
-def refuse_inserts(url, table, room):
-    """Gives the statement that ends the refusals."""
-    if url.startswith("sqlite"):
-        action = "BEGIN SELECT RAISE(ABORT, 'not this one'); END"
-    else:
-        execute(
-            url, "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not this one'; END $$"
-        )
-        action = "EXECUTE FUNCTION refuse()"
-    execute(url, f"CREATE TRIGGER refusing BEFORE INSERT ON {table} FOR EACH ROW WHEN (NEW.room = {room}) {action}")
-    return "DROP TRIGGER refusing" + ("" if url.startswith("sqlite") else f" ON {table}")
 
 
 async def one_move_from_the_end(site):
@@ -71,7 +49,7 @@ async def test_the_room_is_set_aside_with_its_acknowledged_moves_and_others_play
     # While the refusals last, a restart loses nothing either.
     async with serving(tmp_path, database=database_url) as site:
         assert await site.call("GET", "/readyz") == (200, {"status": "ok"})
-    execute(database_url, allow_again)
+    rows(database_url, allow_again)
     async with serving(tmp_path, database=database_url) as site:
         ana = await site.player("ana", ana.token)
         await ana.ok("join", code)
@@ -90,6 +68,6 @@ async def test_a_room_whose_result_is_stored_is_not_played_again(tmp_path, datab
     async with serving(tmp_path, database=database_url) as site:
         code, (ana, _) = await one_move_from_the_end(site)
         room = site.server.core.hub.find(code).id
-    execute(database_url, f"INSERT INTO matches VALUES ({room}, 'tictactoe', '{{}}', false, NULL, 1, 1)")
+    rows(database_url, f"INSERT INTO matches VALUES ({room}, 'tictactoe', '{{}}', false, NULL, 1, 1)")
     async with serving(tmp_path, database=database_url) as site:
         assert await (await site.player("ana", ana.token)).refused("join", code) == "unknown_room"

@@ -4,6 +4,8 @@ from unittest.mock import Mock
 
 from sqlalchemy import insert
 
+from gameserver.hub.batch import Batch, Closing
+from gameserver.rooms.stakes import StakeChange
 from gameserver.storage import (
     accounts,
     journal,
@@ -17,6 +19,7 @@ from gameserver.storage import (
     runs,
     schema,
     settling,
+    stakes,
 )
 from tests.support.databases import opened
 from tests.support.live import PATIENCE
@@ -31,7 +34,8 @@ FILLING = [
        CASE WHEN n IN (7, 8) THEN n END FROM numbers""",
     "INSERT INTO tokens {numbers} SELECT {digest}, n, n FROM numbers",
     "INSERT INTO profiles {numbers} SELECT n, CASE WHEN n > {size} - 10 THEN 'rare' ELSE 'nim' END, '0' FROM numbers",
-    "INSERT INTO ratings {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, 0, 0, n, 1, 1 FROM numbers",
+    """INSERT INTO ratings {numbers}
+       SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, 0, 0, n, 1, 1, 0, 0 FROM numbers""",
     """INSERT INTO rooms (id, code, game, version, opening, opening_seq, snapshot, snapshot_seq, saved_at, closed_at)
        {numbers} SELECT n, 'CODE', 'nim', 1, CASE WHEN n < {size} / 2 THEN {digest} END, 0, {digest}, 0, 0, n
        FROM numbers WHERE n < {size} * 3 / 4""",
@@ -45,6 +49,9 @@ FILLING = [
     "INSERT INTO seats {numbers} SELECT n / 2, -n, true, false FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 0, 1, 'name', 1, '{{}}', false, true FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 1, 2, 'name', 2, '{{}}', false, true FROM numbers WHERE n <= 100",
+    # Three stakes are unclaimed and three are due. Of the rest, rooms hold half, and half could not be returned.
+    """INSERT INTO stakes {numbers} SELECT n, n, 'nim', 1, CASE WHEN n <= 3 THEN n END,
+       CASE WHEN n > {size} / 2 THEN n / 2 END, CASE WHEN n > 3 AND n <= {size} / 2 THEN n END, 0 FROM numbers""",
 ]
 # What a query may cost. Reading one table through costs at least SIZE rows, or three times as many steps.
 BUDGET = {"sqlite": SIZE // 3, "postgresql": SIZE // 30}
@@ -94,6 +101,19 @@ def finish_match(connection):
     return listing(account=1)(connection)
 
 
+def write_stakes(connection):
+    changes = {SIZE: StakeChange(2), SIZE - 1: StakeChange(0, released=True)}
+    stakes.write(connection, Batch(stakes={SIZE // 2: changes}, closed=[Closing(SIZE // 3, "CODE", 0, keep=False)]))
+    return len(stakes.read_due(connection, "nim", 0, 20))
+
+
+def return_stakes(connection):
+    first, second, _ = stakes.read_again(connection, stakes.read_due(connection, "nim", 6, 20))
+    stakes.remove(connection, first.id)
+    stakes.postpone(connection, second.id, SIZE)
+    return [debt.id for debt in stakes.read_due(connection, "nim", 6, 20)]
+
+
 # Each query, and what it must give.
 READS = {
     "public replays": (listing(), 20),
@@ -136,6 +156,11 @@ WRITES = {
     "what a game owes": (lambda link: settling.read_owed(link, "nim", limit=1000), []),
     "what a room owes": (lambda link: settling.read_owed(link, "nim", [5, 6]), []),
     "listing a finished match": (finish_match, 20),
+    "a batch's stakes": (write_stakes, 3),
+    "returning stakes": (return_stakes, [6]),
+    "a page of many owed stakes": (lambda link: len(stakes.read_due(link, "nim", SIZE, 20)), 20),
+    "stranded stakes": (lambda link: sorted(stakes.read_stranded(link, 1, [2])), [1, 3]),
+    "an unclaimed stake": (lambda link: stakes.release_unclaimed(link, [1, SIZE]), True),
 }
 
 

@@ -39,3 +39,14 @@ def rows(url, statement):
     with connected(url) as connection:
         result = connection.exec_driver_sql(statement)
         return result.all() if result.returns_rows else None
+
+
+def refuse_inserts(url, table, room):
+    """Gives the statement that ends the refusals."""
+    if url.startswith("sqlite"):
+        action = "BEGIN SELECT RAISE(ABORT, 'not this one'); END"
+    else:
+        rows(url, "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not this one'; END $$")
+        action = "EXECUTE FUNCTION refuse()"
+    rows(url, f"CREATE TRIGGER refusing BEFORE INSERT ON {table} FOR EACH ROW WHEN (NEW.room = {room}) {action}")
+    return "DROP TRIGGER refusing" + ("" if url.startswith("sqlite") else f" ON {table}")

@@ -1,6 +1,7 @@
 """Two open tables with stakes, one in turns and one in ticks, at which players push chips to each other."""
 
 import msgspec
+from aiohttp import web
 from msgspec.structs import replace
 
 from gameserver import Action, RealtimeGame, Rejected, TurnGame
@@ -121,6 +122,12 @@ class Pot(Staking, TurnGame[State, Bet | Collect | Finish | Abort]):
                 state.finished = True
             case Abort():
                 ctx.cancel()
+
+    def routes(self, host):
+        async def purse(request):
+            return web.json_response({"chips": (await host.profile(await host.caller(request))).chips})
+
+        return [web.get("/pot/purse", purse)]
 
     def view(self, state, seat):
         return {"pot": state.pot, "stack": state.stacks.get(seat), "purse": state.purses.get(seat)}

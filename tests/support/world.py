@@ -52,7 +52,7 @@ class World:
         """As after a crash: all that is left is the database."""
         self.plugins = {kind.name: Plugin(kind, self.language) for kind in (Gatovid, TicTacToe, Nim, *games)}
         self.settler, placement = Settler(self.plugins), LocalPlacement()
-        self.cashier = Cashier(self.plugins, next(self.nodes))
+        self.open_storage()
         self.hub = Hub(self.plugins, self.timing, self.random, placement, max_rooms=self.max_rooms)
         self.adapter = Adapter(self.hub, self.plugins, "gatovid")
         self.connected = {}
@@ -69,6 +69,9 @@ class World:
         self.flush()
         self.cashier.retry_now(self.connection, self.now)
         self.return_stakes()
+
+    def open_storage(self):
+        self.cashier = Cashier(self.plugins, next(self.nodes))
 
     def flush(self):
         batch, delivery = self.hub.take_batch(), self.adapter.outbox.take()

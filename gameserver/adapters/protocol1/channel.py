@@ -255,6 +255,9 @@ class Channel:
                 with suppress(Rejected):
                     if session.watching:
                         channel.watch(session, now)
+                    elif next_run.plugin.takes_stakes:
+                        # Chips leave a profile only at their owner's request.
+                        self._outbox.send(session, "chat", shapes.system_line(next_run.room, "stake_needed", {}))
                     else:
                         channel.seat(session, loadouts[session.account], now)
             if session.channel is None:
