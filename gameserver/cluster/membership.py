@@ -13,7 +13,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.cluster.messages import About
 from gameserver.cluster.peers import Peers
-from gameserver.cluster.placement import ClusterPlacement, needs_single_node
+from gameserver.cluster.placement import ClusterPlacement
+from gameserver.cluster.versions import better_node, games_newer_elsewhere, versions_of
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import draw_code
 from gameserver.runtime.core import Core
@@ -32,6 +33,7 @@ SPARE_CODES = 256
 MAX_LOOKUPS_PER_ROUND = 5000
 
 log = logging.getLogger(__name__)
+_pack = msgspec.msgpack.Encoder().encode
 _read_about = msgspec.msgpack.Decoder(About).decode
 
 
@@ -51,10 +53,11 @@ class Membership:
         self._apart_since: dict[int, float] = {}
         self._take_attempt = 0
         self._must_take_again = False  # The last attempt failed, perhaps after its commit.
+        self._too_new: set[str] = set()  # The games of which the log has said that their rooms wait.
         self._random = SystemRandom()
 
     async def join(self) -> None:
-        await self._database.run(leases.enrol, self._node, self._about(), list(self._core.plugins))
+        await self._database.run(leases.enrol, self._node, _pack(self._about()), list(self._core.plugins))
         await self._round()
         self._peers.poke(self._placement.others)
 
@@ -92,10 +95,9 @@ class Membership:
                 await asyncio.sleep(BEAT_SECONDS)
             await asyncio.sleep(REST_SECONDS)
 
-    def _about(self) -> bytes:
+    def _about(self) -> About:
         hub = self._core.hub
-        about = About(self._placement.versions, hub.standing_codes(), self._peers.linked, hub.is_full())
-        return msgspec.msgpack.encode(about)
+        return self._placement.about(hub.standing_codes(), full=hub.is_full())
 
     async def _round(self) -> None:
         placement, began = self._placement, self._now()
@@ -103,7 +105,7 @@ class Membership:
         lookups = self._lookups[:MAX_LOOKUPS_PER_ROUND]
         names = {name for name, _ in lookups} | {GAME + game for game in self._core.plugins}
         alive_at = self._availability.running_until
-        state = await self._database.run(leases.renew, self._node, self._about(), names, began, alive_at)
+        state = await self._database.run(leases.renew, self._node, _pack(self._about()), names, began, alive_at)
         if self._now() > began + BEAT_SECONDS * 2:
             # Whatever held this beat up may have held up theirs.
             self._beats.clear()
@@ -116,6 +118,7 @@ class Membership:
         is_short_of_codes = len(placement.spare_codes) < SPARE_CODES // 2
         if (state.has_work or self._must_take_again or is_short_of_codes) and not self._availability.stopping:
             await self._take(wake=[name for name, owner in state.owners.items() if owner is None])
+        self._pass_on_rooms_set_aside()
         for _, future in lookups:
             if not future.done():
                 future.set_result(state)
@@ -124,12 +127,12 @@ class Membership:
 
     async def _take(self, wake: list[str]) -> None:
         core, placement = self._core, self._placement
-        own = placement.versions
+        own = self._about()
         request = ClaimRequest(
-            games=list(own),
-            single_node_games=[name for name, plugin in core.plugins.items() if needs_single_node(plugin)],
-            foreign_versions={game for about in placement.others.values() for game in about.games.items()}
-            - own.items(),
+            games=list(versions_of(own).values()),
+            single_node_games=placement.single_node_games,
+            games_elsewhere={each for about in placement.others.values() for each in versions_of(about).values()},
+            queues_to_leave=games_newer_elsewhere(own, placement.others),
             spare_codes={draw_code(self._random, ()) for _ in range(SPARE_CODES - len(placement.spare_codes))},
             wake=wake,
         )
@@ -146,6 +149,23 @@ class Membership:
             log.info("Took over %d rooms. Queues on this node: %s", len(inherited), ", ".join(taken.games) or "none")
             placement.holders |= dict.fromkeys(taken.games, self._node)
             self._poke_all()
+
+        self._warn_of_waiting_rooms(taken.too_new - games_newer_elsewhere(own, placement.others))
+
+    def _warn_of_waiting_rooms(self, games: set[str]) -> None:
+        for game in sorted(games - self._too_new):
+            log.warning("Rooms of %s wait for a node with a newer version of it than any that is running", game)
+        self._too_new = games
+
+    def _pass_on_rooms_set_aside(self) -> None:
+        """A node with another version of the game may be able to run them."""
+        core, own = self._core, self._about()
+        for game, version in core.hub.versions_set_aside():
+            node = better_node(game, version, own, self._placement.others)
+            if node is not None and not self._availability.stopping:
+                log.info("The rooms of version %d of %s that are set aside go to node %d", version, game, node)
+                core.hub.give_rooms_set_aside(game, version, node)
+                core.runner.wake()
 
     def _poke_all(self) -> None:
         self._peers.poked.set()

@@ -24,6 +24,12 @@ class About(msgspec.Struct):
     """It hears itself through the broker."""
     full: bool = False
     """It has as many rooms awake as it may."""
+    migrates: list[str] = []
+    """The games of which it also runs the rooms of older versions."""
+    held_elsewhere: list[str] = []
+    """The games of which it runs no room, since they live on one node and it is not that node."""
+    options: dict[str, str] = {}
+    """By game, a digest that is the same on nodes that read its options and loadouts alike."""
 
 
 class Location(msgspec.Struct, array_like=True):

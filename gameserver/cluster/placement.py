@@ -5,6 +5,7 @@ from random import Random
 
 from gameserver.cluster.messages import About, AskForSeat, ListTable, ReportTurnout, UnlistTable
 from gameserver.cluster.peers import Peers
+from gameserver.cluster.versions import options_digest
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import MAX_OPEN_ROOMS
@@ -32,13 +33,23 @@ class ClusterPlacement:
         """This node has claimed them ahead, so that a new room waits for no query."""
         self.open_rooms = 0
         """On all nodes and asleep, as last counted."""
+        self.single_node_games = [name for name, plugin in plugins.items() if needs_single_node(plugin)]
         self._plugins = plugins
+        self._options = {name: options_digest(plugin) for name, plugin in plugins.items()}
         self._peers = peers
 
-    @property
-    def versions(self) -> dict[str, int]:
-        """Of this node's games."""
-        return {name: plugin.game.version for name, plugin in self._plugins.items()}
+    def about(self, standing: dict[str, str], *, full: bool) -> About:
+        """What this node says of itself."""
+        plugins, own = self._plugins, self._peers.node
+        return About(
+            {name: plugin.game.version for name, plugin in plugins.items()},
+            standing,
+            self._peers.linked,
+            full,
+            migrates=[name for name, plugin in plugins.items() if plugin.overrides("migrate_state")],
+            held_elsewhere=[name for name in self.single_node_games if self.holders.get(name) != own],
+            options=self._options,
+        )
 
     def check_code_available(self) -> None:
         if self.open_rooms >= MAX_OPEN_ROOMS:
@@ -57,8 +68,11 @@ class ClusterPlacement:
 
     def node_for_match(self, plugin: Plugin, preferred: int | None) -> int | None:
         about = None if preferred is None else self.others.get(preferred)
-        can_run_it = about is not None and about.games == self.versions and not about.full
-        return preferred if can_run_it and not needs_single_node(plugin) else None
+        if about is None or about.full or needs_single_node(plugin):
+            return None
+        # This node has read the players' options, loadouts and profiles, and the other must read them alike.
+        theirs = about.games.get(plugin.name), about.options.get(plugin.name)
+        return preferred if theirs == (plugin.game.version, self._options[plugin.name]) else None
 
     def report_turnout(self, turnout: Turnout) -> None:
         holder = self.holders.get(turnout.game)

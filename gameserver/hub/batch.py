@@ -94,7 +94,7 @@ class Batch(msgspec.Struct):
 
     def __bool__(self) -> bool:
         changes_a_room = self.entries or self.opened or self.snapshots or self.closed
-        return bool(changes_a_room or self.seats or self.sleeping or self.aside or self.stakes)
+        return bool(changes_a_room or self.seats or self.sleeping or self.aside or self.stakes or self.given)
 
     @property
     def finishers(self) -> set[int]:

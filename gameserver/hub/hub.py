@@ -414,6 +414,13 @@ class Hub:
     def restore(self, stored: StoredRoom, now: float, *, restarted: bool = True) -> None:
         self._registry.restore(stored, self._plugins.get(stored.game), now, restarted=restarted)
 
+    def versions_set_aside(self) -> list[tuple[str, int]]:
+        """The games and versions of the stored rooms that this hub could not load."""
+        return self._registry.quarantine.versions()
+
+    def give_rooms_set_aside(self, game: str, version: int, node: int) -> None:
+        self._registry.quarantine.give(game, version, node, self._registry.batch)
+
     def begin_standing_rooms(self, finished_runs: Mapping[str, int], now: float) -> None:
         """After restoring. It takes each game that this server holds, with the number of its last finished run."""
         self._standing.begin(finished_runs, now)

@@ -125,7 +125,7 @@ class Registry:
             return
         hosted = self._load(stored, plugin)
         if isinstance(hosted, str):
-            self.quarantine.add(stored.id, stored.code, hosted, _aside_since(stored, now), self.batch)
+            self.quarantine.add_unloaded(stored, hosted, _aside_since(stored, now), self.batch)
             return
         record = hosted.room.record
         if stored.has_result and record.seconds_played is None:
@@ -136,7 +136,8 @@ class Registry:
         stopped_at = record.now if stored.stopped_at is None else max(record.now, stored.stopped_at)
         if stored.aside_since is not None:
             self.batch.aside[stored.id] = None
-            stopped_at = record.now
+            # It has lost its connections, even if it comes as a gift.
+            stopped_at, restarted = record.now, True
         if stored.asleep and abs(now - stopped_at) < SHORTEST_OUTAGE_SECONDS:
             self.note_seats(hosted, now)
             self.review(hosted, now)

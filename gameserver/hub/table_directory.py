@@ -107,16 +107,18 @@ class TableDirectory:
     def best_table(self, key: SearchKey, version: int, account: int) -> ListedTable | None:
         """One that expects the account, or else the fullest. A table that is changing nodes comes last.
 
-        A table of an older version than the search's is left out, since it may not read the player's profile.
+        A table of an older version than the search's gets no newcomer, since it may not read their profile.
         """
+
+        def suits(table: ListedTable) -> bool:
+            listing = table.listing
+            return account in listing.expected or (listing.version >= version and table.has_seat_for(account))
 
         def rank(table: ListedTable) -> tuple[bool, bool, int]:
             listing = table.listing
             return account not in listing.expected, table.place == "moving", listing.free_seats - len(table.waiting)
 
-        tables = self._with_seats.get(key, ())
-        suitable = (table for table in tables if table.listing.version >= version and table.has_seat_for(account))
-        return min(suitable, key=rank, default=None)
+        return min(filter(suits, self._with_seats.get(key, ())), key=rank, default=None)
 
     def wait_for(self, table: ListedTable, search: Search) -> None:
         table.waiting[search.account] = search

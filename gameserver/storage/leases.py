@@ -6,7 +6,20 @@ A claim with no node waits for some node to take it. A sleeping room has no clai
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, null, select, text, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    delete,
+    exists,
+    false,
+    func,
+    null,
+    or_,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert
 
 from gameserver.hub.batch import Batch, StoredRoom
@@ -21,6 +34,7 @@ GAME = "game:"
 _HAS_OPEN_ROOM = (rooms.c.code == claims.c.name) & IS_OPEN
 _IS_UNCLAIMED = ~exists().where(claims.c.name == rooms.c.code)
 _UNOWNED = claims.c.node.is_(None)
+_ORPHANS = select(claims.c.name).join_from(claims, rooms, _HAS_OPEN_ROOM).where(_UNOWNED).correlate(None)
 _COUNT_BATCH = (
     update(commits)
     .where(commits.c.node == bindparam("of"), commits.c.batch < bindparam("number"))
@@ -52,14 +66,28 @@ class ClusterState(NamedTuple):
     has_notices: bool
 
 
+class Versions(NamedTuple):
+    """The versions of one game whose rooms a node can run."""
+
+    game: str
+    own: int
+    migrates: bool
+    """It also runs all older ones."""
+
+    def include(self, version: int) -> bool:
+        return version == self.own or (self.migrates and version < self.own)
+
+
 class ClaimRequest(NamedTuple):
     """What a node would take."""
 
-    games: Collection[str]
+    games: Collection[Versions]
     single_node_games: Collection[str]
     """Games whose rooms all belong on the node that has their queues."""
-    foreign_versions: Collection[tuple[str, int]]
-    """Versions of games that only other nodes have."""
+    games_elsewhere: Collection[Versions]
+    """Those of the other nodes."""
+    queues_to_leave: Collection[str]
+    """Games whose queues another node is to take."""
     spare_codes: Collection[str]
     """For rooms to come."""
     wake: Collection[str]
@@ -73,6 +101,8 @@ class Taken(NamedTuple):
     gifts: set[str]
     """The codes of those rooms that matchmaking has just opened on another node."""
     spare_codes: list[str]
+    too_new: set[str]
+    """The games of which a room has no owner, and was stored by a newer version than the node's."""
 
 
 def enrol(connection: Connection, node: int, about: bytes | None, games: Collection[str]) -> None:
@@ -152,7 +182,7 @@ def _remove_node(connection: Connection, chosen: ColumnElement[bool]) -> None:
 
 def take(connection: Connection, node: int, attempt: int, request: ClaimRequest, now: float) -> Taken:
     """Taking again under the same attempt's number also gives what a commit that seemed to fail has taken."""
-    is_mine, games = claims.c.node == node, {GAME + game: game for game in request.games}
+    is_mine, games = claims.c.node == node, {GAME + each.game: each.game for each in request.games}
     connection.exec_driver_sql("SET LOCAL lock_timeout = '1s'")
 
     def claim(*chosen: ColumnElement[bool]) -> list[str]:
@@ -163,17 +193,20 @@ def take(connection: Connection, node: int, attempt: int, request: ClaimRequest,
     # One node at a time takes what has no owner.
     has_turn = connection.scalar(select(func.pg_try_advisory_xact_lock(TAKING)))
     if has_turn:
-        claim(_UNOWNED, claims.c.name.in_(games))
+        claim(_UNOWNED, claims.c.name.in_(_queues_to_take(connection, request)))
     held = {games[name] for name in connection.scalars(select(claims.c.name).where(is_mine, claims.c.name.in_(games)))}
     held_whole = held & set(request.single_node_games)
+    too_new = _is_too_new(request.games)
     if has_turn:
         _wake(connection, request.wake, now)
         unused = _UNOWNED, ~claims.c.name.startswith(GAME), ~exists().where(_HAS_OPEN_ROOM)
         connection.execute(delete(claims).where(*unused))
-        orphans = select(claims.c.name).join(rooms, _HAS_OPEN_ROOM).where(_UNOWNED).correlate(None)
+        # A room that a newer version has stored waits for a node with that version, even while there is none.
+        orphans = _ORPHANS.where(~too_new)
         claim(claims.c.name.in_(orphans.where(rooms.c.game.in_(held_whole))))
         runs_anywhere = rooms.c.game.not_in(request.single_node_games)
-        runs_here = tuple_(rooms.c.game, rooms.c.version).not_in(request.foreign_versions)
+        # Any other room that no node can run is taken, to be set aside.
+        runs_here = _can_run(request.games) | ~_can_run(request.games_elsewhere)
         # A page at a time, so that survivors share the rooms of a lost node.
         claim(claims.c.name.in_(orphans.where(runs_anywhere, runs_here).limit(PAGE)))
     _claim_spare_codes(connection, node, attempt, request.spare_codes)
@@ -185,7 +218,29 @@ def take(connection: Connection, node: int, attempt: int, request: ClaimRequest,
             room.stopped_at = stopped_at[room.code]
     runs = results.last_runs(connection, held_whole)
     spare_codes = list(stopped_at.keys() - {room.code for room in stored})
-    return Taken({game: runs.get(game, 0) for game in held}, stored, set(gifts), spare_codes)
+    left = set(connection.scalars(_ORPHANS.with_only_columns(rooms.c.game).where(too_new).distinct()))
+    return Taken({game: runs.get(game, 0) for game in held}, stored, set(gifts), spare_codes, left)
+
+
+def _can_run(games: Collection[Versions]) -> ColumnElement[bool]:
+    """The condition for a room that one of these includes."""
+
+    def includes(each: Versions) -> ColumnElement[bool]:
+        return rooms.c.version <= each.own if each.migrates else rooms.c.version == each.own
+
+    return or_(false(), *((rooms.c.game == each.game) & includes(each) for each in games))
+
+
+def _is_too_new(games: Collection[Versions]) -> ColumnElement[bool]:
+    return or_(false(), *((rooms.c.game == each.game) & (rooms.c.version > each.own) for each in games))
+
+
+def _queues_to_take(connection: Connection, request: ClaimRequest) -> list[str]:
+    """A game that lives on one node waits with its rooms, or a second standing room would open beside the first."""
+    lives_on_one_node = rooms.c.game.in_(request.single_node_games)
+    waiting = _ORPHANS.with_only_columns(rooms.c.game).where(lives_on_one_node, _is_too_new(request.games))
+    left = {*request.queues_to_leave, *connection.scalars(waiting.distinct())}
+    return [GAME + each.game for each in request.games if each.game not in left]
 
 
 def _wake(connection: Connection, codes: Collection[str], now: float) -> None:

@@ -3,10 +3,14 @@
 from collections import Counter
 from random import Random
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 
 from gameserver.hub.capacity import MAX_ROOMS_PER_ACCOUNT
+from gameserver.hub.hub import Hub
+from gameserver.hub.placement import LocalPlacement
+from gameserver.hub.table_directory import MOVE_SECONDS
+from gameserver.storage import rooms
 from tests.support.puppet import Open
 from tests.support.race import Race
 from tests.support.world import World
@@ -17,7 +21,7 @@ PATIENT = {"max_timeouts": None, "return_seconds": None}
 
 class DropIn(Race):
     def room_policy(self, options, default, *, public):
-        return msgspec.structs.replace(default, open_table=True)
+        return replace(default, open_table=True)
 
 
 class Calm(Open):
@@ -242,3 +246,76 @@ def test_whoever_joins_in_time_gets_the_seat_and_nobody_waits_beside_a_free_one(
         # Time passes only in steps that leave nobody late, so nobody is penalised.
         if not on_their_way and all(world.room(code).record.phase == "playing" for code in world.codes()):
             world.wait(20)
+
+
+# Tables on other nodes
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The node, the code and the account of each request for a seat."""
+    requests = []
+    monkeypatch.setattr(LocalPlacement, "ask_for_seat", lambda self, *request: requests.append(request))
+    return requests
+
+
+@pytest.fixture
+def listing():
+    """Of a table with two free seats, in another hub."""
+    elsewhere = World(Calm, seed=1)
+    seat_all(elsewhere.players(2))
+    [listing] = elsewhere.hub.own_listings()
+    return replace(listing, present=frozenset())
+
+
+def test_another_node_is_asked_for_no_more_seats_than_it_has_and_may_refuse(world, asked, listing):
+    hub, code = world.hub, listing.code
+    hub.note_listing(7, listing)
+    ana, ben, cat, dan = world.players(4)
+    assert [search(player) for player in (ana, ben, cat)] == [None] * 3
+    assert asked == [(7, code, ana.account), (7, code, ben.account)]
+    ben.ok("stop_searching")
+    world.wait(0)
+    assert asked[2:] == [(7, code, cat.account)]
+    hub.note_listing(7, replace(listing, free_seats=0, expected=frozenset([ana.account, ben.account])))
+    for player, promised in (ana, True), (ben, True), (cat, False):
+        hub.note_seat_answer(7, code, player.account, promised=promised)
+    world.wait(0)
+    assert [found(player) for player in (ana, ben, cat)] == [code, None, None]
+    assert search(dan) == found(cat) == world.codes()[0]
+
+
+@pytest.mark.parametrize("is_taken_over", [True, False])
+def test_searches_wait_a_little_for_the_table_of_a_lost_node(world, asked, listing, is_taken_over):
+    world.hub.note_listing(7, listing)
+    ana, ben = world.players(2)
+    search(ana)
+    world.hub.note_lost_node(7, world.now)
+    search(ben)
+    world.wait(MOVE_SECONDS - 0.1)
+    assert world.codes() == []
+    if is_taken_over:
+        world.hub.note_listing(8, listing)
+    world.wait(0.1)
+    assert sorted(asked[1:]) == [(8, listing.code, player.account) for player in (ana, ben) if is_taken_over]
+    assert len(world.codes()) == (0 if is_taken_over else 1)
+
+
+def test_a_table_that_changes_nodes_keeps_its_promises(world):
+    [code, *_] = seat_all(world.players(3))
+    promised, stranger = world.players(2)
+    search(promised)
+    [listing] = world.hub.own_listings()
+    [stored] = rooms.read_awake(world.connection, world.now)
+    heir = Hub(world.plugins, world.timing, Random(1), LocalPlacement(), max_rooms=10)
+    heir.note_listing(7, listing)
+    heir.note_lost_node(7, world.now)
+    heir.restore(stored, world.now)
+    assert [heir.promise_seat(code, player.account, world.now) for player in (stranger, promised)] == [False, True]
+
+
+@pytest.mark.parametrize(("version", "is_asked"), [(0, False), (2, True)])
+def test_no_newcomer_is_sent_to_a_table_of_an_older_version(world, asked, listing, version, is_asked):
+    world.hub.note_listing(7, replace(listing, version=version))
+    search(world.player("ana"))
+    assert bool(asked) is is_asked
