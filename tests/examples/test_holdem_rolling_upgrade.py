@@ -33,6 +33,8 @@ async def test_a_hand_and_the_profiles_go_on_through_a_rolling_upgrade(tmp_path,
         await eventually(lambda: ana.view["cards"] and ben.view["cards"])
         await ana.ok("raise", 30)
         await has_balance(one, ana, coins=800, card_back="red")
+        cy = await one.player("cy")
+        await cy.ok("join", code)
 
         # The hand moves to the node that still has version 1.
         await one.upgrade(SHIPPED)
@@ -41,6 +43,12 @@ async def test_a_hand_and_the_profiles_go_on_through_a_rolling_upgrade(tmp_path,
         await ana.ok("call")
         assert "button" not in ana.view
         await has_balance(one, ana, gold=800, best_balance=1000)
+
+        # Version 2 writes Cy's profile. Version 1 cannot read that, so what Cy takes from its table stays owed.
+        elsewhere = await one.player("cy", cy.token)
+        await elsewhere.ok("create_game", {"game": "holdem", "options": {"buy_in": 50}})
+        await elsewhere.ok("leave")
+        await (await comes_back(one, cy, code)).ok("leave")
 
         await two.upgrade(SHIPPED)
         ben = await comes_back(two, ben, code)
@@ -51,3 +59,4 @@ async def test_a_hand_and_the_profiles_go_on_through_a_rolling_upgrade(tmp_path,
         await ben.ok("leave")
         await has_balance(two, ana, gold=940, best_balance=1000)
         await has_balance(one, ben, gold=1060, best_balance=1060)
+        await has_balance(two, cy, gold=1000, best_balance=1000)
