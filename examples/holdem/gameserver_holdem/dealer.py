@@ -13,9 +13,10 @@ PLAY_CHIPS_IN_BIG_BLINDS = 100
 def sit_down(state: State, seat: int, ctx: Context) -> None:
     """A newcomer is dealt in from the next hand."""
     _forget_leavers(state)
+    stake = ctx.stakes[seat]
     # Somebody who returns during the hand that they left still has their old bets in its pot.
-    player = state.players.setdefault(seat, Player(chips=0))
-    player.chips, player.has_left = ctx.stakes[seat] or _play_chips(state), False
+    player = state.players.setdefault(seat, Player(chips=0, is_bot=stake is None))
+    player.chips, player.has_left = stake or _play_chips(state), False
     if state.turn is None and state.deal_at is None:
         state.deal_at = ctx.now + SECONDS_BETWEEN_HANDS
 
@@ -88,7 +89,7 @@ def _end_hand(state: State, ctx: Context) -> None:
         if not state.players[seat].chips and not state.play_chips:
             ctx.tell([seat], "out_of_chips")
     state.last_hand = ending
-    state.players = {seat: Player(player.chips, player.has_left) for seat, player in state.players.items()}
+    state.players = {seat: Player(each.chips, each.is_bot, each.has_left) for seat, each in state.players.items()}
     state.turn, state.deck, state.board, state.bet = None, [], [], 0
     state.deal_at = ctx.now + SECONDS_BETWEEN_HANDS
 

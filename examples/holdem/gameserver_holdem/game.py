@@ -129,9 +129,11 @@ class Holdem(TurnGame[State, Move]):
 
     def stake_value(self, state: State, seat: int) -> int:
         """A hand that is cut short is a tie among those still in it. So one who has left gets none of the pot."""
-        if state.play_chips or seat not in state.players:
+        player = state.players.get(seat)
+        # Play chips must not reach a profile. A bot has none, and the search bot plays to raise this value.
+        if player is None or (state.play_chips and not player.is_bot):
             return 0
-        return state.players[seat].chips + share_out(build_pots(state))[seat]
+        return player.chips + share_out(build_pots(state))[seat]
 
     def return_stake(self, profile: Profile, amount: int) -> None:
         profile.gold += amount

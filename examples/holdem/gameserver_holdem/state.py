@@ -8,6 +8,7 @@ import msgspec
 class Player(msgspec.Struct):
     chips: int
     """Those in front of the player, which have not been bet."""
+    is_bot: bool = False
     has_left: bool = False
 
     # The rest is about the running hand.

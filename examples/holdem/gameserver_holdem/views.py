@@ -1,6 +1,5 @@
 """What each seat may see, and what it may not."""
 
-from copy import deepcopy
 from random import Random
 
 import msgspec
@@ -51,7 +50,7 @@ def view_for(state: State, viewer: int | None) -> View:
 
 def redeal_unseen(state: State, viewer: int, random: Random) -> State:
     """A copy in which the deck and the other players' cards are dealt anew."""
-    copy = deepcopy(state)
+    copy = msgspec.convert(msgspec.to_builtins(state), State)
     seen = state.board + view_for(state, viewer).cards
     unseen = [card for card in DECK if card not in seen]
     random.shuffle(unseen)

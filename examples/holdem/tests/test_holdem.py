@@ -441,6 +441,18 @@ def test_play_chips_are_refilled_and_never_reach_a_profile():
     assert table.profile(0).gold == 0
 
 
+@pytest.mark.parametrize("level", [None, "easy"])
+def test_a_bot_calls_an_all_in_with_four_aces(level):
+    for seed in range(5):
+        table = Table(Holdem, 1, bots=1, level=level, options={"buy_in": 0}, seed=seed)
+        table.advance(PAUSE)
+        table.state.players[0].cards, table.state.players[1].cards = ["Kc", "Kd"], ["Ac", "Ad"]
+        table.state.board, table.state.deck = ["Ah", "As", "2c"], ["7d", "9h"]
+        play(table, Raise(1000))
+        table.advance(1)
+        assert pots(table) == [(2000, [1])]
+
+
 # All of it together
 
 
