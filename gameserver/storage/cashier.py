@@ -62,7 +62,10 @@ class Cashier:
         return TakenStake(terms, stake, profile)
 
     def check_can_pay(self, connection: Connection, account: int, terms: StakeTerms) -> None:
-        """Raise what `take` would raise, and write nothing."""
+        """For a search: raise what `take` would raise, and write nothing."""
+        # A search leads a player back to the table that they were cut off from, where all their chips may be.
+        if stakes.is_cut_off_from_one(connection, account, terms.plugin.name):
+            return
         with connection.begin_nested() as savepoint:
             self._call_take_stake(connection, account, terms)
             savepoint.rollback()

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 
 from gameserver.hub.batch import Batch
 from gameserver.rooms.commands import Stake
-from gameserver.storage.schema import accounts, nodes, stakes
+from gameserver.storage.schema import accounts, nodes, seats, stakes
 
 AT_ONCE = 0
 """The `due_at` of a stake that nobody has failed to return yet."""
@@ -41,6 +41,13 @@ class Debt(NamedTuple):
 def add(connection: Connection, stake: Stake, account: int, game: str, node: int) -> None:
     row = {"id": stake.id, "account": account, "game": game, "amount": stake.amount, "node": node, "failures": 0}
     connection.execute(insert(stakes), row)
+
+
+def is_cut_off_from_one(connection: Connection, account: int, game: str) -> bool:
+    """Whether the account has a stake in one of the game's rooms, and has lost its connection to that room."""
+    at_seat = (stakes.c.room == seats.c.room) & (stakes.c.account == seats.c.account)
+    left_behind = select(stakes.c.id).join_from(seats, stakes, at_seat).where(seats.c.cut_off, stakes.c.game == game)
+    return connection.scalar(left_behind.where(seats.c.account == account).limit(1)) is not None
 
 
 def write(connection: Connection, batch: Batch) -> bool:

@@ -160,6 +160,7 @@ WRITES = {
     "returning stakes": (return_stakes, [6]),
     "a page of many owed stakes": (lambda link: len(stakes.read_due(link, "nim", SIZE, 20)), 20),
     "stranded stakes": (lambda link: sorted(stakes.read_stranded(link, 1, [2])), [1, 3]),
+    "a stake left behind": (lambda link: stakes.is_cut_off_from_one(link, SIZE // 3, "nim"), False),
     "an unclaimed stake": (lambda link: stakes.release_unclaimed(link, [1, SIZE]), True),
 }
 

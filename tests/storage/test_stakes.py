@@ -5,6 +5,7 @@ import threading
 from unittest.mock import Mock
 
 import pytest
+from msgspec.structs import replace
 from sqlalchemy import delete
 
 from gameserver import Rejected
@@ -77,6 +78,24 @@ def test_a_search_costs_nothing_until_its_join(world):
     assert (world.rows("profiles"), amounts(world)) == ([], [])
     players[0].ok("join", code)
     assert (chips(*players), amounts(world)) == ([90, PURSE, PURSE], [10])
+
+
+class PatientPot(Pot):
+    def room_policy(self, options, default, *, public):
+        return replace(super().room_policy(options, default, public=public), return_seconds=None)
+
+
+def test_a_search_leads_back_to_the_table_that_has_all_of_a_players_chips():
+    world = World(PatientPot)
+    ana, all_in = world.player("ana"), {"game": "pot", "options": {"buy_in": PURSE}}
+    ana.ok("search_game", all_in)
+    ana.ok("join", code := ana.last("found_game")["code"])
+    assert ana.twin().refused("search_game", all_in) == "too_poor"
+    ana.drop()
+    ana.connect().ok("search_game", all_in)
+    assert ana.last("found_game")["code"] == code
+    ana.ok("join", code)
+    assert amounts(world) == [PURSE]
 
 
 def test_a_return_to_a_held_seat_and_a_join_that_is_sure_to_fail_take_nothing(world):
