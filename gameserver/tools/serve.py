@@ -21,11 +21,11 @@ from watchfiles import PythonFilter, awatch
 from gameserver.game.advice import advise
 from gameserver.hub.codes import MAX_OPEN_ROOMS
 from gameserver.rooms.timing import Timing
-from gameserver.runtime.plugins import Catalogue, discover
+from gameserver.runtime.plugins import Catalogue, GameSource, discover
 from gameserver.runtime.settings import Settings, StartError
 from gameserver.storage.engines import DatabaseError
 from gameserver.storage.leases import Evicted
-from gameserver.tools.choice import database_setting, setting
+from gameserver.tools.choice import GamePath, database_setting, setting
 from gameserver.tools.logs import FORMATS, console, start_log
 from gameserver.tools.process import allow_files, calm_collector, run
 from gameserver.transports.cors import read_origin
@@ -102,8 +102,8 @@ def _broker_url(typed: str) -> str:
     "--game",
     "game_files",
     multiple=True,
-    type=click.Path(path_type=Path),
-    help="Host this file's or folder's game too.",
+    type=GamePath(),
+    help="Host this file's or folder's games too, or with PATH:Class one of them.",
 )
 @setting("--reload", is_flag=True, help="Restart when a file of a --game is saved. The rooms are kept.")
 @setting(
@@ -235,9 +235,10 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
 
 async def _wait_for_a_save(settings: Settings, stop: asyncio.Event) -> bool:
     """Until a game's file is saved. False if `stop` comes first."""
-    folders = {path if path.is_dir() else path.parent for path in settings.game_files}
+    paths = [GameSource.read(given).path for given in settings.game_files]
+    folders = {path if path.is_dir() else path.parent for path in paths}
     saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
-    deep = any(path.is_dir() for path in settings.game_files)
+    deep = any(path.is_dir() for path in paths)
     async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
         console.info("A file has changed")
         return True

@@ -62,7 +62,7 @@ async def test_saving_a_file_restarts_the_server_and_keeps_the_room(tmp_path):
     await asyncio.to_thread(run, GAMESERVER, "new", "dice", cwd=tmp_path)
     rules = tmp_path / "dice/dice/__init__.py"
     async with (
-        spawned(tmp_path, "--game", "dice", "--reload", "--port", str(free_port())) as site,
+        spawned(tmp_path, "--game", "dice:DiceGame", "--reload", "--port", str(free_port())) as site,
         await Client.guest(site.url, "Ana") as client,
     ):
         code = await client.create("dice")

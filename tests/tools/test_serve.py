@@ -26,8 +26,8 @@ async def test_it_prints_its_games_names_the_broken_one_and_stops_cleanly(tmp_pa
         await ana.take("restarting")
         assert await asyncio.wait_for(site.process.communicate(), 30) == (b"", None)
         assert site.process.returncode == 0
-    async with spawned(tmp_path, env={"GAMESERVER_GAME": str(NIM)}) as site:
-        assert "Rooms restored: 1" in site.output
+    async with spawned(tmp_path, env={"GAMESERVER_GAME": f"{NIM}:Nim"}) as site:
+        assert "Rooms restored: 1" in site.output and "not loaded" not in site.output
 
 
 @pytest.mark.parametrize(

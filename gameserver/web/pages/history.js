@@ -48,7 +48,7 @@ export async function replay({ root, id, signal }) {
   const viewer = h("select", { onchange: () => show() }, viewers.map((key) => h("option", {}, match.players[key]?.name ?? "A spectator")));
   const slider = h("input", { type: "range", class: "grow", min: 0, value: 0, "aria-label": "Step", oninput: () => show() });
   const [board, step] = [h("section", { class: "panel", id: "table" }), h("span", { class: "tag" })];
-  const table = { game, signal, view: {}, steps: [], actions: [], you: null, act() {} };
+  const table = { game, signal, view: {}, steps: [], actions: [], events: [], you: null, act() {} };
   const update = (await viewOf(game)).default(board, table);
   let playing = false;
   const play = button("Play", () => {
@@ -66,11 +66,12 @@ export async function replay({ root, id, signal }) {
     slider.max = match.views[key].length - 1;
     let view = {};
     table.steps = [];
-    for (const { update, action } of match.views[key].slice(0, slider.valueAsNumber + 1)) {
+    for (const { update, action, events = [] } of match.views[key].slice(0, slider.valueAsNumber + 1)) {
       view = { ...view, ...update };
-      table.steps.push({ view, action });
+      table.steps.push({ view, action, events });
     }
     table.view = view;
+    table.events = table.steps.at(-1)?.events ?? [];
     table.you = match.players[key]?.name ?? null;
     step.textContent = `Step ${slider.value} of ${slider.max}`;
     update();
