@@ -40,7 +40,7 @@ lint: .venv/dev.stamp
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/lint-imports
+	PYTHONPATH=examples/blobs:examples/chess:examples/holdem:examples/werewolf .venv/bin/lint-imports
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv

@@ -83,7 +83,7 @@ def decide(plugin: Plugin, question: Question, in_time: Callable[[], bool] = lam
     if secret is not None:
         # A search of the true state would use what the seat cannot see.
         action = ctx.random.choice(game.legal_actions(state, seat))
-        why_random = f"{secret}, and the game has no resample (with no secrets, one that returns a copy will do)"
+        why_random = f"{secret}, and the game has no resample. Show it in the view, or write one"
     else:
         playout = Playout(plugin, ctx, seats, open_table=question.open_table)
         action = search(playout, sample_state, seat, iterations, in_time)

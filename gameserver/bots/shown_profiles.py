@@ -29,7 +29,9 @@ class ShownProfiles(Sequence[Any]):
         if stored is None:
             return None
         if stored not in self._shown:
-            self._shown[stored] = msgspec.json.encode(self._without_secrets(self._plugin.profile(stored or None)))
+            self._shown[stored] = msgspec.json.encode(
+                self._without_secrets(self._plugin.profiles.view_or_new(stored or None))
+            )
         return msgspec.json.decode(self._shown[stored], type=self._plugin.game.profile_type)
 
     def _without_secrets(self, profile: Any) -> Any:

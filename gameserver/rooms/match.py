@@ -27,7 +27,7 @@ class Match:
     """The present time is always `record.now`."""
 
     __slots__ = (
-        *("engine", "turns", "ticks", "contexts", "chat", "stakes"),
+        *("engine", "turns", "ticks", "contexts", "chat", "stakes", "last_bot"),
         *("_plugin", "_record", "_seats", "_timing", "_emit", "_bots", "_checked_action", "_stays_open_for_turns"),
     )
 
@@ -49,6 +49,8 @@ class Match:
             self.engine = self.turns = TurnEngine(plugin, record.policy, record.clock, self.contexts.make)
         self.chat = ChatLog(record.chat, record.seats)
         self.stakes = Stakes(record.seats, self.engine)
+        self.last_bot = -1
+        """The seat for which a bot has moved last."""
         self._stays_open_for_turns = stays_open_for_turns(plugin, record.policy)
         self._bots: list[int] | None = None  # Their seats, once a tick has needed them.
         self._checked_action: Any = None  # It is kept from `check_move` for `move`, which need not decode it again.
@@ -128,6 +130,7 @@ class Match:
             keep_open(record, self._timing)
         else:
             record.timers.pop("bot", None)
+            self.last_bot = move.seat
         self.turns.play(move.seat, action, record.now)
         self._publish()
 

@@ -7,6 +7,7 @@ import msgspec
 
 from gameserver.game.faults import PluginError
 from gameserver.game.plugin import Plugin
+from gameserver.game.stored_fields import lost_fields, show_path
 from gameserver.rooms import format1
 from gameserver.rooms.events import Emit
 from gameserver.rooms.record import RoomRecord
@@ -43,6 +44,8 @@ def load_snapshot(plugin: Plugin, snapshot: bytes, timing: Timing, emit: Emit, *
     """With `whole`, it raises `PluginError` and does not drop a stored field that the game's state no longer has."""
     record, places, match = split_snapshot(plugin, snapshot, timing)
     room = Room(plugin, record, timing, emit)
+    if whole:
+        _warn_of_lost_option(plugin, record)
     if match is None:
         return room
     stored = room.match.engine.load(match, places)
@@ -52,6 +55,17 @@ def load_snapshot(plugin: Plugin, snapshot: bytes, timing: Timing, emit: Emit, *
             raise PluginError(f"{cause}. Put the field back, or raise version and write migrate_state")
         log.warning("Room %s goes on, though %s", record.code, cause)
     return room
+
+
+def _warn_of_lost_option(plugin: Plugin, record: RoomRecord) -> None:
+    """Options have no migration, so the room goes on. They stay stored as they are."""
+    options = plugin.options(record.options)
+    if msgspec.json.encode(options, order="deterministic") == record.options:
+        return
+    for path in lost_fields(msgspec.json.decode(record.options), options):
+        log.warning(
+            "Room %s goes on without the option %s, which %s no longer has", record.code, show_path(path), plugin.name
+        )
 
 
 def read_record(snapshot: bytes) -> RoomRecord:

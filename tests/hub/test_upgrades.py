@@ -117,6 +117,16 @@ def test_an_older_version_sets_aside_what_a_newer_one_has_stored(world):
     assert ana.connect().refused("join", code) == "room_set_aside"
 
 
+def test_an_option_that_the_game_no_longer_has_is_named(world, caplog):
+    class Options(msgspec.Struct):
+        heaps: int = 1
+
+    world.restart(type("Old", (Nim,), {"options_type": Options}))
+    code, _ = world.match(2, "nim")
+    world.restart()
+    assert f"Room {code} goes on without the option heaps" in caplog.text
+
+
 class Pile:
     """msgspec cannot store it."""
 

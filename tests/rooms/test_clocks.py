@@ -178,6 +178,13 @@ def test_a_timeout_may_cancel_the_match_in_place_of_a_move():
     assert table.cancelled and table.state.calls == []
 
 
+def test_bots_that_may_go_on_acting_take_turns():
+    table = Table(Clocked, 1, bots=3)
+    table.act(0, Move(acting=[1, 2, 3]))
+    table.advance(2.5)
+    assert [seat for _, seat, _ in table.state.calls] == [0, 1, 2, 3, 1]
+
+
 def test_a_replay_goes_through_alarms_deadlines_and_outages(world):
     code, (ana, _) = private_match(world, "clocked")
     ana.ok("move", {"acting": [0, 1], "deadlines": {1: 4}, "alarms": [2]})
