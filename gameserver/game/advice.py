@@ -134,11 +134,16 @@ class _OwnCode:
         classes = {*self._classes, *(value for value in values if inspect.isclass(value) and value.__module__ in homes)}
         functions = [value for value in values if inspect.isfunction(value) and value.__module__ in homes]
         for value in (*functions, *(member for kind in classes for member in vars(kind).values())):
-            # These hold the function of a property, a cached property, a class method and a decorator.
-            for holder in "fget", "func", "__func__", "__wrapped__":
-                value = getattr(value, holder, value)
-            if inspect.isfunction(value):
+            if isinstance(value, property):
+                value = value.fget
+            elif isinstance(value, cached_property):
+                value = value.func
+            elif isinstance(value, classmethod | staticmethod):
+                value = value.__func__
+            while inspect.isfunction(value):
                 yield value.__code__
+                # A decorator keeps the function that it wraps here.
+                value = getattr(value, "__wrapped__", None)
 
     def _modules(self) -> list[ModuleType]:
         homes = [sys.modules[kind.__module__] for kind in self._classes if kind.__module__ in sys.modules]

@@ -41,7 +41,7 @@ class Attributes:
             name
             for kind in self._classes
             for name, value in vars(kind).items()
-            if not name.startswith("__") and not hasattr(value, "__get__") and not callable(value)
+            if not name.startswith("__") and not hasattr(type(value), "__get__") and not callable(value)
         ]
         self._class_sizes = [len(vars(kind)) for kind in self._classes]
         self._loaded = self._save()

@@ -15,6 +15,9 @@ from gameserver.tools.check.faults import Fault
 from gameserver.tools.check.source import Source
 from gameserver.tools.check.watch import Watch
 
+# In the paths of its errors, msgspec writes this for any key of a dict.
+ANY_KEY = "..."
+
 _KINDS = {
     MalformedResult: "malformed result",
     NobodyToAct: "no legal action",

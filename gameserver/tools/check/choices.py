@@ -12,6 +12,7 @@ from gameserver.tools.check.steps import Due, Join, Leave, Move, Step
 LONG_GAME = 200
 # The share of steps in which time runs out, by trial. One late move may end a game, so in some nobody is late.
 LATENESS = (0.05, 0, 0.2, 0.01, 0)
+LATENESS_WHEN_LONG = 0.02
 
 
 class Chooser:
@@ -25,9 +26,11 @@ class Chooser:
         """The step, and for a move the method that gave its action. None if nothing can happen."""
         random, engine, policy = self._random, match.engine, match.seating.policy
         is_long = played > LONG_GAME
-        wait = round(random.uniform(0, self._most_wait), 2)
+        wait = round(random.uniform(0, min(self._most_wait, engine.game.turn_seconds / 4)), 2)
         is_due = match.context.now + wait >= engine.due_at
-        if engine.due_at < math.inf and (is_due or random.random() < max(self._lateness, 0.02 * is_long)):
+        if engine.due_at < math.inf and (
+            is_due or random.random() < (LATENESS_WHEN_LONG if is_long else self._lateness)
+        ):
             return Due(), ""
         is_stuck = not legal and engine.due_at == math.inf
         # Elsewhere a bot takes the seat or the match soon ends, so departures are tried only on copies.

@@ -16,10 +16,20 @@ from gameserver.game.faults import LimitError
 from gameserver.game.finite import has_non_finite
 from gameserver.game.plugin import Plugin
 from gameserver.game.stored_fields import Path, show_path
-from gameserver.tools.check.blame import key_in
+from gameserver.tools.check.blame import ANY_KEY, key_in
 from gameserver.tools.check.faults import Fault
 from gameserver.tools.check.subject import Subject
-from gameserver.tools.check.trees import first_difference, leaves, pack_state, plain, plain_state, unpack
+from gameserver.tools.check.traced_context import TracedContext
+from gameserver.tools.check.trees import (
+    first_difference,
+    leaves,
+    pack_state,
+    plain,
+    plain_state,
+    unpack,
+    value_at,
+    with_value_at,
+)
 
 MAX_EXACT_INTEGER = 2**53
 
@@ -44,10 +54,14 @@ def check_sent(value: object, what: str, method: str, key: Path = ()) -> bytes:
     return encoded
 
 
-def check_events(announcements: Iterable[Announcement], method: str) -> None:
+def check_events(announcements: Iterable[Announcement], context: TracedContext, method: str) -> None:
     for event in announcements:
         if isinstance(event, GameEvent):
-            check_sent(event.data, "an event", method, (event.name,))
+            try:
+                check_sent(msgspec.json.decode(event.data), "an event", method, (event.name,))
+            except Fault as fault:
+                fault.place = context.places.get(event.name)
+                raise
 
 
 def check_storing(subject: Subject, state: Any) -> bytes:
@@ -63,7 +77,10 @@ def check_storing(subject: Subject, state: Any) -> bytes:
             raise Fault("over a limit", str(error), writer) from None
         if plugin.has_own_format:
             raise Fault("does not survive storing", str(error), key=key_in(error)) from error
-        key = key_in(error) or _first_part(state, _cannot_encode(msgspec.msgpack.encode))
+        if isinstance(error, LimitError):
+            key = _first_part(state, _cannot_encode(msgspec.msgpack.encode))
+        else:
+            key = _with_dict_keys(key_in(error), msgspec.msgpack.decode(stored), plugin.state_type)
         cause = str(error).removeprefix("the state does not survive storing: ")
         raise Fault(
             "does not survive storing", cause, writer, key=key, measure=lambda now: _is_storable(plugin, now)
@@ -95,8 +112,16 @@ def check_ending(subject: Subject, engine: Engine) -> None:
     """Reward and settle every seat. In a match that is not over, all count as first."""
     plugin = subject.plugin
     for seat, place in enumerate(engine.result or [1] * len(engine.places)):
+        try:
+            rewards = engine.rewards(seat)
+        except msgspec.ValidationError:
+            given = dict(plugin.game.rewards(engine.state, seat))
+            key = _with_dict_keys((ANY_KEY,), given, dict[str, int | None])
+            raise Fault(
+                "broken contract", f"rewards gave {given!r}, not integers by name", "rewards", key=key
+            ) from None
         profile = plugin.profile(subject.profile)
-        plugin.game.settle(profile, Outcome(place, engine.rewards(seat), 60, plugin.options(subject.options)))
+        plugin.game.settle(profile, Outcome(place, rewards, 60, plugin.options(subject.options)))
         plugin.profiles.write(profile, subject.profile)
 
 
@@ -112,6 +137,22 @@ def _cannot_encode(encode: Callable[[object], bytes]) -> Callable[[object], bool
         return True
 
     return test
+
+
+def _with_dict_keys(path: Path, tree: Any, kind: Any) -> Path:
+    """msgspec does not say which entry of a dict is of the wrong type, so each is tried alone."""
+    if ANY_KEY not in path:
+        return path
+    at = path.index(ANY_KEY)
+    entries = value_at(tree, path[:at])
+    for key, value in entries.items() if isinstance(entries, dict) else ():
+        alone = with_value_at(tree, path[:at], {key: value})
+        try:
+            msgspec.msgpack.decode(msgspec.msgpack.encode(alone), type=kind)
+        except (msgspec.ValidationError, TypeError) as error:
+            if not isinstance(error, msgspec.ValidationError) or len(key_in(error)) >= len(path):
+                return _with_dict_keys((*path[:at], key, *path[at + 1 :]), alone, kind)
+    return path[:at]
 
 
 def _non_finite_part(value: object) -> Path:

@@ -26,6 +26,7 @@ class Fault(Exception):
         key: Path = (),
         measure: Callable[[Any], object] | None = None,
         since: int | None = None,
+        place: Place | None = None,
     ) -> None:
         """`cause` may have `{method}` in it, for when the method is not known until the trial has been traced."""
         super().__init__(cause)
@@ -38,14 +39,13 @@ class Fault(Exception):
         """Given a state, it gives something that the line at fault changes. Without it, the answer is wrong."""
         self.since = since
         """The first step in which that line may have run. By default, the one in which the fault was seen."""
-        self.place: Place | None = None
+        self.place = place
+        """Where it is not known at once, `tracing.locate` finds it."""
         self.further_steps: list[Step] = []
         """Those that were played on a copy, after the trial's own."""
 
 
-class Caution(NamedTuple):
-    """A warning."""
-
+class GameWarning(NamedTuple):
     text: str
     member: str
     key: Path = ()
@@ -53,10 +53,10 @@ class Caution(NamedTuple):
     """By default, where the member is defined."""
 
 
-def set_hang_alarm(seconds: float = HANG_SECONDS) -> None:
+def set_hang_alarm(*, on: bool = True) -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGALRM, _interrupt)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+        signal.setitimer(signal.ITIMER_REAL, HANG_SECONDS if on else 0)
 
 
 def _interrupt(*_: object) -> None:

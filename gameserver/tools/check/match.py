@@ -41,7 +41,7 @@ class Match:
     @classmethod
     def set_up(cls, subject: Subject, seating: Seating, seed: int) -> Self:
         """Unlike a room, this keeps the very state that `setup` made, to find what storing would change."""
-        match = cls(subject, seating.copy(), seed)
+        match = cls(subject, seating, seed)
         match.engine.set_up(match.engine.game.setup(match.context), len(seating.seats))
         match._needs_review = True
         return match
@@ -49,7 +49,7 @@ class Match:
     @classmethod
     def resume(cls, subject: Subject, position: Position, *, state: Any = None, seed: int | None = None) -> Self:
         """A match of its own from that position, perhaps with another state or with other chance."""
-        match = cls(subject, position.seating.copy(), seed or 0)
+        match = cls(subject, position.seating, seed or 0)
         engine = match.engine
         engine.state = subject.plugin.load(position.state) if state is None else state
         engine.turn, engine.places = _decode_turn(position.turn), position.places.copy()
@@ -61,7 +61,7 @@ class Match:
     def save(self, stored_state: bytes) -> Position:
         engine, context = self.engine, self.context
         turn, chance = msgspec.msgpack.encode(engine.turn), context.random.getstate()
-        return Position(stored_state, turn, engine.places.copy(), context.now, chance, self.seating.copy())
+        return Position(stored_state, turn, engine.places.copy(), context.now, chance, self.seating)
 
     @property
     def is_over(self) -> bool:
@@ -91,6 +91,9 @@ class Match:
         """Let the rules change the state. `review` must follow."""
         engine = self.engine
         engine.skip_to(self.time_of(step))
+        if isinstance(step, Join | Leave):
+            # Positions and other matches share the seating for as long as it stays the same.
+            self.seating = self.seating.copy()
         match step:
             case Move(seat, action):
                 engine.apply(seat, action)
@@ -129,8 +132,8 @@ class Match:
         engine, game = self.engine, self.engine.game
         if not engine.plugin.has_own_format:
             return pack(engine.state)
-        if self.context.cancelled:
-            return b""
+        if self.context.cancelled or self._is_closed:
+            return pack(None)
         viewers = [*self.seating.present, None]
         views = {"spectator" if seat is None else f"seat {seat}": game.view(engine.state, seat) for seat in viewers}
         return pack({"view": views, "result": game.result(engine.state)})

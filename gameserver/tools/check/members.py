@@ -10,7 +10,7 @@ import msgspec
 from gameserver.game.advice import advise
 from gameserver.rooms.policy import RoomKind, choose_policy
 from gameserver.rooms.timing import Timing
-from gameserver.tools.check.faults import Caution, Fault
+from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.seating import CannotPay, Seating
 from gameserver.tools.check.subject import Subject
 from gameserver.tools.check.trees import leaves, plain, with_value_at
@@ -26,10 +26,10 @@ def read_advice(subject: Subject) -> Fault | None:
     fault = None
     for advice in advise(subject.plugin):
         if advice.is_fault and fault is None:
-            fault = Fault("broken contract", advice.text, advice.member)
-            fault.place = subject.source.defined_at(advice.member)
+            place = subject.source.defined_at(advice.member)
+            fault = Fault("broken contract", advice.text, advice.member, place=place)
         else:
-            subject.warn(advice.text, Caution(advice.text, advice.member))
+            subject.warn(advice.text, GameWarning(advice.text, advice.member))
     return fault
 
 
@@ -70,7 +70,7 @@ def find_paying_profile(subject: Subject, players: int) -> bool:
     whose = "a new account's profile" if asked_for is None else "this profile"
     instead = f"The games were played with each of its numbers at {RICH:,}" if pays else "No game could be played"
     text = f"take_stake refuses {whose}: {refusal}. {instead}. Give one that can pay with --profile"
-    subject.warn("cannot pay", Caution(text, "take_stake"))
+    subject.warn("cannot pay", GameWarning(text, "take_stake"))
     return pays
 
 

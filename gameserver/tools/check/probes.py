@@ -13,7 +13,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.stored_fields import Path
 from gameserver.tools.check.blame import describe
 from gameserver.tools.check.contents import check_events
-from gameserver.tools.check.faults import Caution, Fault
+from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.match import Match, Position
 from gameserver.tools.check.steps import Leave, Move, Step
 from gameserver.tools.check.subject import Subject
@@ -98,7 +98,7 @@ class Probes:
             # The room refuses such an action and goes on, so no match is harmed.
             text = f"validate raises on {action!r}, so the player gets game_error and not a reason: {describe(error)}"
             self._subject.warn(
-                "validate raises", Caution(text, "validate", place=self._subject.source.raised_at(error))
+                "validate raises", GameWarning(text, "validate", place=self._subject.source.raised_at(error))
             )
             return False
         return True
@@ -109,7 +109,7 @@ class Probes:
         try:
             announcements = copy.play(step)
             if not isinstance(step, Move) or isinstance(step.action, engine.game.anytime):
-                check_events(announcements, self._subject.watch.last_writer)
+                check_events(announcements, copy.context, self._subject.watch.last_writer)
             engine.check_limits()
             copy.seating.check_stakes(engine)
             if not copy.is_over or engine.result is not None:

@@ -3,14 +3,13 @@
 import time
 from contextlib import suppress
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from gameserver.engine.ticks import TickEngine
-from gameserver.game.context import Context
 from gameserver.game.refusals import Rejected
-from gameserver.game.stored_fields import show_path
+from gameserver.game.stored_fields import Path, show_path
 from gameserver.netcode.history import Stream
 from gameserver.tools.check.contents import (
     audience_of,
@@ -25,7 +24,8 @@ from gameserver.tools.check.members import check_state_migration
 from gameserver.tools.check.seating import Seating
 from gameserver.tools.check.steps import Join, Leave, Move
 from gameserver.tools.check.subject import Subject, Trial
-from gameserver.tools.check.trees import leaves, pack, pack_state, plain
+from gameserver.tools.check.traced_context import TracedContext
+from gameserver.tools.check.trees import leaves, pack, pack_state, value_at, with_value_at
 from gameserver.tools.values import invent
 
 MIN_TICKS, MAX_TICKS = 12, 5000
@@ -34,10 +34,26 @@ SLOW_STEPS = 3
 # Once in so many ticks, the match goes on from its checkpoint.
 RELOAD_EVERY = 5
 MAX_BOTS = 32
-# No game expects a number this large in an input.
+# A number above this, or below its inverse, is extreme.
 EXTREME = 1e15
 
 _READERS = ("entities", "visible", "visible_area", "chat_audience", "stake_value", "validate", "bot")
+
+
+class Extreme(NamedTuple):
+    """A number in an input that is far larger, or far nearer to 0, than any game expects."""
+
+    seat: int
+    tick: int
+    key: Path
+    value: float
+
+    def add_to(self, fault: Fault) -> None:
+        fault.cause += (
+            f", after seat {self.seat} sent {show_path(self.key)}={self.value!r} for tick {self.tick}. "
+            "Any player can do that: bound the field with msgspec.Meta, or refuse it in validate"
+        )
+        fault.key = fault.key or self.key
 
 
 class _SilentSeat(KeyError):
@@ -53,14 +69,16 @@ class RealtimeTrial:
     """Plays every seat, with the game's bot and with invented inputs. Now and then a seat is silent, comes or goes."""
 
     _seating: Seating
-    _context: Context
+    _context: TracedContext
     _engine: TickEngine
 
-    def __init__(self, subject: Subject, seed: int, players: int) -> None:
-        self._subject, self._plugin = subject, subject.plugin
+    def __init__(self, subject: Subject, seed: int, players: int, *, extremes: bool = True) -> None:
+        self._subject, self._plugin, self._sends_extremes = subject, subject.plugin, extremes
         self._trial = Trial(seed, players)
         self._random = Random(f"inputs {seed}")
         self._slow_steps = 0
+        self.last_extreme: Extreme | None = None
+        """Of those that `validate` has accepted."""
 
     def run(self, seconds: float, ticks: int = MAX_TICKS) -> Trial:
         trial = self._trial
@@ -96,7 +114,7 @@ class RealtimeTrial:
 
     def _check_changes(self) -> bytes:
         """Gives the state as it is stored."""
-        check_events(self._engine.take_announcements(), self._subject.watch.last_writer)
+        check_events(self._engine.take_announcements(), self._context, self._subject.watch.last_writer)
         return check_storing(self._subject, self._engine.state)
 
     def _read_the_state(self) -> dict[int, Any]:
@@ -118,21 +136,35 @@ class RealtimeTrial:
 
     def _choose_inputs(self) -> dict[int, Any]:
         engine, random, inputs = self._engine, self._random, {}
-        silence = random.choice([0, 0, 0, 0.3, 1])
-        for seat in self._seating.present:
+        silence, present = random.choice([0, 0, 0, 0.3, 1]), self._seating.present
+        # One field of one seat goes to an extreme at a time, so that a fault can be put down to it.
+        daring = random.choice(present) if engine.counters.tick >= MIN_TICKS / 2 and random.random() < 0.5 else None
+        for seat in present:
             if random.random() < silence:
                 continue
-            asks_bot = seat < MAX_BOTS and random.random() < 0.6
-            sent = engine.game.bot(engine.state, seat, random) if asks_bot else None
+            asks_bot = seat < MAX_BOTS and seat != daring and random.random() < 0.6
+            sent, extreme = engine.game.bot(engine.state, seat, random) if asks_bot else None, None
             with suppress(Rejected, msgspec.ValidationError):
-                # Ordinary inputs come first, so that an ordinary fault is not put down to an extreme one.
-                extreme = sent is None and engine.counters.tick >= MIN_TICKS / 2 and random.random() < 0.2
                 if sent is None:
-                    fields = invent(self._subject.schema(self._plugin.move_type), random, extreme=extreme)
+                    fields = invent(self._subject.schema(self._plugin.move_type), random)
+                    if seat == daring and (extreme := self._choose_extreme(seat, fields)):
+                        fields = with_value_at(fields, extreme.key, extreme.value)
                     sent = msgspec.convert(fields, self._plugin.move_type)
                 engine.validate(seat, sent)
-                inputs[seat] = sent
+                inputs[seat], self.last_extreme = sent, extreme or self.last_extreme
         return inputs
+
+    def _choose_extreme(self, seat: int, fields: object) -> Extreme | None:
+        """It draws as much chance when it sends none, so that the trial is otherwise the same."""
+        other = invent(self._subject.schema(self._plugin.move_type), self._random, extreme=True)
+        numbers = [
+            part for part in leaves(other) if type(part[1]) in (int, float) and value_at(fields, part[0]) is not None
+        ]
+        extremes = [part for part in numbers if abs(part[1]) > EXTREME or 0 < abs(part[1]) < 1 / EXTREME]
+        if not extremes:
+            return None
+        key, value = self._random.choice(extremes)
+        return Extreme(seat, self._engine.counters.tick + 1, key, value) if self._sends_extremes else None
 
     def _step(self, inputs: dict[int, Any]) -> None:
         engine, period = self._engine, self._engine.game.tick_seconds
@@ -141,17 +173,14 @@ class RealtimeTrial:
             began = time.thread_time()
             engine.step(_Inputs(inputs))
             took = time.thread_time() - began
-            self._check_changes()
         except _SilentSeat as error:
             cause = f"step reads inputs[{error}], and that seat sent nothing in this tick. Use inputs.get, or its items"
             raise Fault("silent seat", cause, "step", key=("inputs", *error.args)) from error
-        except Exception as error:
-            raise _with_extreme_input(self._subject.blame(error), inputs) from error
+        self._check_changes()
         self._slow_steps += took > period and self._subject.watch.run_hook is None
         if self._slow_steps >= SLOW_STEPS:
-            fault = Fault("slower than its tick", f"step took {1000 * took:.0f} ms of {1000 * period:.0f}", "step")
-            fault.place = self._subject.source.defined_at("step")
-            raise fault
+            cause = f"step took {1000 * took:.0f} ms of {1000 * period:.0f}"
+            raise Fault("slower than its tick", cause, "step", place=self._subject.source.defined_at("step"))
 
     def _come_or_go(self) -> bool:
         """Tell whether the room has closed. The first seat always stays."""
@@ -176,17 +205,3 @@ class RealtimeTrial:
         engine = self._engine
         sights = [engine.sight(viewer) for viewer in (*self._seating.present[:1], None)]
         return pack([dict(engine.game.entities(engine.state)), sights])
-
-
-def _with_extreme_input(fault: Fault, inputs: dict[int, Any]) -> Fault:
-    """Name the field of an input that is the likely cause of the fault."""
-    for seat, sent in inputs.items():
-        for key, value in leaves(plain(sent)):
-            if type(value) in (int, float) and (abs(value) > EXTREME or 0 < abs(value) < 1 / EXTREME):
-                fault.cause += (
-                    f", when seat {seat} sends {show_path(key)}={value!r}. "
-                    "Any player can do that: bound the field with msgspec.Meta, or refuse it in validate"
-                )
-                fault.key = fault.key or key
-                return fault
-    return fault

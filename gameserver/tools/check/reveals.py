@@ -15,7 +15,7 @@ import msgspec
 
 from gameserver.game.announcements import Announcement, GameEvent, is_for
 from gameserver.game.stored_fields import Path, show_path
-from gameserver.tools.check.faults import Caution, Fault
+from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.leaks import resample, type_name
 from gameserver.tools.check.match import Match, Position
 from gameserver.tools.check.steps import Move, Step
@@ -105,7 +105,7 @@ class Reveals:
             world = World(other, other.play(step))
             # A secret that the step has used up, such as a bid that was opened, may be told.
             if secrets <= _pairs(self._state, plain_state(subject.plugin, other.engine.state)):
-                return self._compare(world, random) if self._gives_up_the_same(start, held, other) else None
+                return self._compare(world, random) if self._gives_up_the_same(self._held(start), held, other) else None
         return None
 
     def check_other_action(self, random: Random) -> None:
@@ -122,7 +122,7 @@ class Reveals:
                 return
             held = self._held(other)
             world = World(other, other.play(Move(step.seat, random.choice(near), wait=step.wait)))
-            if self._gives_up_the_same(Match.resume(self._subject, before), held, other):
+            if self._gives_up_the_same(held, held, other):
                 self._report(self._compare(world, random))
 
     def check_other_chance(self, play_with_seed: Callable[[int], World], random: Random) -> None:
@@ -136,20 +136,25 @@ class Reveals:
                 return
             worlds += [play_with_seed(random.getrandbits(32)) for _ in range(OTHER_SEEDS - 2)]
             states = [plain_state(self._subject.plugin, world.match.engine.state) for world in worlds]
-            self._check_copies(worlds, states, random)
+            held = Counter[str]() if self._before is None else self._held(Match.resume(self._subject, self._before))
+            self._check_copies(worlds, states, held, random)
             # Where the same state comes often, and always with the same lines, those follow from the state.
             lines = [repr(self._heard(world, public=True)) for world in worlds]
             outcomes = set(zip(map(repr, states), lines, strict=True))
-            if len(outcomes) == len({state for state, _ in outcomes}) <= OTHER_SEEDS - 6:
+            if len(outcomes) == len({state for state, _ in outcomes}) <= OTHER_SEEDS * 3 / 4:
                 for world in worlds:
-                    self._report(self._compare(world, random))
+                    if self._gives_up_the_same(held, held, world.match):
+                        self._report(self._compare(world, random))
 
-    def _check_copies(self, worlds: list[World], states: list[Any], random: Random) -> None:
+    def _check_copies(self, worlds: list[World], states: list[Any], held: Counter[str], random: Random) -> None:
         """Blame a part of a line that equals one secret part of the state, however the chance falls."""
         said, views = [self._said(world) for world in worlds], [self._view(world.match) for world in worlds]
         for key, value in self._said(self._true).items():
             values = [each.get(key) for each in said]
             if sum(other != value for other in values) < len(values) / 2:
+                continue
+            # Chance may have chosen which card a player gives up.
+            if all(other in held for other in values):
                 continue
             if _parts_that_follow(self._view(self._true.match), value, views, values):
                 continue
@@ -177,19 +182,20 @@ class Reveals:
         is_event = any(isinstance(each, GameEvent) and each.name == name for each in self._true.announcements)
         what, secret = f"the {'event' if is_event else 'line'} {name!r}", show_path(leak.secret) or "a secret"
         cause = f"{what} tells seat {self._seat} of {secret}, which it cannot see. {_ADVICE}"
+        place = self._true.match.context.places.get(str(name))
         if leak.public:
-            raise Fault("leak", cause, self._method, key=leak.key)
-        self._subject.warn("told a secret", Caution(cause, self._method, leak.key))
+            raise Fault("leak", cause, self._method, key=leak.key, place=place)
+        self._subject.warn("told a secret", GameWarning(cause, self._method, leak.key, place))
 
-    def _gives_up_the_same(self, start: Match, held_in_other: Counter[Any], other: Match) -> bool:
-        """Whether the step takes the same values out of the other seats' sight, in the true match and in the other."""
-        return self._held(start) - self._held(self._true.match) == held_in_other - self._held(other)
+    def _gives_up_the_same(self, held: Counter[str], held_in_other: Counter[str], other: Match) -> bool:
+        """Whether the step takes the same values out of the seats' sight, in the true match and in the other."""
+        return held - self._held(self._true.match) == held_in_other - self._held(other)
 
-    def _held(self, match: Match) -> Counter[Any]:
-        """The values in the views of the other seats."""
+    def _held(self, match: Match) -> Counter[str]:
+        """The values in the seats' views."""
         game, state = match.engine.game, match.engine.state
-        views = [game.view(state, seat) for seat in match.seating.present if seat != self._seat]
-        return Counter(repr(leaf) for _, leaf in leaves(plain(views)))
+        views = [game.view(state, seat) for seat in match.seating.present]
+        return Counter(str(leaf) for _, leaf in leaves(plain(views)))
 
     def _secret_that_differs(self, other: Match, heard: Heard, random: Random) -> Path | None:
         """A part in which the two states differ, if by its view and by `resample` the seat cannot tell them apart."""

@@ -79,11 +79,10 @@ def _play(subject: Subject, games: Iterable[tuple[int, int]], realtime_seconds: 
     for seed, players in games:
         played += 1
         if subject.plugin.realtime:
-            trial = RealtimeTrial(subject, seed, players).run(realtime_seconds)
+            trial = _realtime_trial(subject, seed, players, realtime_seconds)
         else:
-            trial = TurnTrial(subject, Trial(seed, players)).run()
+            trial = _turn_trial(subject, seed, players)
         if trial.fault is not None:
-            trial = _explained(subject, trial)
             return Findings(played, trial.fault, trial)
         if len(kept) < REPLAYED and not subject.plugin.realtime:
             kept.append(trial)
@@ -94,16 +93,27 @@ def _play(subject: Subject, games: Iterable[tuple[int, int]], realtime_seconds: 
     return Findings(played, differing.fault, differing)
 
 
-def _explained(subject: Subject, trial: Trial) -> Trial:
-    if subject.plugin.realtime:
-        ticks = max(1, subject.watch.step)
-        assert trial.fault is not None
-        _locate(subject, trial.fault, lambda: RealtimeTrial(subject, trial.seed, trial.players).run(math.inf, ticks))
+def _realtime_trial(subject: Subject, seed: int, players: int, seconds: float) -> Trial:
+    player = RealtimeTrial(subject, seed, players)
+    trial = player.run(seconds)
+    if trial.fault is None:
+        return trial
+    ticks = max(1, subject.watch.step)
+    _locate(subject, trial.fault, lambda: RealtimeTrial(subject, seed, players).run(math.inf, ticks))
+    if player.last_extreme is not None:
+        subject.attributes.reset()
+        if RealtimeTrial(subject, seed, players, extremes=False).run(math.inf, ticks).fault is None:
+            player.last_extreme.add_to(trial.fault)
+    return trial
+
+
+def _turn_trial(subject: Subject, seed: int, players: int) -> Trial:
+    trial = TurnTrial(subject, Trial(seed, players)).run()
+    if trial.fault is None:
         return trial
     short = _shrink(subject, trial)
     assert short.fault is not None
-    again = Trial(short.seed, short.players, short.script, short.probes)
-    _locate(subject, short.fault, TurnTrial(subject, again).run)
+    _locate(subject, short.fault, TurnTrial(subject, Trial(seed, players, short.script, short.probes)).run)
     return short
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import copy
+from itertools import chain
 from random import Random
 from typing import Literal, NamedTuple, Self
 
@@ -15,6 +16,7 @@ from gameserver.tools.check import stakes
 from gameserver.tools.check.faults import Fault
 from gameserver.tools.check.steps import Join, Leave
 from gameserver.tools.check.subject import Subject
+from gameserver.tools.check.traced_context import TracedContext
 from gameserver.tools.values import invent
 
 LOADOUT_TRIES = 5
@@ -65,8 +67,8 @@ class Seating:
 
     # Contexts
 
-    def context(self, seed: int) -> Context:
-        context = Context([], self._subject.plugin.options(self._subject.options), seed)
+    def context(self, seed: int) -> TracedContext:
+        context = TracedContext(self._subject.plugin.options(self._subject.options), seed)
         self._show_in(context)
         return context
 
@@ -181,14 +183,17 @@ class Seating:
         return None
 
     def _pay(self, seat: Seat) -> Seat:
-        """A loadout may choose the buy-in, so a player who is refused tries again without one."""
-        if not self._subject.plugin.takes_stakes:
+        """A loadout may choose the buy-in, so a player who is refused tries other ones."""
+        plugin = self._subject.plugin
+        if not plugin.takes_stakes:
             return seat
-        try:
-            amount, profile = stakes.take(self._subject, seat.profile, seat.loadout)
-        except Rejected as refusal:
-            if seat.loadout is not None:
-                return self._pay(seat._replace(loadout=None))
-            raise CannotPay(self._subject.plugin.texts.render(refusal.code, refusal.fields, refusal.text)) from None
-        self.held += amount
-        return seat._replace(stake=amount, profile=profile)
+        others = range(LOADOUT_TRIES if plugin.game.loadout_type.__struct_fields__ else 0)
+        for loadout in chain([seat.loadout, None], (self._invent_loadout(Random(seed)) for seed in others)):
+            try:
+                amount, profile = stakes.take(self._subject, seat.profile, loadout)
+            except Rejected as refusal:
+                reason = plugin.texts.render(refusal.code, refusal.fields, refusal.text)
+                continue
+            self.held += amount
+            return seat._replace(loadout=loadout, stake=amount, profile=profile)
+        raise CannotPay(reason)

@@ -19,7 +19,8 @@ _CORE = FilePath(gameserver.__file__).parent
 class Source:
     def __init__(self, plugin: Plugin) -> None:
         self._classes = [kind for kind in type(plugin.game).__mro__ if kind not in plugin.contract.__mro__]
-        functions = [inspect.unwrap(each) for kind in self._classes for each in vars(kind).values() if callable(each)]
+        members = [member for kind in self._classes for member in vars(kind).values()]
+        functions = [inspect.unwrap(member) for member in members if inspect.isfunction(member)]
         files = {each.__code__.co_filename for each in functions if inspect.isfunction(each)}
         self._folders = {FilePath(file).parent for file in files}
         self._known: dict[str, bool] = dict.fromkeys(files, True)

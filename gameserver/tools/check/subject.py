@@ -10,7 +10,7 @@ import msgspec
 from gameserver.game.plugin import Plugin
 from gameserver.tools.check.attributes import Attributes
 from gameserver.tools.check.blame import blame
-from gameserver.tools.check.faults import Caution, Fault, set_hang_alarm
+from gameserver.tools.check.faults import Fault, GameWarning, set_hang_alarm
 from gameserver.tools.check.source import Source
 from gameserver.tools.check.steps import Step
 from gameserver.tools.check.watch import Watch
@@ -43,14 +43,14 @@ class Subject:
         self.watch = Watch(plugin)
         self.source = Source(plugin)
         self.attributes = Attributes(plugin)
-        self.warnings: dict[str, Caution] = {}
+        self.warnings: dict[str, GameWarning] = {}
         """By their topics, since one of each is enough."""
         self.resamples = 0
         self.resample_changes_something = False
         self._schemas: dict[Any, dict[str, Any]] = {}
 
-    def warn(self, topic: str, caution: Caution) -> None:
-        self.warnings.setdefault(topic, caution)
+    def warn(self, topic: str, warning: GameWarning) -> None:
+        self.warnings.setdefault(topic, warning)
 
     def schema(self, kind: Any) -> dict[str, Any]:
         if kind not in self._schemas:
@@ -72,7 +72,7 @@ class Subject:
         except (Exception, SystemExit) as error:
             trial.fault = self._deeper_cause(self.blame(error), ask)
         finally:
-            set_hang_alarm(0)
+            set_hang_alarm(on=False)
         if not self.plugin.realtime and global_random.getstate() != chance:
             cause = "it draws from the random module, not from ctx.random"
             hooks = sorted(self.plugin.hooks)

@@ -7,16 +7,12 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from gameserver.game.context import Context
 from gameserver.tools.check.faults import Fault, Place
 from gameserver.tools.check.source import Source, line_naming
 from gameserver.tools.check.watch import Watch
 
 # A large state is slow to measure after each line. After this much processor time, what has been found must do.
 TRACE_SECONDS = 2
-
-# Each has the parameter that names what it announces.
-_ANNOUNCERS = {Context.say.__code__: "code", Context.tell.__code__: "code", Context.emit.__code__: "name"}
 
 
 def locate(fault: Fault, watch: Watch, source: Source, play_again: Callable[[], object]) -> None:
@@ -49,12 +45,9 @@ class _Tracer:
         if name not in fault.methods or self._watch.step < (fault.since or 0) or self._seconds_left <= 0:
             return call()
         began, lines, measured = time.thread_time(), list[Place](), self._measure(state)
-        announced: dict[object, Place] = {}  # By an event's name or a line's code.
 
         def trace(frame: FrameType, event: str, _argument: object) -> Any:
             nonlocal measured
-            if frame.f_code in _ANNOUNCERS and lines:
-                announced[str(frame.f_locals[_ANNOUNCERS[frame.f_code]])] = lines[-1]
             if not self._source.has(frame.f_code.co_filename) or time.thread_time() - began > self._seconds_left:
                 return None
             if lines and (now := self._measure(state)) != measured:
@@ -75,10 +68,8 @@ class _Tracer:
             sys.settrace(other_tracer)
             self._seconds_left -= time.thread_time() - began
             if name == fault.methods[0]:
-                self.answered_at = None
-                if lines and self._seconds_left > 0:
-                    named = announced.get(fault.key[0]) if fault.key else None
-                    self.answered_at = named or line_naming(fault.key, lines) or lines[-1]
+                is_whole = lines and self._seconds_left > 0
+                self.answered_at = (line_naming(fault.key, lines) or lines[-1]) if is_whole else None
 
     def _measure(self, state: object) -> object:
         # Between two lines of a method, the state may be anything.

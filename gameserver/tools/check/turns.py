@@ -42,6 +42,8 @@ OPEN_TABLE_STEPS = 200
 MAX_VALIDATED = 50
 # The checks that are made only now and then are each made this often at the end of a script.
 REPEATS_AT_END = 16
+# A trial whose twin differs is played again so often, to tell chance from a fault of storing.
+REPLAYS = 8
 
 _REVIEWED = ("result", "to_act", "turn_number", "places", "turn_deadline", "next_alarm")
 
@@ -129,9 +131,8 @@ class TurnTrial:
         if match.seating.policy.open_table and len(trial.steps) >= OPEN_TABLE_STEPS:
             return None
         if len(trial.steps) >= MAX_ACTIONS:
-            fault = Fault("never ends", f"there is no result after {MAX_ACTIONS:,} actions", "result")
-            fault.place = self._subject.source.defined_at("result")
-            raise fault
+            cause = f"there is no result after {MAX_ACTIONS:,} actions"
+            raise Fault("never ends", cause, "result", place=self._subject.source.defined_at("result"))
         chosen = self._chooser.choose(match, legal, len(trial.steps))
         if chosen is None:
             return None
@@ -150,7 +151,7 @@ class TurnTrial:
         self._announcements = match.review()
         self._check_unchanged(*_REVIEWED)
         engine.check_limits()
-        check_events(self._announcements, self._writer)
+        check_events(self._announcements, match.context, self._writer)
         if self._plugin.takes_stakes:
             match.seating.check_stakes(engine)
             self._check_unchanged("stake_value")
@@ -178,9 +179,9 @@ class TurnTrial:
         key = None if twins_picture == picture else first_difference(unpack(twins_picture), unpack(picture))
         if key is None:
             return picture
-        *_, again = replay(subject, self._trial)
         part = repr(show_path(key) or "the state")
-        if again.picture() != picture:
+        # A game that depends on something else may still go the same way once or twice.
+        if any([*replay(subject, self._trial)][-1].picture() != picture for _ in range(REPLAYS)):
             cause = f"the same seed and actions gave two values of {part}. Is it the clock, or a global variable?"
             raise difference_fault(subject, "not deterministic", cause, key, self._writer)
         if self._plugin.has_own_format:
@@ -223,7 +224,7 @@ class TurnTrial:
     def _view(self, viewer: int | None) -> bytes:
         view = self._match.engine.game.view(self._match.engine.state, viewer)
         encoded = check_sent(view, "a view", "view")
-        self._views.changes(viewer, view)
+        self._views.changes(viewer, msgspec.Raw(encoded))
         return encoded
 
     def _check_secrets(self, views: dict[int | None, bytes], legal: Legal) -> None:
@@ -306,8 +307,10 @@ class TurnTrial:
         if plugin.overrides("resample"):
             if self._announcements and (is_early or sometimes(0.3)):
                 self._check_announcements()
-        elif unchecked_secrets.NO_RESAMPLE not in subject.warnings and random.random() < (0.3 if is_early else 0.05):
-            self._look_for_secrets()
+        elif unchecked_secrets.NO_RESAMPLE not in subject.warnings:
+            is_set_up = not self._trial.steps
+            if is_set_up or sometimes(0.3 if is_early else 0.05):
+                self._look_for_secrets()
 
     def _check_announcements(self) -> None:
         match, random, steps = self._match, self._random, self._trial.steps

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from gameserver.game.stored_fields import Path, show_path
-from gameserver.tools.check.faults import Caution
+from gameserver.tools.check.faults import GameWarning
 from gameserver.tools.check.match import Match
 from gameserver.tools.check.reveals import inconclusive
 from gameserver.tools.check.subject import Subject
@@ -41,8 +41,10 @@ def warn_of_secret_turns(subject: Subject) -> None:
 
 def warn_of_idle_resample(subject: Subject) -> None:
     if subject.resamples and not subject.resample_changes_something:
-        text = "resample never changed anything, so no leak could be found. It must deal anew what the seat cannot see"
-        subject.warn("idle resample", Caution(text, "resample"))
+        text = (
+            "resample never changed anything, so no leak could be found. If there are secrets, it must deal them anew"
+        )
+        subject.warn("idle resample", GameWarning(text, "resample"))
 
 
 def _warn_if_unseen(subject: Subject, match: Match, other_state: Any, key: Path) -> None:
@@ -59,4 +61,4 @@ def _sight(match: Match, state: Any, seat: int) -> bytes:
 
 def _warn(subject: Subject, evidence: str, member: str, key: Path) -> None:
     text = f"{evidence}, and the game has no resample, so leaks of its secrets were not looked for"
-    subject.warn(NO_RESAMPLE, Caution(text, member, key))
+    subject.warn(NO_RESAMPLE, GameWarning(text, member, key))
