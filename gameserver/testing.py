@@ -11,8 +11,8 @@ import msgspec
 
 from gameserver.adapters.protocol1.adapter import Adapter
 from gameserver.adapters.protocol1.requests import READERS, CreateGame, JoinRoom
-from gameserver.adapters.protocol1.session import Message as Outgoing
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Message as Outgoing
+from gameserver.adapters.session import Session
 from gameserver.bots.levels import answer
 from gameserver.game.actions import Action, tag_of
 from gameserver.game.base import Game

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import cast
 
 from gameserver.adapters.protocol1 import requests
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.cluster.membership import Membership
 from gameserver.cluster.messages import FindLostSeat, FindRoom, Location, RoomAnswer
 from gameserver.cluster.peers import Peers

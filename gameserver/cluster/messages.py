@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.hub.batch import HeldSeat
 from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout

@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 
 from gameserver.adapters.protocol1.requests import PLACING
-from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
+from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.cluster.finder import Finder
 from gameserver.cluster.messages import LOCATION, ComeBack, Deliver, Depart, Disconnected, Event, Introduce, Location
 from gameserver.cluster.peers import Peers

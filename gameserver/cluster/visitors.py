@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from gameserver.adapters.protocol1.outbox import Messages
+from gameserver.adapters.outbox import Messages
 from gameserver.adapters.protocol1.requests import PLACING
-from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
+from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.cluster.messages import LOCATION, ComeBack, Deliver, Depart, Disconnected, Event, Introduce, Location
 from gameserver.cluster.peers import Peers
 from gameserver.game.refusals import Rejected

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
 from gameserver.storage import notices, ratings, results

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from gameserver.adapters.protocol1.session import Peer, Session
+from gameserver.adapters.session import Peer, Session
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import cast
 
+from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.protocol1 import requests
-from gameserver.adapters.protocol1.outbox import Outbox
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.hub.codes import read_code
 from gameserver.hub.hub import Hub
 from gameserver.runtime.limits import Limits

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.runtime.core import Core
 
 

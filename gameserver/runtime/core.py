@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from random import SystemRandom
 
+from gameserver.adapters.outbox import Messages
 from gameserver.adapters.protocol1.adapter import Adapter
-from gameserver.adapters.protocol1.outbox import Messages
 from gameserver.game.plugin import Plugin
 from gameserver.hub.hub import Hub
 from gameserver.hub.placement import Placement

@@ -1,6 +1,6 @@
 """Hands messages to sockets, each no sooner than it may leave."""
 
-from gameserver.adapters.protocol1.outbox import Messages, Outbox
+from gameserver.adapters.outbox import Messages, Outbox
 
 
 class Courier:

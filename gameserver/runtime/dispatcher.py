@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from gameserver.adapters.protocol1.adapter import Adapter
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.availability import Availability

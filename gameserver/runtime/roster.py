@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.game.refusals import Rejected
 
 

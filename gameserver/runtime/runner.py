@@ -5,9 +5,9 @@ from collections.abc import Callable, Container, Iterable
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from gameserver.adapters.outbox import Delivery, Messages
 from gameserver.adapters.protocol1.adapter import Adapter
-from gameserver.adapters.protocol1.outbox import Delivery, Messages
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, RefusedWrite, StoredRoom
 from gameserver.hub.hub import Hub

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Protocol
 
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.game.refusals import Rejected
 
 # A session may always have so many events waiting. It may have more, while all together have under `MAX_QUEUED_IN_ALL`.

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.adapters.protocol1.requests import PLACING
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.placement import LocalPlacement

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from gameserver.adapters.protocol1.adapter import SEATING_EVENTS, Adapter
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import HeldSeat

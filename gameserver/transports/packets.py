@@ -7,7 +7,7 @@ from functools import cache
 
 import msgspec
 
-from gameserver.adapters.protocol1.session import Message
+from gameserver.adapters.session import Message
 from gameserver.game.refusals import Rejected
 
 MAX_EVENT_BYTES = 16 * 1024

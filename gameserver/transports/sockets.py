@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
+from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import EventSink
 from gameserver.runtime.core import Core

@@ -15,7 +15,7 @@ import socketio
 from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
-from gameserver.adapters.protocol1.session import DroppableMessage, Message
+from gameserver.adapters.session import DroppableMessage, Message
 from gameserver.runtime.running_time import Deadline, running_timeout
 from gameserver.transports.packets import CLOSE_FRAME, message_frames, message_packet, text_frames
 from gameserver.transports.websocket import FrameHandler, WebSocket

@@ -12,7 +12,7 @@ from games.tictactoe import TicTacToe
 from gameserver import Rejected
 from gameserver.adapters.protocol1.adapter import SEATING_EVENTS, Adapter
 from gameserver.adapters.protocol1.requests import PLACING
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.game.plugin import Plugin
 from gameserver.hub.codes import read_code
 from gameserver.hub.hub import Hub

@@ -8,10 +8,10 @@ from typing import cast
 import msgspec
 from msgspec.json import encode
 
+from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.protocol1 import requests, shapes
 from gameserver.adapters.protocol1.channel import Channel
-from gameserver.adapters.protocol1.outbox import Outbox
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.bots.levels import LEVELS
 from gameserver.game.actions import Action, ActionReader

@@ -1,7 +1,7 @@
 """The sessions in one room, and the messages for them that wait until a command has taken place."""
 
 from gameserver.adapters.protocol1 import shapes
-from gameserver.adapters.protocol1.session import Message, Session
+from gameserver.adapters.session import Message, Session
 from gameserver.game.announcements import Announcement, Line
 from gameserver.rooms.room import Room
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from msgspec.json import encode
 
+from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
-from gameserver.adapters.protocol1.outbox import Outbox
-from gameserver.adapters.protocol1.session import Message, Session
 from gameserver.adapters.protocol1.tick_updates import TickUpdates
 from gameserver.adapters.protocol1.turn_updates import TurnUpdates
+from gameserver.adapters.session import Message, Session
 from gameserver.game.announcements import Line
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom

@@ -6,7 +6,7 @@ from msgspec.json import encode
 
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.engine.base import Change
 from gameserver.game.announcements import Announcement
 from gameserver.netcode.history import Sight

@@ -8,7 +8,7 @@ import msgspec
 
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
-from gameserver.adapters.protocol1.session import Session
+from gameserver.adapters.session import Session
 from gameserver.adapters.views import Views, seat_on_turn
 from gameserver.engine.base import Change
 from gameserver.engine.turn import SeatTurn

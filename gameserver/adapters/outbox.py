@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
-from gameserver.adapters.protocol1.session import DroppableMessage, Message, Session
+from gameserver.adapters.session import DroppableMessage, Message, Session
 
 Messages = dict[Session, list[Message]]
 
