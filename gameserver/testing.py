@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from gameserver.adapters.protocol1.adapter import Adapter
 from gameserver.adapters.protocol1.requests import READERS, CreateGame, JoinRoom
 from gameserver.adapters.session import Message as Outgoing
 from gameserver.adapters.session import Session
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.bots.levels import answer
 from gameserver.game.actions import Action, tag_of
 from gameserver.game.base import Game
@@ -58,7 +58,7 @@ class MemoryTransport:
     def heard_within(self, seconds: float) -> bool:
         return True
 
-    def udp_ticket(self) -> bytes:
+    def udp_ticket(self, session: Session) -> bytes:
         raise Rejected("no_udp")
 
     def dismiss(self) -> None:
@@ -153,7 +153,7 @@ class Table:
             limit_shares=False,
             on_fault=self._faults.append,
         )
-        self._adapter = Adapter(self._hub, plugins, plugin.name)
+        self._adapter = Switchboard(self._hub, plugins, plugin.name, timing)
         self._purses = _Purses(plugin)
         self._viewers: dict[int | None, MemoryTransport] = {None: MemoryTransport(self, 0, "")}
         brought, owned = dict(enumerate(loadouts)), dict(enumerate(profiles))

@@ -51,6 +51,10 @@ class Outbox:
     def note_departure(self, room: int, session: Session) -> None:
         self._departures.append(Departure(room, session, self.queued_for(session)))
 
+    def note_answer(self, room: int, session: Session) -> None:
+        """A session that is in no room is about to be sent an answer that tells of this one."""
+        self._departures.append(Departure(room, session, self.queued_for(session) + 1))
+
     def take(self) -> Delivery:
         delivery = Delivery(self.messages, self._departures)
         self.messages, self._streamed, self._departures = defaultdict(list), [], []

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from gameserver.game.texts import Texts
 from gameserver.hub.batch import HeldSeat
 from gameserver.hub.capacity import Claimant
+from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.queue import Search
 from gameserver.netcode.history import Stream
 from gameserver.rooms.commands import Stake
-
-if TYPE_CHECKING:
-    from gameserver.adapters.protocol1.channel import Channel
 
 Message = tuple[str | int, bytes | None]
 """An event's name, or the id of an acknowledgement, and its JSON."""
@@ -34,16 +33,22 @@ class Peer(Protocol):
     def heard_within(self, seconds: float) -> bool:
         """False if the socket is on another node, from which nothing has come for that long."""
 
-    def udp_ticket(self) -> bytes:
+    def udp_ticket(self, session: "Session") -> bytes:
         """The acknowledgement of `get_udp_ticket`. Raises `Rejected`."""
 
     def dismiss(self) -> None:
         """Close the connection, and tell the client not to come back by itself."""
 
 
+class RoomChannel(Protocol):
+    """A protocol's observer of one room."""
+
+    hosted: HostedRoom
+
+
 @dataclass(eq=False, slots=True)
 class Session:
-    """An account may have several."""
+    """It is in one room or queue at a time. So a socket of protocol 2 has one for each, and an HTTP request its own."""
 
     account: int
     name: str
@@ -55,6 +60,15 @@ class Session:
     """Of the token that it signed in with."""
     returns: bool = False
     """Its client reconnects and joins again by itself."""
+    protocol: int = 1
+    wants_actions: bool = True
+    """In protocol 2, its documents list its legal moves."""
+    by_http: bool = False
+    """It lasts for one request, and is sent nothing but answers."""
+    in_other_realtime_room: bool = False
+    """Its socket is, through another session."""
+    texts: Texts | None = None
+    """In protocol 2, those of the game that its last event concerned."""
     node: int | None = None
     """The other node that has its socket."""
     stored_seats: Sequence[HeldSeat] = ()
@@ -66,7 +80,7 @@ class Session:
     is_closed: bool = False
     """Its connection has ended, so none of those events may seat it."""
 
-    channel: "Channel | None" = None
+    channel: RoomChannel | None = None
     """The room that it is in."""
     watching: bool = False
     stream: Stream | None = None

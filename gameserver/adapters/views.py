@@ -23,9 +23,21 @@ CORE_KEYS = frozenset(
 )
 MAX_VIEW_BYTES = 256 * 1024
 
-_split: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+split_view: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNKNOWN = msgspec.Raw()
+
+
+def encode_view(view: object) -> bytes:
+    text = _encode(view)
+    if len(text) > MAX_VIEW_BYTES:
+        raise LimitError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
+    if not text.startswith(b"{"):
+        raise PluginError(f"view gave {type(view).__name__}, not a dict or a Struct")
+    # JSON has null for NaN and infinity, so a view with no null needs no search for them.
+    if b"null" in text and has_non_finite(view):
+        raise PluginError("the view holds NaN or infinity")
+    return text
 
 
 def seat_on_turn(room: Room, viewer: int | None) -> int | None:
@@ -52,21 +64,16 @@ class Views:
     def distrust(self) -> None:
         """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
         self._last = {
-            viewer: list(_split(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
+            viewer: list(split_view(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
         }
 
     def changes(self, viewer: int | None, view: object) -> dict[str, object]:
         """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
-        text = _encode(view)
-        if len(text) > MAX_VIEW_BYTES:
-            raise LimitError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
-        # JSON has null for NaN and infinity, so a view with no null needs no search for them.
-        if b"null" in text and has_non_finite(view):
-            raise PluginError("the view holds NaN or infinity")
-        changed, last = _split(text), self._last.get(viewer, b"{}")
+        text = encode_view(view)
+        changed, last = split_view(text), self._last.get(viewer, b"{}")
         if not CORE_KEYS.isdisjoint(changed):
             raise PluginError(f"the view key {min(changed.keys() & CORE_KEYS)!r} belongs to the core")
-        known = _split(last) if isinstance(last, bytes) else dict.fromkeys(last, _UNKNOWN)
+        known = split_view(last) if isinstance(last, bytes) else dict.fromkeys(last, _UNKNOWN)
         for key, before in known.items():
             if changed.setdefault(key, None) == before:
                 del changed[key]

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
-from gameserver.adapters.protocol1 import requests
+from gameserver.adapters.placing import SEATING_EVENTS, choice_in, code_in
 from gameserver.adapters.session import Session
 from gameserver.cluster.membership import Membership
 from gameserver.cluster.messages import FindLostSeat, FindRoom, Location, RoomAnswer
 from gameserver.cluster.peers import Peers
 from gameserver.cluster.placement import ClusterPlacement, needs_single_node
 from gameserver.game.refusals import Rejected
-from gameserver.hub.codes import is_code, read_code
+from gameserver.hub.codes import is_code
 from gameserver.runtime.core import Core
 from gameserver.storage import rooms
 from gameserver.storage.leases import GAME
@@ -25,7 +25,7 @@ RETRY_SECONDS = 0.05
 class Finder:
     def __init__(self, core: Core, peers: Peers, membership: Membership, placement: ClusterPlacement) -> None:
         self._core = core
-        self._hub, self._adapter = core.hub, core.adapter
+        self._hub, self._entrance, self._protocol1 = core.hub, core.adapter.entrance, core.adapter.protocol1
         self._peers = peers
         self._membership = membership
         self._placement = placement
@@ -40,20 +40,22 @@ class Finder:
 
         It reads the session's stored seats where the answer depends on them.
         """
+        if event == "leave":
+            is_nowhere = location.code is None and not location.searching and not location.shows_old_room
+            return await self._node_for_lost_seat(session) if is_nowhere and session.protocol == 1 else None
         try:
-            request = requests.READERS[event].read(arguments)
-            plugin = self._adapter.game_of(request) if isinstance(request, requests.GameChoice) else None
+            code = code_in(session, event, arguments) if event in ("join", "watch") else ""
+            plugin = (
+                None if event in ("join", "watch") else self._entrance.game_of(choice_in(session, event, arguments))
+            )
         except Rejected:
             return None
-        if self._core.limits.enabled and isinstance(request, requests.JoinRoom | requests.GameChoice):
+        if self._core.limits.enabled and event in SEATING_EVENTS:
             await self._read_seats(session)
             if (spare := self._hub.sleeping_room_to_give_up(session.claimant)) is not None:
                 await self.find_room(spare)
-        if isinstance(request, requests.JoinRoom | requests.WatchRoom):
-            return await self._node_for_code(session, location, read_code(request.code))
         if plugin is None:
-            is_nowhere = location.code is None and not location.searching and not location.shows_old_room
-            return await self._node_for_lost_seat(session) if is_nowhere else None
+            return await self._node_for_code(session, location, code)
         is_anywhere = event == "create_game" and not needs_single_node(plugin)
         node = self._own if is_anywhere else await self.holder(plugin.name)
         if node == self._own and not self._placement.spare_codes:
@@ -114,10 +116,10 @@ class Finder:
 
     async def _node_for_lost_seat(self, session: Session) -> int | None:
         await self._read_seats(session)
-        lost_seats = self._adapter.lost_seats(session)
+        lost_seats = self._protocol1.lost_seats(session)
         if len(lost_seats) == 1 and (node := await self.find_room(lost_seats[0])) is not None:
             return node
-        if self._adapter.has_dropped(session.account):
+        if self._protocol1.has_dropped(session.account):
             return self._own
         for node in list(self._peers.members):
             with suppress(Rejected):
@@ -140,4 +142,4 @@ class Finder:
         return "here"
 
     async def _answer_find_lost_seat(self, _sender: int, question: FindLostSeat) -> bool:
-        return self._adapter.has_dropped(question.account)
+        return self._protocol1.has_dropped(question.account)

@@ -54,6 +54,23 @@ class Location(msgspec.Struct, array_like=True):
         session.found, session.loadout = self.found, self.loadout
 
 
+class Manner(msgspec.Struct, array_like=True):
+    """How a session is to be served."""
+
+    protocol: int
+    wants_actions: bool
+    by_http: bool
+    in_other_realtime_room: bool
+
+    @classmethod
+    def of(cls, session: Session) -> "Manner":
+        return cls(session.protocol, session.wants_actions, session.by_http, session.in_other_realtime_room)
+
+    def carry_over(self, session: Session) -> None:
+        session.protocol, session.wants_actions = self.protocol, self.wants_actions
+        session.by_http, session.in_other_realtime_room = self.by_http, self.in_other_realtime_room
+
+
 LOCATION = "@location"
 """The name under which a `Location` travels among a session's messages."""
 
@@ -74,6 +91,7 @@ class Introduce(_Message, tag="introduce"):
     returns: bool
     stored_seats: list[HeldSeat]
     location: Location
+    manner: Manner
 
 
 class Event(_Message, tag="event"):
@@ -92,6 +110,13 @@ class Deliver(_Message, tag="deliver"):
     sid: str
     messages: list[tuple[str | int, bytes | None, bool]]
     """Each with whether it is droppable."""
+
+
+class Seated(_Message, tag="seated"):
+    """For every node: a search has given the account a seat, to which all its protocol 2 sockets are to come."""
+
+    account: int
+    code: str
 
 
 class ReportTurnout(_Message, tag="turnout"):
@@ -189,4 +214,4 @@ class Answer(_Message, tag="answer"):
 
 
 _MatchmakingMessage = ReportTurnout | ListTable | UnlistTable | AskForSeat | SeatAnswer
-Message = Introduce | Event | Disconnected | Deliver | _MatchmakingMessage | Ask | Answer
+Message = Introduce | Event | Disconnected | Deliver | Seated | _MatchmakingMessage | Ask | Answer

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from gameserver.cluster.channel import Out
 from gameserver.cluster.finder import Finder
 from gameserver.cluster.membership import Membership
-from gameserver.cluster.messages import CatchUp, ReportTurnout
+from gameserver.cluster.messages import CatchUp, ReportTurnout, Seated
 from gameserver.cluster.peers import Peers
 from gameserver.cluster.placement import ClusterPlacement
 from gameserver.cluster.router import Router
@@ -37,7 +37,13 @@ class Node:
         self.peers = peers = Peers(settings.nats, database.node)
         self._placement = placement = ClusterPlacement(plugins, peers)
         self.core = core = Core(
-            settings, plugins, database, placement, announce_account_change=self._announce, before_commit=add_locations
+            settings,
+            plugins,
+            database,
+            placement,
+            announce_account_change=self._announce,
+            announce_seating=self._announce_seating,
+            before_commit=add_locations,
         )
         self._membership = Membership(core, peers, placement)
         self.finder = Finder(core, peers, self._membership, placement)
@@ -45,6 +51,7 @@ class Node:
         self.events = Router(core, peers, self.finder, visitors)
         TableExchange(core, peers).subscribe()
         peers.subscribe(CatchUp, self._catch_up)
+        peers.subscribe(Seated, lambda _sender, seated: core.seatings.bring_in(seated.account, seated.code))
         peers.subscribe(Out, lambda _sender, _frame: core.availability.evict())
         peers.subscribe(ReportTurnout, lambda _sender, report: core.hub.note_turnout(report.turnout, core.clock.now()))
         core.metrics.add_gauge("nodes", "Members of the cluster", lambda: len(peers.members) + 1)
@@ -90,6 +97,10 @@ class Node:
         with suppress(TimeoutError):
             async with asyncio.timeout(ANNOUNCE_SECONDS):
                 await asyncio.gather(*asked, return_exceptions=True)
+
+    def _announce_seating(self, account: int, code: str) -> None:
+        for node in self.peers.members:
+            self.peers.tell(node, Seated(account, code))
 
     async def _catch_up(self, *_question: object) -> bool:
         # If this fails the notices stay, so the next beat finds them.

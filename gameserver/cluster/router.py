@@ -8,10 +8,21 @@ from functools import partial
 
 import msgspec
 
-from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.placing import PLACING
+from gameserver.adapters.protocol2.messages import PLACE
 from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.cluster.finder import Finder
-from gameserver.cluster.messages import LOCATION, ComeBack, Deliver, Depart, Disconnected, Event, Introduce, Location
+from gameserver.cluster.messages import (
+    LOCATION,
+    ComeBack,
+    Deliver,
+    Depart,
+    Disconnected,
+    Event,
+    Introduce,
+    Location,
+    Manner,
+)
 from gameserver.cluster.peers import Peers
 from gameserver.cluster.visitors import Visitors
 from gameserver.game.refusals import Rejected
@@ -76,7 +87,6 @@ class Router:
             self._dispatcher.refuse(session, ack, refusal)
 
     def close_session(self, session: Session) -> None:
-        self._core.roster.remove(session)
         if (route := self._routes.get(session.peer.id)) is not None:
             route.closed = True
             self._queues.after_all(session, partial(self._close, route))
@@ -100,7 +110,7 @@ class Router:
             if isinstance(name, int):
                 with suppress(ValueError):
                     route.unanswered.remove(name)
-            elif name == "game_ended":
+            elif name in ("game_ended", PLACE):
                 # The player may ask for the reward before this node has read the notice of it.
                 self._core.accounts.forget(route.session.account)
             messages.append(DroppableMessage((str(name), data or b"")) if droppable else (name, data))
@@ -152,7 +162,9 @@ class Router:
     def _introduction(self, route: Route) -> Introduce:
         session, peer = route.session, route.session.peer
         who = session.account, session.name, dict(session.profiles), dict(session.skills)
-        return Introduce(peer.id, peer.address, *who, session.returns, list(session.stored_seats), route.location)
+        return Introduce(
+            peer.id, peer.address, *who, session.returns, list(session.stored_seats), route.location, Manner.of(session)
+        )
 
     # When the node with a session's room is lost
 

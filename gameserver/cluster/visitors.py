@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from gameserver.adapters.outbox import Messages
-from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.placing import PLACING
 from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.cluster.messages import LOCATION, ComeBack, Deliver, Depart, Disconnected, Event, Introduce, Location
 from gameserver.cluster.peers import Peers
@@ -34,7 +34,7 @@ class RemotePeer:
     def heard_within(self, seconds: float) -> bool:
         return self._peers.hears(self._node, seconds)
 
-    def udp_ticket(self) -> bytes:
+    def udp_ticket(self, session: Session) -> bytes:
         raise Rejected("no_udp")
 
     def dismiss(self) -> None:
@@ -93,6 +93,7 @@ class Visitors:
             who.location.carry_over(session)
         session.name, session.profiles, session.skills = who.name, who.profiles, who.skills
         session.stored_seats = who.stored_seats
+        who.manner.carry_over(session)
         return session
 
     def _event(self, sender: int, event: Event) -> None:

@@ -20,6 +20,8 @@ class Turn(msgspec.Struct, omit_defaults=True):
     """For all acting seats, unless the match has a timetable."""
     removed: list[int] = []
     """The seats that `on_leave` has taken out of the match."""
+    prompts: dict[int, int] = {}
+    """By seat, how many times it has been asked to move. No seat's count depends on another's turns."""
     own_format: bool = False
     """The state that is stored beside this came from the game's `dump`."""
 

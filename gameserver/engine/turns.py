@@ -71,6 +71,10 @@ class TurnEngine(Engine):
             return None
         return SeatTurn(turn.turns, turn.deadline) if self.timetable is None else turn.seats[seat]
 
+    def prompt_of(self, seat: int) -> int | None:
+        """A number that is new whenever the seat is asked anew. None unless it may act."""
+        return self.turn.prompts.get(seat, 0) if seat in self.turn.acting else None
+
     def turn_ends_at(self) -> float | None:
         """The last deadline of the acting seats, or if they have none the alarm."""
         turns = map(self.turn_of, self.turn.acting)
@@ -154,6 +158,9 @@ class TurnEngine(Engine):
             self.changes.add("turn_began")
         elif acting != turn.acting:
             self.changes.add("turn_changed")
+        for seat in acting:
+            if seat == actor or seat not in turn.acting or number != turn.turn_number:
+                turn.prompts[seat] = turn.prompts.get(seat, 0) + 1
         turn.acting, turn.turn_number = acting, number
         if self.timetable is not None:
             again = [seat for seat in acting if acts_again and (number is not None or seat == actor)]

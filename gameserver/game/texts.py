@@ -58,6 +58,17 @@ ENGLISH = {
     "not_pausable": "This match cannot be paused",
     "no_bots": "This room takes no bots",
     "no_spectators": "That room takes no spectators",
+    "not_watching": "You are not watching that room",
+    "no_teams": "This room has no teams",
+    "team_full": "That team is full",
+    "stakes_taken": "The options cannot change once another player has paid a stake",
+    "kicked": "The leader has removed you from that room",
+    "unknown_player": "Nobody called {name} has a seat in this room",
+    "match_not_over": "The match is not over",
+    "no_rematch": "This room has no rematches",
+    "stale_prompt": "That move was meant for another position",
+    "turns_only": "Only turn games can be played by HTTP",
+    "socket_full": "This connection is already in {limit} rooms. Leave one first",
     "no_audience": "Nobody can hear you now",
     "too_few_players": "The game needs at least {count} players",
     "already_started": "The match has already started",
@@ -99,3 +110,15 @@ class Texts:
         """The JSON of a refusal."""
         text = self.render(error.code, error.fields, error.text)
         return msgspec.json.encode({"error": text, "code": error.code, **more})
+
+    def refusal_with_fields(self, error: Rejected) -> bytes:
+        """The same, as protocol 2 has it."""
+        return self.refusal(error, {"fields": {name: _as_json(value) for name, value in error.fields.items()}})
+
+
+def _as_json(value: object) -> msgspec.Raw:
+    """A value that JSON cannot carry becomes its text."""
+    try:
+        return msgspec.Raw(msgspec.json.encode(value))
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return msgspec.Raw(msgspec.json.encode(str(value).encode(errors="replace").decode()))

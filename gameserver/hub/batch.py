@@ -1,6 +1,6 @@
 """What the hub wants stored, and what it gets back from storage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -50,7 +50,17 @@ class Sleep(msgspec.Struct):
     wake_in: float
     """Seconds until the room's next timer."""
     to_act: list[int]
-    """The accounts whose turn it is."""
+    """The accounts whose turn it is, unless the match is paused."""
+    phase: str
+
+
+class Farewell(msgspec.Struct):
+    """The last document of a room for a player who was not connected as it ended or put them out."""
+
+    account: int
+    at: float
+    render: Callable[[Mapping[int, float]], bytes]
+    """Gives its JSON, from the changes of rating that storing the room's result has brought, by account."""
 
 
 class RefusedWrite(msgspec.Struct):
@@ -80,6 +90,7 @@ class Batch(msgspec.Struct):
     """The game, and how to rate a match that somebody has quit, and that has then closed with no result."""
     stakes: dict[int, dict[int, StakeChange]] = {}
     """By the stake's id. A change may be one that is already stored."""
+    farewells: dict[int, list[Farewell]] = {}
     migrated: dict[int, int] = {}
     """The version of its game that the room has been carried over to."""
     seats: dict[int, dict[int, bool | None]] = {}
@@ -94,7 +105,8 @@ class Batch(msgspec.Struct):
 
     def __bool__(self) -> bool:
         changes_a_room = self.entries or self.opened or self.snapshots or self.closed
-        return bool(changes_a_room or self.seats or self.sleeping or self.aside or self.stakes or self.given)
+        beside_it = self.seats or self.sleeping or self.aside or self.stakes or self.given or self.farewells
+        return bool(changes_a_room or beside_it)
 
     @property
     def finishers(self) -> set[int]:
@@ -120,6 +132,6 @@ class Batch(msgspec.Struct):
         for name in ("entries", "openings", "results", "forfeits"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)
-        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated"):
+        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated", "farewells"):
             for room, value in getattr(self, name).items():
                 getattr(batch_for(room), name)[room] = value

@@ -142,7 +142,7 @@ def _validated(engine: TurnEngine, seat: int, action: bytes) -> bytes:
 def _bot_to_act(hosted: HostedRoom) -> int:
     """In a phase that ends by the clock a seat may stay in `to_act` after its move, so there the bots take turns."""
     room, match = hosted.room, hosted.room.match
-    bots = [number for number in match.engine.acting if room.seats[number].holder == "bot"]
+    bots = [number for number in match.engine.acting if match.is_played_by_bot(room.seats[number])]
     if match.turns.timetable is None:
         return bots[0]
     return min((number for number in bots if number > match.last_bot), default=min(bots))

@@ -110,6 +110,8 @@ class HostedRoom:
         try:
             seat_lost = room.tick(now, random, with_bots=with_bots)
             self.observers.notify(events.Ticked())
+            for observer in self.observers.all:
+                observer.prepare(None)
             if seat_lost or room.record.phase != "playing" or self._needs_checkpoint(now):
                 # A realtime match's stakes are valued with its checkpoints, since a crash takes it back to the last.
                 room.match.stakes.revalue()
@@ -142,6 +144,14 @@ class HostedRoom:
         batch.migrated[self.id] = self.plugin.game.version
         if record.phase == "playing" and not self.plugin.realtime:
             batch.openings.append((self.id, record.seq, self._snapshot))
+
+    def take_over_stakes(self, closed: "HostedRoom", batch: Batch) -> None:
+        """This room has opened with seats and stakes of one that has closed in the same batch."""
+        stakes = self.room.match.stakes
+        stakes.restate()
+        for stake in stakes.changes:
+            batch.stakes.get(closed.id, {}).pop(stake, None)
+        self._store_stakes(batch)
 
     def note_error(self, error: BaseException, step: str) -> None:
         """The game failed in a step that only reads its state. Nothing has changed, so it is no fault of the room."""
@@ -177,7 +187,7 @@ class HostedRoom:
         elif step == "Cancel":
             self.failure = f"it cannot be closed: {error!r}"
         else:
-            self.run(commands.Cancel(), now, batch)
+            self.run(commands.Cancel("game_error"), now, batch)
 
     def _carry_out(self, command: Command, now: float, batch: Batch) -> None:
         room = self.room
@@ -185,6 +195,8 @@ class HostedRoom:
         in_lobby = record.started_at is None
         room.handle(command, now)
         room.match.engine.check_limits()
+        for observer in self.observers.all:
+            observer.prepare(command)
         # The snapshot at the start spares recovery and replays from calling `setup`, which may read data files. The one
         # at the end makes it a stored fact that the match is over.
         starts = in_lobby and record.started_at is not None

@@ -10,7 +10,7 @@ from gameserver.engine.ticks import InputSource
 from gameserver.game.announcements import Audience, read_audience
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.hub.batch import Batch, RefusedWrite, StoredRoom
+from gameserver.hub.batch import Batch, Farewell, RefusedWrite, StoredRoom
 from gameserver.hub.bots import Bots, BotSearch
 from gameserver.hub.capacity import Capacity, Claimant
 from gameserver.hub.codes import read_code
@@ -23,13 +23,16 @@ from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Search
 from gameserver.hub.registry import Registry
+from gameserver.hub.rematches import Rematches
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
 from gameserver.hub.rests import Rests
 from gameserver.hub.standing import StandingRooms
 from gameserver.hub.table_directory import TableDirectory
+from gameserver.hub.timers import Timers
 from gameserver.rooms import commands
 from gameserver.rooms.commands import Command
 from gameserver.rooms.policy import RoomPolicy
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 
@@ -97,6 +100,8 @@ class Hub:
         )
         self._standing = StandingRooms(self._registry, placement, plugins, timing, random)
         self._bots = Bots(self._registry, random, self._bot_rests)
+        self._rematches = Rematches(self._registry)
+        self._calls: Timers[Callable[[float], None]] = Timers()
         self._ticks = self._late_ticks = 0
 
     # Finding rooms
@@ -126,6 +131,10 @@ class Hub:
         # A search was checked when it began, and a standing room is open whether or not this account sits in it.
         is_exempt = (record.phase == "lobby" and account in record.invited) or hosted.is_standing
         return not is_exempt and hosted.room.seats.held_by(account) is None
+
+    def rooms_of(self, account: int) -> list[HostedRoom]:
+        """Those that are awake, in which the account holds a seat."""
+        return self._registry.seats.rooms_of(account)
 
     def cut_off_from(self, account: int) -> list[str]:
         """The codes of the rooms that are awake, in which the account holds a seat and has lost its connection."""
@@ -157,9 +166,17 @@ class Hub:
         self._capacity.make_space(plugin, claimant, now)
         return self._registry.open(plugin, options, "private", policy, now, opened_from=claimant.address)
 
+    def private_policy(self, plugin: Plugin, options: bytes) -> RoomPolicy:
+        return self._registry.policy_for(plugin, options, "private")
+
+    def prepare_rematch(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
+        """Refuse a rematch for which there would be no room, or make sure that the account may have one more seat."""
+        self.private_policy(hosted.plugin, hosted.room.record.options)
+        self._capacity.make_space_to_sit(claimant, now)
+
     def prepare_join(self, hosted: HostedRoom, claimant: Claimant, now: float) -> None:
         """Refuse a join, or make sure that the account may have one more seat."""
-        self._catch_up(hosted, now)
+        self.catch_up(hosted, now)
         room, account = hosted.room, claimant.account
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
@@ -170,23 +187,26 @@ class Hub:
     def join(self, hosted: HostedRoom, join: commands.Join, now: float) -> None:
         """Call `prepare_join` first."""
         if (number := hosted.room.seat_to_free(join.account, now)) is not None:
-            self.run(hosted, commands.Leave(number), now)
+            self.run(hosted, commands.Remove(number, "away"), now)
         self.run(hosted, join, now)
 
     def run(self, hosted: HostedRoom, command: Command, now: float) -> None:
         if not self._registry.run(hosted, command, now):
             raise Rejected("game_error")
+        if self._rematches.due:
+            self._rematches.advance(now)
 
     def enforce(self, hosted: HostedRoom, command: Command, now: float) -> None:
         """Run a command that is never refused, such as a departure. If the game fails on it, the room ends."""
         if hosted.is_open:
             self._registry.run(hosted, command, now)
+            self._rematches.advance(now)
 
     def chat(self, hosted: HostedRoom, seat: int, typed: str, now: float) -> None:
         text = typed.strip()
         if not 1 <= len(text) <= MAX_CHAT:
             raise Rejected("bad_chat", limit=MAX_CHAT)
-        self._catch_up(hosted, now)
+        self.catch_up(hosted, now)
         if hosted.room.seats[seat].holder != "player":
             raise Rejected("seat_lost")
         audience = self.inspect(hosted, "chat_audience", lambda: _audience_of(hosted.room, seat), now)
@@ -220,15 +240,31 @@ class Hub:
         except BaseException as error:
             raise self._game_error(hosted, error, step, now) from None
 
+    def listen_to_seats(self, listener: Callable[[HostedRoom], None]) -> None:
+        """Have it told of each room whose seats may have changed, or that has been loaded, so that it can subscribe."""
+        self._registry.seat_listeners.append(listener)
+
+    def store_farewell(self, hosted: HostedRoom, farewell: Farewell) -> None:
+        self._registry.batch.farewells.setdefault(hosted.id, []).append(farewell)
+
+    def call_at(self, when: float | None, call: Callable[[float], None]) -> None:
+        """Call it with the time, once, at the earliest that has been asked for it. None takes that back."""
+        self._calls.set(call, when)
+
     def subscribe(self, hosted: HostedRoom, observer: Observer) -> None:
         hosted.observers.add(observer)
 
     def unsubscribe(self, hosted: HostedRoom, observer: Observer, now: float) -> None:
         hosted.observers.remove(observer)
-        if hosted.is_open:
+        self.note_departure(hosted, now)
+
+    def note_departure(self, hosted: HostedRoom, now: float) -> None:
+        """An observer may have ceased to keep the room awake."""
+        if self._registry.awake.get(hosted.code) is hosted:
             self._registry.postpone_sleep(hosted, now)
 
-    def _catch_up(self, hosted: HostedRoom, now: float) -> None:
+    def catch_up(self, hosted: HostedRoom, now: float) -> None:
+        """Run what is due in a game that keeps its own time. Raises `Rejected` if the room is not open afterwards."""
         self._registry.catch_up(hosted, now)
         if not hosted.is_open:
             raise Rejected("match_over")
@@ -288,13 +324,13 @@ class Hub:
         self.run(self.find(typed_code), commands.Cancel(), now)
         self._standing.advance(now)
 
-    def unseat(self, account: int, now: float) -> bool:
+    def unseat(self, account: int, now: float, reason: Reason = "removed") -> bool:
         """Take the account out of every room that is awake. False if it had no seat."""
         rooms = self._registry.seats.rooms_of(account)
         for hosted in rooms:
             number = hosted.room.seats.held_by(account)
             assert number is not None
-            self.enforce(hosted, commands.Remove(number), now)
+            self.enforce(hosted, commands.Remove(number, reason), now)
         return bool(rooms)
 
     def summaries(self, text: str, limit: int) -> list[RoomSummary]:
@@ -326,6 +362,7 @@ class Hub:
             *self._matchmaker.next_deadlines(),
             self._standing.next_deadline(),
             self._tables.next_deadline(),
+            self._calls.next(),
         )
         return min((when for when in deadlines if when is not None), default=None)
 
@@ -347,6 +384,9 @@ class Hub:
                 if hosted.hung:
                     self._report_hang(hosted)
         if not must_yield():
+            for call in self._calls.pop_all(now):
+                call(now)
+            self._rematches.advance(now)
             registry.advance(now)
             self._standing.advance(now)
         return self._ticks - ticks
@@ -404,6 +444,13 @@ class Hub:
     def take_batch(self) -> Batch:
         batch, self._registry.batch = self._registry.batch, Batch()
         return batch
+
+    def note_ratings(self, stored: Batch, now: float) -> None:
+        """After a batch is committed, and before its messages leave: tell its rooms how ratings have changed."""
+        for room, _, _, result in stored.results:
+            hosted = self._registry.awake.get(result.code)
+            if result.rated and hosted is not None and hosted.id == room:
+                self.enforce(hosted, commands.Rated(result.rating_changes), now)
 
     def withdraw(self, batch: Batch, refusals: Iterable[RefusedWrite], now: float) -> None:
         """Set aside the rooms whose part of a batch the database has refused."""

@@ -55,6 +55,8 @@ class Registry:
         self.quarantine = Quarantine()
         self.batch = Batch()
         self.moves = 0
+        self.seat_listeners: list[Callable[[HostedRoom], None]] = []
+        """Each is told of a room whenever its seats may have changed, also as it is loaded."""
         self._unwatched: Timers[HostedRoom] = Timers()  # When each room that has no observer may fall asleep.
         self._timing = timing
         self._random = random
@@ -96,6 +98,7 @@ class Registry:
         run: int | None = None,
         code: str | None = None,
         opened_from: str | None = None,
+        prepare: Callable[[RoomRecord], None] = lambda record: None,
     ) -> HostedRoom:
         # A seeded `Table` deals by the order of these three draws.
         room_id = self._random.getrandbits(63)
@@ -103,6 +106,7 @@ class Registry:
         seed = self._random.randbytes(32)
         self._placement.keep_code(code)
         record = RoomRecord(room_id, code, seed, options, kind, policy, now, invited=list(invited), run=run)
+        prepare(record)
         keep_open(record, self._timing)
         if policy.reserves_seats:
             record.timers["join"] = now + self._timing.join
@@ -217,6 +221,8 @@ class Registry:
         """After anything that may have changed who sits in a room, or who is connected to it."""
         self.seats.update(hosted, self.batch)
         self._tables.update(hosted, now)
+        for listener in self.seat_listeners:
+            listener(hosted)
 
     def review(self, hosted: HostedRoom, now: float) -> None:
         """After anything has happened to a room: schedule it, or let it go."""
@@ -227,7 +233,7 @@ class Registry:
         if record.phase == "finished":
             self._tables.forget(hosted)
         self.timers.set(hosted, min(record.timers.values(), default=None))
-        if not hosted.observers.all:
+        if not hosted.observers.keep_awake:
             self.postpone_sleep(hosted, now)
 
     def _note_turnout(self, hosted: HostedRoom, now: float) -> None:
@@ -313,15 +319,15 @@ class Registry:
     def _try_to_sleep(self, hosted: HostedRoom, now: float) -> None:
         room = hosted.room
         wake_in = min(room.record.timers.values(), default=math.inf) - now
-        if hosted.observers.all or wake_in <= SOON_SECONDS or self._tables.must_stay_awake(hosted):
+        if hosted.observers.keep_awake or wake_in <= SOON_SECONDS or self._tables.must_stay_awake(hosted):
             return
         hosted.save(self.batch)
         if hosted.failure is not None:
             self._retire(hosted, now)
             return
         acting = [room.seats[number].account for number in room.match.engine.acting]
-        to_act = [account for account in acting if account is not None]
-        self.batch.sleeping[hosted.id] = Sleep(hosted.plugin.name, now, wake_in, to_act)
+        to_act = [account for account in acting if account is not None and room.record.paused_by is None]
+        self.batch.sleeping[hosted.id] = Sleep(hosted.plugin.name, now, wake_in, to_act, room.record.phase)
         self.sleeping[hosted.plugin.name] += 1
         self._remove(hosted)
 

@@ -39,11 +39,11 @@ class Absences:
         return min(endings)[1]
 
     def forfeits(self, seat: Seat) -> bool:
-        """Whether a player who has no excuse has now been away from the match for too long."""
-        record, seconds = self._record, self._record.policy.return_seconds
+        """Whether a player who has no excuse has now been away from the lobby or the match for too long."""
+        seconds = self._seconds_to_return(seat)
         if seconds is None:
             return False
-        return seconds == 0 or (seat.absence is not None and seat.absence.since + seconds <= record.now)
+        return seconds == 0 or (seat.absence is not None and seat.absence.since + seconds <= self._record.now)
 
     def hold(self, seat: Seat) -> None:
         record = self._record
@@ -81,8 +81,8 @@ class Absences:
     def recover(self, seconds: float, lost: list[Seat]) -> None:
         """After an outage of that length, in which these seats have lost their connections."""
         record, seats, now = self._record, self._seats, self._record.now
-        for seat in seats if record.policy.return_seconds else ():
-            if seat.absence is not None and seat.is_cut_off:
+        for seat in seats:
+            if seat.absence is not None and seat.is_cut_off and (record.policy.return_seconds or seat.lasting):
                 seat.absence = Absence(seat.absence.since + seconds, seat.absence.excuse, seat.absence.excused_until)
         for seat in lost:
             self._lose_connection(seat)
@@ -100,9 +100,18 @@ class Absences:
         else:
             disconnect(self._record, seat, self._emit)
 
+    def _seconds_to_return(self, seat: Seat) -> float | None:
+        record, policy = self._record, self._record.policy
+        if record.phase == "lobby":
+            return self._timing.lobby if seat.lasting else 0
+        if record.phase != "playing" or policy.return_seconds is None:
+            return None
+        if not (seat.lasting and policy.bot_covers):
+            return policy.return_seconds
+        # An open table need never end, so it cannot keep a covered seat until then.
+        return max(policy.return_seconds, self._timing.grace) if policy.open_table else None
+
     def _returns_due(self) -> list[tuple[float, int]]:
         """When the seat is lost and its number, for each player who is away with no excuse."""
-        seconds = self._record.policy.return_seconds
-        if seconds is None or self._record.phase != "playing":
-            return []
-        return [(since + seconds, number) for since, number in self._seats.unexcused()]
+        waits = ((since, self._seconds_to_return(self._seats[n]), n) for since, n in self._seats.unexcused())
+        return [(since + seconds, number) for since, seconds, number in waits if seconds is not None]

@@ -29,6 +29,8 @@ class StoredLine(msgspec.Struct, array_like=True, gc=False):
     to: Audience
     missed_by: tuple[int, ...] = ()
     """Those of `to` who were away, and have not been back since."""
+    account: int | None = None
+    """The speaker's."""
 
 
 class ChatLog:
@@ -40,11 +42,15 @@ class ChatLog:
         self._trim_at = LINES_PER_VIEWER + TRIM_EVERY
 
     def add_players_line(self, seat: int, text: str, to: Audience) -> None:
-        self._add(StoredLine(self._seats[seat].name, text, {}, to))
+        self._add(StoredLine(self._seats[seat].name, text, {}, to, account=self._seats[seat].account))
 
     def add_games_line(self, line: Line) -> None:
         fields = {key: str(value)[:MAX_STORED_CHARACTERS] for key, value in line.fields.items()}
         self._add(StoredLine(None, str(line.code)[:MAX_STORED_CHARACTERS], fields, line.to))
+
+    def last_lines(self, viewer: int | None) -> list[StoredLine]:
+        """Oldest first. The viewer None is a spectator."""
+        return [line for line in self._lines if is_for(line.to, viewer)][-LINES_PER_VIEWER:]
 
     def take_missed(self, seat: int) -> list[StoredLine]:
         """The lines for some seats only that this one has missed, oldest first."""

@@ -8,11 +8,14 @@ from typing import Literal
 
 import msgspec
 
-Timer = Literal["join", "turn", "bot", "pause", "grace", "idle", "tick"]
+from gameserver.rooms.policy import RoomPolicy
+from gameserver.rooms.reasons import Reason
+
+Timer = Literal["join", "turn", "bot", "pause", "grace", "idle", "tick", "lead"]
 """`grace` is the time at which an absent player's excuse, or their time to return, runs out."""
 
 
-class _Command(msgspec.Struct, array_like=True):
+class _Command(msgspec.Struct, array_like=True, omit_defaults=True):
     pass
 
 
@@ -32,6 +35,8 @@ class Join(_Command, tag="join"):
     by_http: bool = False
     loadout: bytes | None = None
     stake: Stake | None = None
+    lasting: bool = False
+    """See `Seat.lasting`."""
 
 
 class Leave(_Command, tag="leave"):
@@ -41,9 +46,17 @@ class Leave(_Command, tag="leave"):
 
 
 class Remove(_Command, tag="remove"):
-    """The operator makes a player leave."""
+    """A player is out of the room, and every connection of theirs is told so."""
 
     seat: int
+    reason: Reason = "removed"
+
+
+class Kick(_Command, tag="kick"):
+    """The leader removes a bot, or a player who cannot come back."""
+
+    seat: int
+    target: int
 
 
 class Drop(_Command, tag="drop"):
@@ -84,6 +97,53 @@ class Act(_Command, tag="act"):
 
     seat: int
     action: bytes
+    prompt: int | None = None
+    """The seat's prompt that it answers, if its sender named one."""
+    id: str | None = None
+    """What the sender calls it, for an action that needs no turn."""
+
+
+class Ready(_Command, tag="ready"):
+    seat: int
+    ready: bool
+
+
+class SetTeam(_Command, tag="set_team"):
+    seat: int
+    team: int | None
+
+
+class Restake(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A stake that takes the place of the seat's own, and the profile after it. Either is None in a game with none."""
+
+    stake: Stake | None
+    profile: bytes | None
+
+
+class SetOptions(_Command, tag="set_options"):
+    seat: int
+    options: bytes
+    policy: RoomPolicy
+    restake: Restake
+
+
+class SetLoadout(_Command, tag="set_loadout"):
+    seat: int
+    loadout: bytes | None
+    restake: Restake
+
+
+class AskRematch(_Command, tag="ask_rematch"):
+    seat: int
+    restake: Restake
+    at_once: bool = False
+    """The leader starts it with those who have asked so far."""
+
+
+class Rated(_Command, tag="rated"):
+    """The result has been stored, and has changed these accounts' ratings by so much."""
+
+    changes: dict[int, float]
 
 
 class Chat(_Command, tag="chat"):
@@ -117,7 +177,8 @@ class Resume(_Command, tag="resume"):
 
 
 class Cancel(_Command, tag="cancel"):
-    pass
+    reason: Reason = "closed"
+    for_rematch: bool = False
 
 
 Command = (
@@ -136,4 +197,11 @@ Command = (
     | Recover
     | Resume
     | Cancel
+    | Kick
+    | Ready
+    | SetTeam
+    | SetOptions
+    | SetLoadout
+    | AskRematch
+    | Rated
 )

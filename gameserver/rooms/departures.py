@@ -42,7 +42,7 @@ def final_places(record: RoomRecord, places: Sequence[int]) -> list[int]:
 
 def forfeit(record: RoomRecord) -> Result | None:
     """How to rate a match that has closed with no result. Those who quit it are last, and the first to go is lowest."""
-    if not record.policy.rated or record.aborted or not any(seat.quit for seat in record.seats):
+    if not record.policy.rated or record.closed_because == "aborted" or not any(seat.quit for seat in record.seats):
         return None
     last_to_go_first = sorted({seat.left_at for seat in record.seats if seat.quit}, reverse=True)
     standings = [

@@ -8,8 +8,9 @@ from collections.abc import Callable
 import msgspec
 
 from gameserver.engine.base import Change
-from gameserver.game.announcements import Announcement, Audience
+from gameserver.game.announcements import Announcement, Audience, Line
 from gameserver.rooms.chat import StoredLine
+from gameserver.rooms.reasons import Reason
 
 
 class _Event(msgspec.Struct, gc=False):
@@ -27,8 +28,14 @@ class SeatFreed(_Event):
     """A player has gone, and the room stays open."""
 
 
+class Noted(_Event):
+    """The core has a line for the chat, on something that the seats show too."""
+
+    line: Line
+
+
 class Announced(_Event):
-    """What the core or the rules have to say, apart from any change to the match."""
+    """What the rules have to say, apart from any change to the match."""
 
     announcements: list[Announcement]
 
@@ -111,6 +118,13 @@ class PlayerExpelled(_Event):
     account: int
 
 
+class PlayerGone(_Event):
+    """The account has lost its seat."""
+
+    account: int
+    reason: Reason
+
+
 class PlayerDisconnected(_Event):
     """The account's connection is no longer in the room. The account may still hold its seat."""
 
@@ -120,6 +134,7 @@ class PlayerDisconnected(_Event):
 Event = (
     SeatTaken
     | SeatFreed
+    | Noted
     | Announced
     | Chatted
     | MatchStarting
@@ -134,6 +149,7 @@ Event = (
     | PlayerReturned
     | LeadPassed
     | PlayerExpelled
+    | PlayerGone
     | PlayerDisconnected
 )
 

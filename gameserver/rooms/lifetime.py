@@ -5,6 +5,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.policy import Policy
 from gameserver.game.turns import TurnGame
 from gameserver.rooms.events import Emit, PlayerDisconnected, RoomClosed
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.seats import Seat, mark_away
 from gameserver.rooms.timing import Timing
@@ -49,7 +50,8 @@ def disconnect(record: RoomRecord, seat: Seat, emit: Emit) -> None:
         emit(PlayerDisconnected(seat.account))
 
 
-def close(record: RoomRecord, emit: Emit) -> None:
+def close(record: RoomRecord, reason: Reason, emit: Emit) -> None:
+    record.closed_because = reason
     emit(RoomClosed(cancelled=record.phase != "finished"))
     for seat in record.seats:
         mark_away(seat, record.now)

@@ -16,11 +16,16 @@ from gameserver.rooms.chat import ChatLog
 from gameserver.rooms.commands import Act, Pause
 from gameserver.rooms.contexts import Contexts
 from gameserver.rooms.lifetime import close, disconnect, keep_open, keep_open_for_turn, stays_open_for_turns
+from gameserver.rooms.lobby import assign_teams
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.results import Result, places_without
 from gameserver.rooms.seats import Seat, Seats
 from gameserver.rooms.stakes import Stakes
 from gameserver.rooms.timing import Timing
+
+# A seat remembers the ids of so many actions, to tell a repeat from a new one.
+MAX_ACTION_IDS = 64
 
 
 class Match:
@@ -63,7 +68,11 @@ class Match:
             for number, seat in enumerate(record.seats)
         ]
         seconds, rated = record.seconds_played, record.policy.rated
-        return Result(standings, seconds, record.options, record.public, record.run, rated, record.teams)
+        return Result(standings, seconds, record.options, record.public, record.run, rated, record.teams, record.code)
+
+    def is_played_by_bot(self, seat: Seat) -> bool:
+        record = self._record
+        return seat.holder == "bot" or (record.policy.bot_covers and seat.is_coverable(record.now))
 
     def unplaced_players(self) -> list[Seat]:
         return departures.unplaced_players(self._record.seats, self.engine.places)
@@ -106,8 +115,7 @@ class Match:
         record.timers.pop("join", None)
         keep_open(record, self._timing)
         if record.policy.teams is not None:
-            for number, seat in enumerate(record.seats):
-                seat.team = number % record.policy.teams
+            assign_teams(record.seats, record.policy.teams)
         self._emit(events.MatchStarting())
         self.engine.start(len(record.seats), record.now)
         self.engine.changes.add("seats")
@@ -125,12 +133,16 @@ class Match:
         record = self._record
         action, self._checked_action = self._checked_action, None
         seat = record.seats[move.seat]
-        if seat.holder == "player":
+        if seat.holder == "player" and (seat.absence is None or not self.is_played_by_bot(seat)):
             seat.timeouts = 0
             keep_open(record, self._timing)
         else:
             record.timers.pop("bot", None)
             self.last_bot = move.seat
+        if move.prompt is not None:
+            seat.answered = move.prompt, move.action
+        elif move.id is not None:
+            seat.action_ids = (*seat.action_ids[1 - MAX_ACTION_IDS :], move.id)
         self.turns.play(move.seat, action, record.now)
         self._publish()
 
@@ -185,7 +197,7 @@ class Match:
         seat = record.seats[number]
         if record.policy.teams is not None and seat.team is None:
             seat.team = self._seats.smallest_team(record.policy.teams)
-        seat.holder, seat.quit, seat.timeouts = "player", False, 0
+        seat.holder, seat.quit, seat.timeouts, seat.gone = "player", False, 0, None
         self.engine.add_seat(number)
         self.engine.changes.add("seats")
         self.engine.review(record.now)
@@ -211,13 +223,13 @@ class Match:
                 engine.changes.add("places")
             self._publish()
 
-    def vacate(self, number: int) -> None:
+    def vacate(self, number: int, reason: Reason) -> None:
         """A player has left the running match. Only an open table takes them back."""
         record, engine, policy = self._record, self.engine, self._record.policy
         seat = record.seats[number]
         seat.quit, seat.left_at = policy.leaving_is_quitting and engine.places[number] is None, record.seq
         seat.holder = "bot" if policy.bot_replaces_leaver else "nobody"
-        self._bots = None
+        seat.gone, self._bots = reason, None
         engine.changes.add("seats")
         if record.paused_by == number:
             self.unpause()
@@ -234,7 +246,7 @@ class Match:
         has_ended = engine.is_over or engine.asked_to_cancel() or engine.is_decided()
         if not has_ended and departures.too_few_remain(record, engine.places, self._plugin.game.min_players):
             self._emit(events.TooFewRemain(*self._take_news()))
-            close(record, self._emit)
+            close(record, "too_few", self._emit)
             return
         if takes_seat_out:
             engine.review(record.now)
@@ -255,9 +267,11 @@ class Match:
         """The player stays connected until the end of this, and so sees the seat go."""
         record = self._record
         seat, to_a_bot = record.seats[number], record.policy.bot_replaces_leaver
-        self._emit(events.Announced([Line("player_idle" if to_a_bot else "player_idle_out", {"player": seat.name})]))
-        self.vacate(number)
-        if not to_a_bot and record.phase == "playing" and seat.account is not None:
+        self._emit(events.Noted(Line("player_idle" if to_a_bot else "player_idle_out", {"player": seat.name})))
+        assert seat.account is not None
+        self._emit(events.PlayerGone(seat.account, "idle"))
+        self.vacate(number, "idle")
+        if not to_a_bot and record.phase == "playing":
             self._emit(events.PlayerExpelled(seat.account))
         disconnect(record, seat, self._emit)
 
@@ -317,7 +331,8 @@ class Match:
         if self._stays_open_for_turns:
             keep_open_for_turn(record, self.turns)
         for number in engine.acting if in_play else ():
-            if record.seats[number].holder == "bot":
+            seat = record.seats[number]
+            if seat.holder == "bot" or (seat.absence is not None and self.is_played_by_bot(seat)):
                 timers.setdefault("bot", now + self._timing.bot)
                 return
         timers.pop("bot", None)
@@ -330,10 +345,12 @@ class Match:
         if self._plugin.takes_stakes:
             self.stakes.revalue()
         if engine.cancelled:
-            self._record.aborted = True
             self._emit(events.MatchAborted(*self._take_news()))
-            close(self._record, self._emit)
+            close(self._record, "aborted", self._emit)
         elif engine.result is None:
+            if "places" in engine.changes:
+                for seat, place in zip(self._record.seats, engine.places, strict=False):
+                    seat.earned_place |= place is not None and not self.is_played_by_bot(seat)
             self._emit(events.MatchChanged(*self._take_news()))
         else:
             self._end(engine.result)
@@ -359,7 +376,7 @@ class Match:
         assert record.started_at is not None
         for seat in record.seats:
             self.stakes.release(seat)
-            seat.quit |= record.policy.bot_covers and seat.is_coverable(record.now)
+            seat.quit |= seat.holder == "player" and self.is_played_by_bot(seat) and not seat.earned_place
         self.engine.finish(departures.final_places(record, places))
         record.phase = "finished"
         record.paused_by = None

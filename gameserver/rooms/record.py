@@ -9,6 +9,7 @@ from gameserver.game.announcements import GameEvent
 from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.commands import Timer
 from gameserver.rooms.policy import RoomKind, RoomPolicy
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.seats import Seat
 
 Phase = Literal["lobby", "playing", "finished", "closed"]
@@ -52,8 +53,13 @@ class RoomRecord(msgspec.Struct):
     """The match time at which the turn that then began ends. Until then the room is not abandoned."""
     opening_events: list[GameEvent] = []
     """What the rules emitted as the match was set up, until its next command. A replay begins after that."""
-    aborted: bool = False
-    """The game has called `ctx.cancel`."""
+    leader: int | None = None
+    """The account that the lead has passed to. Otherwise the longest-standing player has it."""
+    kicked: list[int] = []
+    """The accounts that may not come back."""
+    rematch_at_once: bool = False
+    closed_because: Reason | None = None
+    closed_for_rematch: bool = False
 
     @property
     def steps(self) -> int:

@@ -18,6 +18,9 @@ class Result(msgspec.Struct):
     rated: bool = False
     teams: list[int] | None = None
     """Each seat's, if the policy has teams."""
+    code: str = ""
+    rating_changes: dict[int, float] = {}
+    """By account. Storing a rated result fills it in."""
 
 
 def rank_last(places: Sequence[int], quitters: Collection[int]) -> list[int]:

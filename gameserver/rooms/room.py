@@ -5,11 +5,12 @@ from random import Random
 from gameserver.game.announcements import Line
 from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms import commands, events
+from gameserver.rooms import commands, events, lobby, rematch
 from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
 from gameserver.rooms.lifetime import close, disconnect, keep_open
 from gameserver.rooms.match import Match
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.seats import Absence, Seat, Seats, mark_away
 from gameserver.rooms.timing import Timing
@@ -35,10 +36,7 @@ class Room:
 
     @property
     def leader(self) -> Seat | None:
-        """A player who comes by HTTP has no way to start a match, and so never leads."""
-        if not self.record.policy.has_leader:
-            return None
-        return next((seat for seat in self.seats.players if seat.excuse != "http"), None)
+        return lobby.leader_of(self.record, self.seats)
 
     def is_deserted(self, now: float) -> bool:
         """Whether nobody has been here for as long as players get to return after a restart."""
@@ -83,25 +81,41 @@ class Room:
             case commands.Join(account):
                 self._check_join(account)
             case commands.Start(number):
-                self._check_leader(number)
+                self.check_leader(number)
                 if self.seats.headcount < game.min_players:
                     raise Rejected("too_few_players", count=game.min_players)
             case commands.AddBot(number):
                 if self.record.policy.has_leader and not self.record.policy.bots:
                     raise Rejected("no_bots")
-                self._check_leader(number)
+                self.check_leader(number)
                 if self._is_full() or sum(seat.account is None for seat in self.seats) >= MAX_BOTS:
                     raise Rejected("room_full")
             case commands.Pause():
                 self.match.check_pause(command)
+            case commands.Kick():
+                self._check_kick(command)
+            case commands.Ready() | commands.SetLoadout():
+                self._check_lobby()
+            case commands.SetTeam():
+                self._check_lobby()
+                lobby.check_team(self.plugin, self.record, command)
+            case commands.SetOptions(number):
+                self.check_leader(number)
+                lobby.check_options(self.record, command)
+            case commands.AskRematch(number):
+                if command.at_once:
+                    self.check_leader(number, in_lobby=False)
+                rematch.check_asking(self.record, command, game.min_players)
 
     def _check_join(self, account: int) -> None:
         record, policy = self.record, self.record.policy
         if self.seats.held_by(account) is not None:
             return
+        if account in record.kicked:
+            raise Rejected("kicked")
         if not (policy.open_table and record.phase == "playing"):
-            if self.seats.number_of(account) is not None:
-                raise Rejected("seat_lost")
+            if (number := self.seats.number_of(account)) is not None:
+                raise Rejected("seat_lost", gone=self.seats[number].gone or "left")
             if policy.reserves_seats and not policy.open_table and account not in record.invited:
                 raise Rejected("not_matched")
             if record.phase != "lobby":
@@ -109,11 +123,21 @@ class Room:
         if self._is_full() or not self._has_number_for(account):
             raise Rejected("room_full")
 
-    def _check_leader(self, number: int) -> None:
-        if not self.record.policy.has_leader:
-            raise Rejected("private_only")
+    def _check_kick(self, kick: commands.Kick) -> None:
+        record = self.record
+        self.check_leader(kick.seat, in_lobby=not (record.policy.open_table and record.phase == "playing"))
+        if kick.target == kick.seat:
+            raise Rejected("bad_argument", event="kick", cause="`name` is your own. Leave instead")
+
+    def _check_lobby(self) -> None:
         if self.record.phase != "lobby":
             raise Rejected("already_started")
+
+    def check_leader(self, number: int, *, in_lobby: bool = True) -> None:
+        if not self.record.policy.has_leader:
+            raise Rejected("private_only")
+        if in_lobby:
+            self._check_lobby()
         if self.seats[number] is not self.leader:
             raise Rejected("not_leader")
 
@@ -179,9 +203,11 @@ class Room:
             case commands.Join():
                 self._join(command)
             case commands.Leave(number):
-                self._leave(self.seats[number])
-            case commands.Remove(number):
-                self._remove(self.seats[number])
+                self._leave(self.seats[number], "left")
+            case commands.Remove(number, reason):
+                self._remove(self.seats[number], reason)
+            case commands.Kick(_, target):
+                self._kick(self.seats[target])
             case commands.Drop(number):
                 self._drop(self.seats[number])
             case commands.Hold(number):
@@ -207,8 +233,43 @@ class Room:
             case commands.Resume(restarted, cut_off):
                 self._recover(since_last_command, restarted, cut_off)
                 keep_open(record, self._timing)
-            case commands.Cancel():
-                close(record, self._emit)
+            case commands.Cancel(reason, for_rematch):
+                record.closed_for_rematch = for_rematch
+                close(record, reason, self._emit)
+            case commands.Rated(changes):
+                for seat in self.seats:
+                    seat.rating_change = None if seat.account is None else changes.get(seat.account)
+            case _:
+                self._choose(command)
+
+    def _choose(self, command: Command) -> None:
+        """What players choose before a match or a rematch."""
+        record, seats = self.record, self.seats
+        match command:
+            case commands.Ready(number, ready):
+                seats[number].ready = ready
+            case commands.SetTeam(number, team):
+                seats[number].team = team
+            case commands.SetLoadout(number, loadout, restake):
+                seats[number].loadout = loadout
+                self.match.stakes.exchange(seats[number], restake)
+            case commands.SetOptions(number, options, policy, restake):
+                for seat in seats if policy.teams != record.policy.teams else ():
+                    seat.team = None
+                record.options, record.policy = options, policy
+                self._fit_parts_to_policy()
+                self.match.stakes.exchange(seats[number], restake)
+            case commands.AskRematch(number, restake, at_once):
+                seats[number].wants_rematch = True
+                record.rematch_at_once |= at_once
+                self.match.stakes.exchange(seats[number], restake)
+        keep_open(record, self._timing)
+
+    def _fit_parts_to_policy(self) -> None:
+        plugin, record, unstored_stakes = self.plugin, self.record, self.match.stakes.changes
+        self.match = Match(plugin, record, self.seats, self._timing, self._emit)
+        self.match.stakes.changes = unstored_stakes
+        self.absences = Absences(record, self.seats, self._timing, self._emit, own_clock=plugin.has_own_clock)
 
     # Coming
 
@@ -217,13 +278,15 @@ class Room:
         number = self.seats.number_of(join.account)
         if number is not None and self.seats[number].holder == "player":
             match.stakes.decline(join.stake)
+            seat = self.seats[number]
+            seat.lasting = join.lasting or (seat.lasting and seat.absence is None)
             self._return_to(number, join)
             return
         if number is None:
             seat = Seat(self.seats.free_name(join.name), join.account, absence=Absence(record.now))
         else:
             seat = self.seats[number]
-        seat.profile, seat.loadout = join.profile, join.loadout or seat.loadout
+        seat.profile, seat.loadout, seat.lasting = join.profile, join.loadout or seat.loadout, join.lasting
         match.stakes.claim(seat, join.stake)
         if record.phase == "lobby":
             self.absences.attend(seat, by_http=join.by_http)
@@ -264,42 +327,51 @@ class Room:
 
     # Going
 
-    def _leave(self, seat: Seat) -> None:
+    def _leave(self, seat: Seat, reason: Reason) -> None:
         record = self.record
         if record.phase == "lobby" and seat.account in record.invited:
             record.invited.remove(seat.account)
             record.declined.append(seat.account)
-        self._depart(seat)
+        self._depart(seat, reason)
 
-    def _remove(self, seat: Seat) -> None:
-        assert seat.account is not None
-        self._emit(events.PlayerExpelled(seat.account))
-        self._leave(seat)
+    def _remove(self, seat: Seat, reason: Reason) -> None:
+        if seat.account is not None:
+            self._emit(events.PlayerExpelled(seat.account))
+        self._leave(seat, reason)
+
+    def _kick(self, seat: Seat) -> None:
+        if seat.account is not None:
+            self.record.kicked = [*self.record.kicked[1 - MAX_SEATS :], seat.account]
+        self._remove(seat, "kicked")
 
     def _drop(self, seat: Seat) -> None:
         record = self.record
-        if record.phase != "playing" or self.absences.forfeits(seat):
-            self._depart(seat)
+        if (record.phase == "finished" and not seat.lasting) or self.absences.forfeits(seat):
+            self._depart(seat, "away")
             return
         self.absences.drop(seat)
-        keep_open(record, self._timing)
+        if record.phase == "playing" and not seat.lasting:
+            keep_open(record, self._timing)
 
-    def _depart(self, seat: Seat) -> None:
+    def _depart(self, seat: Seat, reason: Reason) -> None:
         record, leader = self.record, self.leader
         disconnect(record, seat, self._emit)
-        self._emit(events.Announced([Line("player_left", {"player": seat.name})]))
+        self._emit(events.Noted(Line("player_left", {"player": seat.name})))
+        if seat.account is not None:
+            self._emit(events.PlayerGone(seat.account, reason))
         if record.phase == "lobby":
             self.match.stakes.release(seat)
             self.seats.remove(seat)
             self._start_if_all_came()
         elif record.phase == "playing":
-            self.match.vacate(record.seats.index(seat))
+            self.match.vacate(record.seats.index(seat), reason)
         else:
-            seat.holder = "nobody"
+            seat.holder, seat.gone = "nobody", reason
+            self.match.stakes.release(seat)
         if record.phase == "closed" or (record.phase == "lobby" and record.policy.reserves_seats):
             return
         if record.phase != "playing" and not self.seats.players:
-            close(record, self._emit)
+            close(record, "closed", self._emit)
             return
         self._emit(events.SeatFreed())
         heir = self.leader
@@ -319,8 +391,10 @@ class Room:
             self.match.start()
         elif timer == "idle" and self._owes_a_prize():
             self._expel_unplaced()
-        else:
-            close(self.record, self._emit)
+        elif timer == "join":
+            close(self.record, "too_few", self._emit)
+        elif timer != "lead":
+            close(self.record, "closed" if self.record.phase == "finished" else "expired", self._emit)
 
     def _owes_a_prize(self) -> bool:
         match = self.match
@@ -331,22 +405,24 @@ class Room:
         keep_open(self.record, self._timing)
         for seat in self.match.unplaced_players():
             if self.record.phase == "playing":
-                self._remove(seat)
+                self._remove(seat, "idle")
 
     def _stop_awaiting(self) -> None:
         record = self.record
         for seat in [self.seats[number] for _, number in self.seats.excused("awaited")]:
-            if record.phase == "lobby" or (record.phase == "playing" and self.absences.forfeits(seat)):
-                self._depart(seat)
+            if self.absences.forfeits(seat):
+                self._depart(seat, "away")
             else:
                 mark_away(seat, record.now)
 
     def _review_absences(self) -> None:
-        """Go on with the match if it waits for nobody any more."""
+        """Go on with the match if it waits for nobody any more, and pass on the lead of somebody who stays away."""
         held_clock = self.absences.holds_clock
         self.absences.review()
         if held_clock and not self.absences.holds_clock and self.record.phase == "playing":
             self.match.show_turn()
+        if (heir := lobby.pass_lead(self.record, self.seats, self._timing)) is not None:
+            self._emit(events.LeadPassed(self.record.seats.index(heir)))
 
     def _recover(self, seconds: float, restarted: bool, cut_off: list[int]) -> None:
         """Short waits start again. The time until the room is abandoned gets back only what the outage took."""

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from gameserver.rooms.commands import Stake
+from gameserver.rooms.reasons import Reason
 
 Excuse = Literal["reconnecting", "awaited", "http"]
 """Why an absence does not count yet.
@@ -44,13 +45,26 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
     level: str | None = None
     """For a bot that is not the game's own."""
     team: int | None = None
-    """From the start of the match, if the policy has teams."""
+    """If the policy has teams. In the lobby, the one that the player has chosen, if any."""
     stake: Stake | None = None
     """Until it goes back."""
     stake_value: int = 0
     """As it was last stored."""
     left_at: int = 0
     """The number of the command at which the player left the match."""
+    gone: Reason | None = None
+    """Why the player has lost the seat."""
+    lasting: bool = False
+    """The player's client knows that a seat outlasts a connection. So it waits in a lobby, and a bot may cover it."""
+    earned_place: bool = False
+    """The seat got its place before the end, with no bot covering it."""
+    ready: bool = False
+    wants_rematch: bool = False
+    answered: tuple[int, bytes] | None = None
+    """The last prompt that the player has answered, and the action."""
+    action_ids: tuple[str, ...] = ()
+    """Of the player's last actions that needed no turn."""
+    rating_change: float | None = None
 
     @property
     def excuse(self) -> Excuse | None:
@@ -62,8 +76,10 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
         return self.holder == "player" and self.absence is not None and self.absence.excuse != "http"
 
     def is_coverable(self, now: float) -> bool:
-        """Whether the player holds the seat by HTTP, and has stopped coming."""
-        return self.holder == "player" and self.excuse == "http" and not self.attends(now)
+        """Whether the player is away with no excuse, and would keep the seat while a bot moves for them."""
+        if self.holder != "player" or self.absence is None:
+            return False
+        return not self.attends(now) if self.excuse == "http" else self.lasting and self.excuse is None
 
     def attends(self, now: float) -> bool:
         absence = self.absence

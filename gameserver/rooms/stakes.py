@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gameserver.engine.base import Engine
 from gameserver.game.faults import PluginError
-from gameserver.rooms.commands import Stake
+from gameserver.rooms.commands import Restake, Stake
 from gameserver.rooms.seats import Seat
 
 MAX_STAKE = 2**63 - 1
@@ -38,6 +38,14 @@ class Stakes:
         if stake is not None:
             seat.stake, seat.stake_value = stake, stake.amount
             self.changes[stake.id] = StakeChange(stake.amount)
+
+    def exchange(self, seat: Seat, restake: Restake) -> None:
+        """For a player whose choice may change what they pay."""
+        if restake.stake is not None:
+            self.release(seat)
+            self.claim(seat, restake.stake)
+        if restake.profile is not None:
+            seat.profile = restake.profile
 
     def decline(self, stake: Stake | None) -> None:
         """For a player who brings a stake to a seat that they hold already."""

@@ -16,6 +16,10 @@ class Timing(msgspec.Struct, frozen=True):
     """For the next request of a player who comes by HTTP."""
     grace: float = 60
     """For players to come back after a restart."""
+    lobby: float = 600
+    """For a player with a lasting seat to come back to a lobby."""
+    lead: float = 60
+    """For such a leader to come back, before somebody who is present leads."""
     pause: float = 300
     bot: float = 0.6
     """Before each move of a bot."""

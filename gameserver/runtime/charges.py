@@ -1,23 +1,26 @@
 """What each event costs its sender."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
 
 from gameserver.adapters.outbox import Outbox
-from gameserver.adapters.protocol1 import requests
+from gameserver.adapters.placing import code_in, pauses
 from gameserver.adapters.session import Session
-from gameserver.hub.codes import read_code
 from gameserver.hub.hub import Hub
 from gameserver.runtime.limits import Limits
 
 # The events that write to the journal and are no moves, with their cost in `room_changes`. Leaving and ending a pause
 # are free, so that nobody is ever kept from them: what they undo has paid for both.
 _ROOM_CHANGES = {"join": 1, "add_bot": 1, "start_game": 1, "pause_game": 5}
+# In protocol 1 these may be the names of a game's moves.
+_CHOICES = "ready", "kick", "set_options", "set_loadout", "set_team", "rematch"
 _OPEN_ROOMS = frozenset(["create_game", "search_game"])
 # These may be answered with a whole view, a whole snapshot or a long list.
 _LARGE_ANSWERS = frozenset(["join", "watch", "get_room", "get_actions"])
 
-CHARGED_EVENTS = frozenset(["chat", *_ROOM_CHANGES, *_OPEN_ROOMS, *_LARGE_ANSWERS])
+_IN_BOTH_PROTOCOLS = frozenset(["chat", *_ROOM_CHANGES, *_OPEN_ROOMS, *_LARGE_ANSWERS])
+
+CHARGED_EVENTS = {1: _IN_BOTH_PROTOCOLS, 2: _IN_BOTH_PROTOCOLS.union(_CHOICES)}
+"""By protocol."""
 
 
 class Charges:
@@ -36,7 +39,7 @@ class Charges:
         self.check(session, event, arguments)
         queued = self._outbox.queued_for(session)
         answer = carry_out()
-        if changes := _room_changes(event, arguments):
+        if changes := _room_changes(session, event, arguments):
             limits.room_changes.charge(*payer, changes)
         if event in _LARGE_ANSWERS:
             limits.answer_bytes.charge(*payer, len(answer or b"") + self._outbox.bytes_for(session, queued))
@@ -49,7 +52,7 @@ class Charges:
         limits, payer = self._limits, (session.account, session.peer.address)
         if event in ("join", "watch"):
             self._count_try_at_code(session, event, arguments)
-        if changes := _room_changes(event, arguments):
+        if changes := _room_changes(session, event, arguments):
             limits.room_changes.check(*payer, changes)
         if event in _LARGE_ANSWERS:
             limits.answer_bytes.check(*payer)
@@ -71,19 +74,12 @@ class Charges:
                 self._limits.wrong_codes.charge(account, address)
 
     def _count_try_at_code(self, session: Session, event: str, arguments: Sequence[object]) -> None:
-        code, hub = code_in(event, arguments), self._hub
+        code, hub = code_in(session, event, arguments), self._hub
         expected = code == session.found or hub.expects(code, session.account)
         self.count_guess(session.account, session.peer.address, exists=hub.holds(code), expected=expected)
 
 
-def code_in(event: str, arguments: Sequence[object]) -> str:
-    """The code that a `join` or a `watch` names. Raises `Rejected`."""
-    return read_code(cast(requests.JoinRoom | requests.WatchRoom, requests.READERS[event].read(arguments)).code)
-
-
-def _room_changes(event: str, arguments: Sequence[object]) -> int:
-    return _ROOM_CHANGES.get(event, 0) if event != "pause_game" or _pauses(arguments) else 0
-
-
-def _pauses(arguments: Sequence[object]) -> bool:
-    return cast(requests.PauseGame, requests.READERS["pause_game"].read(arguments)).paused
+def _room_changes(session: Session, event: str, arguments: Sequence[object]) -> int:
+    if event in _CHOICES:
+        return 1
+    return _ROOM_CHANGES.get(event, 0) if event != "pause_game" or pauses(session, arguments) else 0

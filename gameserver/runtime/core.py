@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from random import SystemRandom
 
 from gameserver.adapters.outbox import Messages
-from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.game.plugin import Plugin
 from gameserver.hub.hub import Hub
 from gameserver.hub.placement import Placement
@@ -26,6 +26,7 @@ from gameserver.runtime.plugins import default_game
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.runner import Runner
 from gameserver.runtime.scheduler import Scheduler
+from gameserver.runtime.seatings import Seatings
 from gameserver.runtime.settings import Settings
 from gameserver.runtime.settlements import Settlements
 from gameserver.runtime.stakes import Stakes
@@ -55,6 +56,7 @@ class Core:
         placement: Placement,
         *,
         announce_account_change: Callable[[], Awaitable[None]] = _nobody_to_tell,
+        announce_seating: Callable[[int, str], None] = lambda account, code: None,
         before_commit: Callable[[Messages], None] = lambda messages: None,
     ) -> None:
         self.plugins = plugins
@@ -80,7 +82,8 @@ class Core:
             on_hang=lambda player: busy_time.charge(player.account, player.address),
         )
         self.default_game = settings.default_game or default_game(plugins)
-        self.adapter = adapter = Adapter(hub, plugins, self.default_game)
+        self.adapter = adapter = Switchboard(hub, plugins, self.default_game, settings.timing)
+        self.seatings = Seatings(announce_seating)
         self.charges = Charges(limits, hub, adapter.outbox)
         courier, settler, cashier = Courier(adapter.outbox), Settler(plugins), Cashier(plugins, database.node)
         self.bot_workers = BotWorkers(settings.game_files, settings.thinkers)

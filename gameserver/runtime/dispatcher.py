@@ -5,9 +5,10 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from gameserver.adapters.protocol1.adapter import Adapter
+from gameserver.adapters.protocol2.adapter import DONE
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.availability import Availability
 from gameserver.runtime.busy_time import SLOW_EVENT_SECONDS, BusyTime
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(
         self,
-        adapter: Adapter,
+        adapter: Switchboard,
         runner: Runner,
         courier: Courier,
         availability: Availability,
@@ -77,7 +78,7 @@ class Dispatcher:
             return
         answer: bytes | None
         try:
-            if event in CHARGED_EVENTS:
+            if event in CHARGED_EVENTS[session.protocol]:
                 can_pay = waited is not None and waited.can_pay
                 if not can_pay and self._stake_waits.begin(session, ack, event, arguments, now):
                     # It is answered once the stake has been taken.
@@ -85,7 +86,7 @@ class Dispatcher:
                 else:
                     answer = self._meter(session, event, arguments, now, None if waited is None else waited.taken)
             elif event == "get_udp_ticket":
-                answer = session.peer.udp_ticket()
+                answer = session.peer.udp_ticket(session)
             else:
                 answer = self._adapter.request(session, event, arguments, now)
         except Rejected as refusal:
@@ -97,7 +98,7 @@ class Dispatcher:
             self._busy_time.charge(session.account, session.peer.address, seconds)
         if ack is not None:
             self._adapter.outbox.send(session, ack, answer)
-        elif event in _SILENT_EVENTS and session.stream is not None:
+        elif event in _SILENT_EVENTS and session.stream is not None and (answer is None or answer is DONE):
             return
         if event == "ping":
             self._courier.send_droppable()
@@ -128,7 +129,9 @@ class Dispatcher:
         """The player is in none of that game's rooms yet, but it is that game's texts that word the refusal."""
         self._metrics.note_refusal(refusal.code)
         if waiting.ack is not None:
-            self._adapter.outbox.send(waiting.session, waiting.ack, terms.plugin.texts.refusal(refusal))
+            self._adapter.outbox.send(
+                waiting.session, waiting.ack, self._adapter.word(waiting.session, refusal, terms.plugin.texts)
+            )
             self._runner.wake()
 
     def cancel_waiting(self) -> None:
@@ -145,7 +148,7 @@ class Dispatcher:
 
     def _word(self, session: Session, refusal: Rejected) -> bytes:
         self._metrics.note_refusal(refusal.code)
-        return self._adapter.texts_for(session).refusal(refusal)
+        return self._adapter.word(session, refusal)
 
     def _hold_back(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         if not self._deferred and not self._watchdog.fired:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Iterable
 from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.adapters.outbox import Delivery, Messages
-from gameserver.adapters.protocol1.adapter import Adapter
 from gameserver.adapters.session import Session
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, RefusedWrite, StoredRoom
 from gameserver.hub.hub import Hub
@@ -39,7 +39,7 @@ class Runner:
     def __init__(
         self,
         hub: Hub,
-        adapter: Adapter,
+        adapter: Switchboard,
         writer: Writer,
         scheduler: Scheduler,
         courier: Courier,
@@ -114,6 +114,9 @@ class Runner:
             began = self.now()
             if batch and (refused := await self._commit(batch, began)):
                 self._withdraw(batch, delivery, refused)
+            if batch.results:
+                self._hub.note_ratings(batch, self.now())
+                changed.set()
             await self._wait_for_lease()
             self._courier.release()
             # The messages are freed now, while they are still in the processor's cache.
@@ -157,7 +160,7 @@ class Runner:
     def _withdraw(self, batch: Batch, delivery: Delivery, refused: list[RefusedWrite]) -> None:
         def refusal(session: Session) -> bytes:
             self._metrics.note_refusal("room_set_aside")
-            return self._adapter.texts_for(session).refusal(Rejected("room_set_aside"))
+            return self._adapter.word(session, Rejected("room_set_aside"))
 
         self._hub.withdraw(batch, refused, self.now())
         self._adapter.outbox.retract(delivery, {each.room for each in refused}, refusal)

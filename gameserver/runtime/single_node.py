@@ -10,12 +10,11 @@ from itertools import islice
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.placing import PLACING, code_in
 from gameserver.adapters.session import Session
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.placement import LocalPlacement
-from gameserver.runtime.charges import code_in
 from gameserver.runtime.core import Core
 from gameserver.runtime.session_queues import SessionQueues
 from gameserver.runtime.settings import Settings
@@ -87,7 +86,6 @@ class SingleNode:
             self._dispatcher.request(session, ack, event, arguments)
 
     def close_session(self, session: Session) -> None:
-        self.core.roster.remove(session)
         self._queues.after_all(session, partial(self._dispatcher.disconnect, session))
 
     def _needs_storage(self, session: Session, event: str, arguments: Sequence[object]) -> bool:
@@ -95,11 +93,11 @@ class SingleNode:
         if not self._hub.has_sleeping_rooms():
             return False
         if event == "leave":
-            return session.channel is None
+            return session.protocol == 1 and session.channel is None
         if event in ("create_game", "search_game"):
             return self.core.limits.enabled
         try:
-            code = code_in(event, arguments)
+            code = code_in(session, event, arguments)
         except Rejected:
             return False
         hub = self._hub
@@ -122,12 +120,12 @@ class SingleNode:
 
     def _rooms_to_wake(self, session: Session, event: str, arguments: Sequence[object]) -> list[str]:
         if event == "leave":
-            lost_seats = self.core.adapter.lost_seats(session)
+            lost_seats = self.core.adapter.protocol1.lost_seats(session)
             return lost_seats if len(lost_seats) == 1 else []
         codes = []
         if event != "watch" and (spare := self._hub.sleeping_room_to_give_up(session.claimant)) is not None:
             codes.append(spare)
-        if event in ("join", "watch") and self._is_asleep(code := code_in(event, arguments)):
+        if event in ("join", "watch") and self._is_asleep(code := code_in(session, event, arguments)):
             has_seat = any(seat.code == code for seat in session.stored_seats)
             self.core.charges.count_guess(session.account, session.peer.address, exists=True, expected=has_seat)
             codes.append(code)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from gameserver.adapters.protocol1.adapter import SEATING_EVENTS, Adapter
+from gameserver.adapters.placing import MAY_TAKE_A_STAKE, SEATING_EVENTS
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import HeldSeat
 from gameserver.runtime.charges import Charges
@@ -39,7 +40,7 @@ class Resumer(Refuser, Protocol):
 
 class StakeWaits:
     def __init__(
-        self, dispatcher: Resumer, adapter: Adapter, stakes: Stakes, charges: Charges, watchdog: Watchdog
+        self, dispatcher: Resumer, adapter: Switchboard, stakes: Stakes, charges: Charges, watchdog: Watchdog
     ) -> None:
         self._dispatcher = dispatcher
         self._adapter = adapter
@@ -52,7 +53,7 @@ class StakeWaits:
 
     def begin(self, session: Session, ack: int | None, event: str, arguments: Sequence[object], now: float) -> bool:
         """Whether the event needs a stake. It then waits, ahead of the session's later events. Raises `Rejected`."""
-        if event not in SEATING_EVENTS or not self._stakes.are_used:
+        if event not in MAY_TAKE_A_STAKE or not self._stakes.are_used:
             return False
         self._charges.check(session, event, arguments)
         terms = self._adapter.stake_terms(session, event, arguments, now)

@@ -53,6 +53,8 @@ def rate(connection: Connection, game: str, result: Result) -> Rated:
         counts[counted_as[seat_of[player]]] += 1
         rating = _MODEL.rating(*new).ordinal()
         rows.append({"account": player, "game": game, "mu": new.mu, "sigma": new.sigma, "rating": rating, **counts})
+        before = old[player].rating if player in old else _MODEL.rating().ordinal()
+        result.rating_changes[player] = round(rating - before, 2)
         rated.append((player, game, new.mu - _MODEL.mu))
     connection.execute(delete(ratings).where(theirs))
     connection.execute(insert(ratings), rows)

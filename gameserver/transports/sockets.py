@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
+from gameserver.adapters.protocol2.connection import Connection
 from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import EventSink
@@ -48,6 +49,7 @@ class SocketPeer:
 
     __slots__ = (
         "_bearer",
+        "_connection",
         "_core",
         "_datagrams",
         "_deadline",
@@ -55,6 +57,7 @@ class SocketPeer:
         "_session",
         "_socket",
         "_sockets",
+        "_streaming",
         "address",
         "id",
     )
@@ -68,6 +71,8 @@ class SocketPeer:
         self._socket = socket
         self._bearer = bearer
         self._session: Session | None = None
+        self._connection: Connection | None = None  # In protocol 2, it takes the events in place of the session.
+        self._streaming: Session | None = None  # The one that has asked for datagrams.
         self._deadline = Deadline(sockets.settings.sign_in_seconds, socket.end)
 
     async def sign_in(self, auth: object) -> tuple[str, str] | None:
@@ -82,9 +87,13 @@ class SocketPeer:
         self._deadline.cancel()
         session.returns = fields.get("returns") is True
         if self._socket.closed:
-            self._events.close_session(session)
-        else:
-            self._session = session
+            self._core.roster.remove(session)
+            return None
+        self._session = session
+        if fields.get("protocol") == 2:
+            session.protocol, session.wants_actions = 2, fields.get("actions") is not False
+            self._connection = Connection(session, self._events, self._core.seatings.announce)
+            self._core.seatings.add(self._connection)
         return None
 
     def admit(self) -> bool:
@@ -104,6 +113,11 @@ class SocketPeer:
             return
         try:
             event, arguments = read_event(packet, body)
+            if self._connection is not None:
+                # Each of its sessions has an allowance too, and they must not add up.
+                self._core.limits.events.spend(self)
+                self._connection.request(ack, event, arguments)
+                return
         except Rejected as refusal:
             self._core.dispatcher.refuse(session, ack, refusal)
         else:
@@ -113,21 +127,33 @@ class SocketPeer:
         self._deadline.cancel()
         self._sockets.release(self.address)
         session, self._session = self._session, None
-        if session is not None:
-            if self._datagrams is not None:
-                self._datagrams.forget(session)
-            self._events.close_session(session)
+        if session is None:
+            return
+        self._stop_datagrams()
+        self._core.roster.remove(session)
+        if self._connection is not None:
+            self._core.seatings.remove(self._connection)
+            self._connection.close()
+        self._events.close_session(session)
+
+    def _stop_datagrams(self) -> None:
+        if self._datagrams is not None and self._streaming is not None:
+            self._datagrams.forget(self._streaming)
+        self._streaming = None
 
     def heard_within(self, seconds: float) -> bool:
         return True
 
-    def udp_ticket(self) -> bytes:
+    def udp_ticket(self, session: Session) -> bytes:
         if self._datagrams is None or self._session is None:
             raise Rejected("no_udp")
-        return self._datagrams.issue(self._session)
+        if session is not self._streaming:
+            self._stop_datagrams()
+        self._streaming = session
+        return self._datagrams.issue(session)
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        datagrams, session = self._datagrams, self._session
+        datagrams, session = self._datagrams, self._streaming
         if datagrams is not None and session is not None:
             messages = [
                 message

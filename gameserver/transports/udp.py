@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import msgspec
 
-from gameserver.adapters.protocol1.requests import STREAM_READERS
 from gameserver.adapters.session import DroppableMessage, Session
+from gameserver.adapters.streams import STREAM_READERS
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.datagrams import read_datagram, write_datagram
 from gameserver.netcode.history import Stream

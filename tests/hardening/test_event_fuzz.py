@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameserver.adapters.protocol1.requests import READERS, STREAM_READERS
+from gameserver.adapters.protocol1.requests import READERS
+from gameserver.adapters.streams import STREAM_READERS
 from tests.hardening.junk import as_json, like, sample, spoiled
 from tests.hardening.tables import PLUGINS
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from contextlib import suppress
 from random import Random
 
 from sqlalchemy import StaticPool, create_engine, func, insert, select, update
@@ -10,16 +11,16 @@ from sqlalchemy import StaticPool, create_engine, func, insert, select, update
 from games.gatovid import Gatovid
 from games.tictactoe import TicTacToe
 from gameserver import Rejected
-from gameserver.adapters.protocol1.adapter import SEATING_EVENTS, Adapter
-from gameserver.adapters.protocol1.requests import PLACING
+from gameserver.adapters.placing import MAY_TAKE_A_STAKE, PLACING, code_in
 from gameserver.adapters.session import Session
+from gameserver.adapters.switchboard import Switchboard
 from gameserver.game.plugin import Plugin
-from gameserver.hub.codes import read_code
 from gameserver.hub.hub import Hub
 from gameserver.hub.placement import LocalPlacement
 from gameserver.hub.registry import SOON_SECONDS
 from gameserver.hub.virtual_time import TOLERANCE_SECONDS, VirtualClock
 from gameserver.rooms.timing import Timing
+from gameserver.runtime.seatings import Seatings
 from gameserver.storage import journal, profiles, ratings, results, rooms, schema
 from gameserver.storage.cashier import Cashier
 from gameserver.storage.settling import Settler
@@ -54,8 +55,10 @@ class World:
         self.settler, placement = Settler(self.plugins), LocalPlacement()
         self.open_storage()
         self.hub = Hub(self.plugins, self.timing, self.random, placement, max_rooms=self.max_rooms)
-        self.adapter = Adapter(self.hub, self.plugins, "gatovid")
+        self.adapter = Switchboard(self.hub, self.plugins, "gatovid", self.timing)
         self.connected = {}
+        self.events_to_come = []  # They were sent while messages were being delivered.
+        self.seatings = Seatings(lambda account, code: None)
         stopped_at = self.now
         self.clock.now += after
         self.downtime += after
@@ -78,9 +81,12 @@ class World:
         if batch.sleeping:
             self._give_sign_of_life()
         self.write(batch, delivery)
+        self.hub.note_ratings(batch, self.now)
         for session, messages in delivery.messages.items():
             if session in self.connected:
                 session.peer.deliver(messages)
+        while self.events_to_come:
+            self.events_to_come.pop(0)()
 
     def write(self, batch, delivery):
         self.cashier.write(self.connection, batch, self.now)
@@ -207,24 +213,31 @@ class Player(Inbox):
         return Player(self.world, self.account, self.name)
 
     def send(self, event, *arguments):
-        world, session = self.world, self.session
+        answer = self.carry_out(self.session, event, arguments)
+        return answer and json.loads(answer)
+
+    def carry_out(self, session, event, arguments, ack=None):
+        """What the runtime does with an event. With `ack`, the answer is delivered too."""
+        world = self.world
         if event in PLACING and world.hub.has_sleeping_rooms():
-            self._wake_rooms_for(event, arguments)
+            self._wake_rooms_for(session, event, arguments)
         terms = taken = None
         try:
-            if event in SEATING_EVENTS and world.cashier.staking_plugins():
+            if event in MAY_TAKE_A_STAKE and world.cashier.staking_plugins():
                 terms = world.adapter.stake_terms(session, event, arguments, world.now)
             if terms is not None and (taken := self.pay(terms)) is not None:
                 answer = world.adapter.request_with_stake(session, event, arguments, world.now, taken)
             else:
                 answer = world.adapter.request(session, event, arguments, world.now)
         except Rejected as refusal:
-            answer = (world.adapter.texts_for(session) if terms is None else terms.plugin.texts).refusal(refusal)
+            answer = world.adapter.word(session, refusal, terms and terms.plugin.texts)
         session.stored_seats = ()
+        if ack is not None:
+            world.adapter.outbox.send(session, ack, answer)
         world.flush()
         if taken is not None:
             world.cashier.return_if_unclaimed(world.connection, taken.stake.id, world.now)
-        return answer and json.loads(answer)
+        return answer
 
     def pay(self, terms):
         """The stake that has been taken, or None for a search."""
@@ -234,15 +247,16 @@ class Player(Inbox):
             return world.cashier.check_can_pay(world.connection, self.account, terms)
         return world.cashier.take(world.connection, next(world.stake_ids), self.account, terms)
 
-    def _wake_rooms_for(self, event, arguments):
+    def _wake_rooms_for(self, session, event, arguments):
         world = self.world
-        self.session.stored_seats = rooms.seats_of(world.connection, self.account)
+        session.stored_seats = rooms.seats_of(world.connection, self.account)
         if event == "leave":
-            world.wake(*world.adapter.lost_seats(self.session))
-        elif spare := world.hub.sleeping_room_to_give_up(self.session.claimant):
+            world.wake(*world.adapter.protocol1.lost_seats(session))
+        elif spare := world.hub.sleeping_room_to_give_up(session.claimant):
             world.wake(spare)
         if event in ("join", "watch"):
-            world.wake(read_code(arguments[0] if isinstance(arguments[0], str) else arguments[0]["code"]))
+            with suppress(Rejected):
+                world.wake(code_in(session, event, arguments))
 
     def deliver(self, messages):
         for event, data in messages:

@@ -10,15 +10,15 @@ from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
 from gameserver.adapters.protocol1.tick_updates import TickUpdates
 from gameserver.adapters.protocol1.turn_updates import TurnUpdates
+from gameserver.adapters.seating import join_for
 from gameserver.adapters.session import Message, Session
+from gameserver.adapters.snapshots import first_snapshot, send_snapshots, tick_snapshots
 from gameserver.game.announcements import Line
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
 from gameserver.rooms import events
-from gameserver.rooms.commands import Join
-
-MAX_SPECTATORS = 200
+from gameserver.rooms.commands import Command
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +27,8 @@ class Channel:
     """It is subscribed to its room for as long as a session is there."""
 
     __slots__ = ("_audience", "_closed_on", "_hub", "_outbox", "_snapshots", "_updates", "hosted")
+
+    keeps_awake = True
 
     def __init__(self, hub: Hub, outbox: Outbox, hosted: HostedRoom) -> None:
         self.hosted = hosted
@@ -47,7 +49,7 @@ class Channel:
     def spectators(self) -> int:
         return len(self._audience.watchers)
 
-    def has_player(self, account: int) -> bool:
+    def connects(self, account: int) -> bool:
         return account in self._audience.players
 
     # Sessions that come and go
@@ -55,15 +57,12 @@ class Channel:
     def seat(self, session: Session, loadout: bytes | None, now: float) -> None:
         """Join the room. The session takes the place of any other of its account."""
         hosted, players, account = self.hosted, self._audience.players, session.account
-        if hosted.plugin.takes_stakes and session.stake is None and hosted.room.seats.held_by(account) is None:
-            raise Rejected("stake_needed")
+        join = join_for(session, hosted, loadout, lasting=False)
         replaced = players.get(account)
         self._subscribe()
         players[account], session.channel, session.watching = session, self, False
         self._audience.seats_changed()
-        stake, session.stake = session.stake, None
         try:
-            join = Join(account, session.name, session.profiles.get(hosted.plugin.name), loadout=loadout, stake=stake)
             self._hub.join(hosted, join, now)
         except Rejected:
             session.channel = None
@@ -79,12 +78,6 @@ class Channel:
             self._send_away(replaced, "replaced")
         self._show_world(session, hosted.room.seats.number_of(account), now)
 
-    def check_watch(self) -> None:
-        if not self.hosted.room.record.policy.spectators:
-            raise Rejected("no_spectators")
-        if self.spectators >= MAX_SPECTATORS:
-            raise Rejected("too_many_spectators")
-
     def watch(self, session: Session, now: float) -> None:
         greeting = self._hub.inspect(self.hosted, "the spectators' view", lambda: self._greet_spectator(now), now)
         self._subscribe()
@@ -92,7 +85,8 @@ class Channel:
         self._outbox.messages[session] += greeting
         self._show_world(session, None, now)
 
-    def stop_watching(self, session: Session, now: float) -> None:
+    def part(self, session: Session, now: float) -> None:
+        """Take out a spectator, or a player whose account stays connected in another way."""
         self._release(session)
         self._unsubscribe_if_empty(now)
 
@@ -114,15 +108,8 @@ class Channel:
         return messages
 
     def _show_world(self, session: Session, viewer: int | None, now: float) -> None:
-        """If the game fails here, the next tick meets the same fault, and deals with it."""
-
-        def show() -> None:
-            with suppress(Exception):
-                if snapshot := self._updates.first_snapshot(self.hosted.room, viewer, session, now):
-                    self._outbox.send(session, "snapshot", snapshot)
-
-        if session.channel is self and self.hosted.room.record.started_at is not None:
-            self._hub.inspect(self.hosted, "a snapshot", show, now)
+        if session.channel is self:
+            first_snapshot(self._hub, self._outbox, self.hosted, viewer, session, now)
 
     def _subscribe(self) -> None:
         if self not in self.hosted.observers.all:
@@ -154,7 +141,7 @@ class Channel:
             return
         room, audience, updates = self.hosted.room, self._audience, self._updates
         if type(event) is events.Ticked and type(updates) is TickUpdates:
-            self._snapshots = updates.tick_snapshots(room)
+            self._snapshots = tick_snapshots(self.hosted, updates.viewers_of_tick(room))
             return
         # The two frequent events above never come first after a change to the seats. Any other may.
         audience.seats_changed()
@@ -175,6 +162,8 @@ class Channel:
                 audience.broadcast(room, "game_update", encode(update))
             case events.Chatted(number, text, to):
                 audience.send_to(room, to, "chat", shapes.players_line(room.seats[number].name, text))
+            case events.Noted(line):
+                audience.announce(room, [line])
             case events.Announced(announcements):
                 audience.announce(room, announcements)
             case _:
@@ -215,15 +204,13 @@ class Channel:
         count: Message = "users_waiting", encode(room.seats.headcount)
         return [count, ("game_owner", None)] if room.seats[number] is room.leader else [count]
 
+    def prepare(self, command: Command | None) -> None:
+        """Each event has had its messages made."""
+
     def commit(self) -> None:
         audience, outbox = self._audience, self._outbox
         if self._snapshots:
-            # When the clock has stopped, no snapshot will follow these, so they must arrive.
-            if "tick" in self.hosted.room.record.timers:
-                outbox.send_droppable("snapshot", self._snapshots)
-            else:
-                for session, snapshot in self._snapshots:
-                    outbox.send(session, "snapshot", snapshot)
+            send_snapshots(outbox, self.hosted, self._snapshots)
             self._snapshots = []
         messages = outbox.messages
         for session, message in audience.staged:
@@ -262,6 +249,9 @@ class Channel:
                         channel.seat(session, loadouts[session.account], now)
             if session.channel is None:
                 self._outbox.send(session, "game_cancelled")
+
+    def follow_rematch(self, rematch: HostedRoom, now: float) -> None:
+        """Protocol 1 has none."""
 
     def heard_within(self, seconds: float) -> bool:
         return all(session.peer.heard_within(seconds) for session in self._audience.players.values())

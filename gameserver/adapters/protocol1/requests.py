@@ -1,8 +1,6 @@
 """The events that clients send to the core, whatever the game."""
 
-from typing import Annotated, Any
-
-import msgspec
+from typing import Any
 
 from gameserver.game.actions import Action, ActionReader, tag_of
 
@@ -63,29 +61,10 @@ class Chat(Action, tag="chat"):
     msg: str
 
 
-class Input(Action, tag="input"):
-    """Beside its number, an input has the fields of the game's own type."""
-
-    seq: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
-    seen: Annotated[float, msgspec.Meta(ge=0, lt=2**53)] | None = None
-
-
-class Confirm(Action, tag="confirm"):
-    tick: int
-
-
-class Ping(Action, tag="ping"):
-    time: int | float
-
-
 _KINDS: list[type[Action]] = [
     *(CreateGame, SearchGame, StopSearching, JoinRoom, WatchRoom),
     *(LeaveRoom, GetRoom, GetActions, StartGame, InviteBot, PauseGame, Chat),
 ]
 READERS = {tag_of(kind): ActionReader(kind, bare=("code", "msg", "paused", "level")) for kind in _KINDS}
-_STREAM_KINDS: list[type[Action]] = [Input, Confirm, Ping]
-STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _STREAM_KINDS}
-PLACING = frozenset(["create_game", "search_game", "join", "watch", "leave"])
-"""The events that may concern a room that is asleep, or on another node."""
 RESERVED = {*READERS, "get_udp_ticket", "connect", "connect_error", "disconnect"}
 """The tags that no game's action may take."""

@@ -1,6 +1,6 @@
-"""The `game_update` and `snapshot` messages of a realtime game."""
+"""The `game_update` messages of a realtime game."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from msgspec.json import encode
 
@@ -9,7 +9,6 @@ from gameserver.adapters.protocol1.audience import Audience
 from gameserver.adapters.session import Session
 from gameserver.engine.base import Change
 from gameserver.game.announcements import Announcement
-from gameserver.netcode.history import Sight
 from gameserver.rooms.room import Room
 
 
@@ -48,16 +47,11 @@ class TickUpdates:
         about = {"seat": viewer, "tick_seconds": room.match.ticks.game.tick_seconds}
         return encode(about | shapes.all_keys(room, viewer))
 
-    def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> bytes | None:
-        """It cannot wait for a tick, since the room may be paused or finished."""
-        snapshots = self._snapshots(room, [(viewer, session)], now)
-        return snapshots[0][1] if snapshots else None
-
     def roll_back(self) -> None:
         """Each snapshot is based on one that its client has confirmed, so one that was never sent does no harm."""
 
-    def tick_snapshots(self, room: Room) -> list[tuple[Session, bytes]]:
-        audience, engine = self._audience, room.match.ticks
+    def viewers_of_tick(self, room: Room) -> list[tuple[int | None, Session]]:
+        audience = self._audience
         viewers: list[tuple[int | None, Session]] = [*audience.seated(room)]
         if audience.watchers or audience.leaving:
             # A player who has lost their seat to a bot in this tick still gets its snapshot.
@@ -65,31 +59,4 @@ class TickUpdates:
             # After `on_leave` the rules may know nothing of a seat, so they cannot be asked what it sees.
             viewers = [(seat, each) for seat, each in viewers if seat is None or room.seats[seat].holder != "nobody"]
             viewers += [(None, session) for session in audience.watchers]
-        snapshots = self._snapshots(room, viewers, room.record.now)
-        if not engine.game.rewind_seconds:
-            engine.history.trim([session.stream for _, session in viewers if session.stream is not None])
-        return snapshots
-
-    def _snapshots(
-        self, room: Room, viewers: Iterable[tuple[int | None, Session]], now: float
-    ) -> list[tuple[Session, bytes]]:
-        """The present tick for each viewer, from what it has confirmed. One that has fallen behind must wait."""
-        engine = room.match.ticks
-        history, tick, window = engine.history, engine.counters.tick, engine.window
-        ticking = "tick" in room.record.timers
-        sights: dict[int | None, Sight] = {}
-        snapshots = []
-        sight: Sight = None
-        for viewer, session in viewers:
-            stream = session.stream or session.open_stream()
-            if ticking and stream.unconfirmed >= window and not stream.wants(tick, window):
-                continue
-            if history.tick != tick:
-                engine.record_entities()
-            if engine.limits_sight:
-                if viewer not in sights:
-                    sights[viewer] = engine.sight(viewer)
-                sight = sights[viewer]
-            seq = 0 if viewer is None else engine.inputs[viewer].applied
-            snapshots.append((session, history.snapshot(stream, sight, seq, now)))
-        return snapshots
+        return viewers

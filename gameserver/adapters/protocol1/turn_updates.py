@@ -62,9 +62,6 @@ class TurnUpdates:
             update |= _turn_keys(room, shown, now)
         return _encode(update)
 
-    def first_snapshot(self, room: Room, viewer: int | None, session: Session, now: float) -> None:
-        """A turn game has no snapshots."""
-
     def roll_back(self) -> None:
         self._views.distrust()
         self._shown_turns.clear()

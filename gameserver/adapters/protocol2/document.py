@@ -1,0 +1,171 @@
+"""A room's document for one viewer, in parts that change at different times. The viewer None is a spectator.
+
+A value that could compare equal to another and still differ as JSON, as 0 does to False, is given already encoded.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from gameserver.adapters.protocol2.messages import MAX_ACTIONS, ChatLine, ResultEntry, SeatEntry
+from gameserver.adapters.views import encode_view, seat_on_turn
+from gameserver.rooms.chat import StoredLine
+from gameserver.rooms.reasons import Reason
+from gameserver.rooms.room import Room
+from gameserver.rooms.seats import Seat
+
+Keys = dict[str, Any]
+
+_encode = msgspec.json.Encoder().encode
+_NO_ACTIONS = msgspec.Raw(b"[]")
+
+
+def match_id(room: Room) -> str | None:
+    """It is the id of its replay too."""
+    return None if room.record.started_at is None else f"{room.record.id:016x}"
+
+
+def prompt_text(room: Room, seat: int, prompt: int) -> str:
+    return f"{room.record.id:016x}-{seat}-{prompt}"
+
+
+def whole(room: Room, viewer: int | None, now: float, *, actions: bool) -> Keys:
+    return {
+        "room": room.record.code,
+        "whole": True,
+        **room_keys(room, viewer),
+        "chat": [chat_line(room, line) for line in room.match.chat.last_lines(viewer)],
+        "view": msgspec.Raw(view_of(room, viewer)),
+        **turn_keys(room, viewer, actions=actions),
+        "now": match_time(room, now),
+        "gone": None,
+    }
+
+
+def whole_for_outsider(room: Room, reason: Reason | None, now: float) -> Keys:
+    """For somebody who has no seat. Where there are no spectators, it shows nothing of the match."""
+    if room.record.policy.spectators:
+        return whole(room, None, now, actions=True) | {"gone": reason}
+    return bare(room, reason) | room_keys(room, None)
+
+
+def bare(room: Room, reason: Reason | None) -> Keys:
+    """A whole document that asks the game nothing, for when it has failed."""
+    seats = [_seat_entry(room, number, seat, {}, None) for number, seat in enumerate(room.seats)]
+    return {
+        "room": room.record.code,
+        "whole": True,
+        **_plain_keys(room, None),
+        **{"seats": seats, "result": None, "chat": [], "view": {}, "now": 0.0, "gone": reason},
+        **no_turn(actions=True),
+    }
+
+
+def room_keys(room: Room, viewer: int | None) -> Keys:
+    """All that a move changes only if it gives somebody a place."""
+    plugin, engine = room.plugin, room.match.engine
+    has_info = plugin.overrides("player_info")
+    seats = []
+    for number, seat in enumerate(room.seats):
+        info: Mapping[str, object] = {}
+        if has_info:
+            profile = plugin.profiles.view_or_new(seat.profile)
+            info = plugin.game.player_info(profile, own=number == viewer, is_ai=seat.holder == "bot")
+        rewards = None if _place_of(room, number) is None else engine.rewards(number)
+        seats.append(_seat_entry(room, number, seat, dict(info), rewards))
+    return _plain_keys(room, viewer) | {"seats": msgspec.Raw(_encode(seats)), "result": result_of(room)}
+
+
+def result_of(room: Room) -> list[ResultEntry] | None:
+    engine = room.match.engine
+    if room.record.seconds_played is None:
+        return None
+    return [
+        ResultEntry(number, place or 0, engine.rewards(number), seat.quit, seat.rating_change)
+        for number, (seat, place) in enumerate(zip(room.seats, engine.places, strict=True))
+    ]
+
+
+def view_of(room: Room, viewer: int | None) -> bytes:
+    """A lobby has an empty one, and so has a realtime match, whose entities come in snapshots."""
+    if room.record.started_at is None or room.plugin.realtime:
+        return b"{}"
+    engine = room.match.turns
+    return encode_view(engine.game.view(engine.state, viewer))
+
+
+def turn_keys(room: Room, viewer: int | None, *, actions: bool) -> Keys:
+    record = room.record
+    if record.phase != "playing" or room.plugin.realtime:
+        return no_turn(actions=actions) | {"running": record.phase == "playing" and record.clock.running}
+    engine, shown = room.match.turns, seat_on_turn(room, viewer)
+    turn = None if shown is None else engine.turn_of(shown)
+    prompt = None if viewer is None else engine.prompt_of(viewer)
+    keys: Keys = {
+        "to_act": ([] if shown is None else [shown]) if record.policy.secret_turns else list(engine.acting),
+        "running": record.clock.running,
+        "deadline": None if turn is None or turn.deadline is None else round(turn.deadline, 3),
+        "prompt": None if viewer is None or prompt is None else prompt_text(room, viewer, prompt),
+    }
+    if actions:
+        legal = () if viewer is None or prompt is None else engine.legal_actions(viewer)
+        keys["actions"] = msgspec.Raw(_encode(list(legal)[:MAX_ACTIONS])) if legal else _NO_ACTIONS
+        keys["more_actions"] = len(legal) > MAX_ACTIONS
+    return keys
+
+
+def no_turn(*, actions: bool) -> Keys:
+    keys: Keys = {"to_act": [], "running": False, "deadline": None, "prompt": None}
+    return keys | {"actions": _NO_ACTIONS, "more_actions": False} if actions else keys
+
+
+def all_actions(room: Room, seat: int) -> list[Any]:
+    may_act = room.record.phase == "playing" and seat in room.match.engine.acting
+    return list(room.match.turns.legal_actions(seat)) if may_act else []
+
+
+def match_time(room: Room, now: float) -> float:
+    return round(room.record.clock.time(now), 3)
+
+
+def chat_line(room: Room, line: StoredLine) -> ChatLine:
+    if line.speaker is None:
+        return ChatLine(None, None, room.plugin.texts.render(line.text, line.fields))
+    return ChatLine(None if line.account is None else room.seats.number_of(line.account), line.speaker, line.text)
+
+
+def _plain_keys(room: Room, viewer: int | None) -> Keys:
+    record, plugin, leader = room.record, room.plugin, room.leader
+    loadout = None if viewer is None else record.seats[viewer].loadout
+    has_ended = record.seconds_played is not None
+    return {
+        "game": plugin.name,
+        "options": msgspec.Raw(record.options),
+        "public": record.public,
+        # A room that has closed keeps its last phase, and `gone` tells the rest.
+        "phase": "lobby" if record.started_at is None else "finished" if has_ended else "playing",
+        "match": match_id(room),
+        "tick_seconds": room.match.ticks.game.tick_seconds if plugin.realtime else None,
+        "you": viewer,
+        "loadout": None if loadout is None else msgspec.Raw(loadout),
+        "leader": None if leader is None else record.seats.index(leader),
+        "paused_by": record.paused_by,
+    }
+
+
+def _place_of(room: Room, number: int) -> int | None:
+    places = room.match.engine.places
+    return places[number] if number < len(places) else None
+
+
+def _seat_entry(
+    room: Room, number: int, seat: Seat, info: dict[str, Any], rewards: dict[str, int | None] | None
+) -> SeatEntry:
+    record = room.record
+    is_between_requests = seat.excuse == "http" and seat.attends(record.now)
+    away = seat.holder == "player" and seat.absence is not None and not is_between_requests
+    place = _place_of(room, number)
+    return SeatEntry(
+        number, seat.name, seat.holder, away, seat.ready, seat.team, info, place, rewards, seat.wants_rematch
+    )

@@ -1,0 +1,64 @@
+"""Reads an `act`, so that a move is played at most once, and only in the position that it was meant for."""
+
+import msgspec
+
+from gameserver.adapters.protocol2 import document, requests
+from gameserver.game.actions import Action
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.commands import Act
+from gameserver.rooms.room import Room
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+def read_move(room: Room, seat: int, request: requests.Act) -> Act | None:
+    """None if it repeats a move that has been played. Raises `Rejected`."""
+    action = _read_action(room, request.action)
+    try:
+        packed = _pack(action)
+    except OverflowError:
+        raise _bad_argument("an integer in `action` is wider than 64 bits") from None
+    if request.prompt is not None:
+        if request.match is not None or request.id is not None:
+            raise _bad_argument("`prompt` goes without `match` and `id`")
+        return _answer(room, seat, request.prompt, packed)
+    if not isinstance(action, room.match.turns.game.anytime):
+        raise _bad_argument("`prompt` is missing")
+    if request.match is None or request.id is None:
+        raise _bad_argument(f"`{'match' if request.match is None else 'id'}` is missing")
+    if request.match != document.match_id(room):
+        raise Rejected("stale_prompt")
+    action_id = str(request.id)[: requests.MAX_ID_CHARACTERS]
+    return None if action_id in room.seats[seat].action_ids else Act(seat, packed, id=action_id)
+
+
+def _answer(room: Room, seat: int, prompt: str, action: bytes) -> Act | None:
+    answered = room.seats[seat].answered
+    present = room.match.turns.prompt_of(seat) if room.record.phase == "playing" else None
+    if answered is not None and prompt == document.prompt_text(room, seat, answered[0]):
+        # The keys of an object may come in another order the second time.
+        if action == answered[1] or room.plugin.actions.decode(action) == room.plugin.actions.decode(answered[1]):
+            return None
+        # An action that needs no turn leaves the prompt standing.
+        if present != answered[0]:
+            raise Rejected("stale_prompt")
+    if present is None or prompt != document.prompt_text(room, seat, present):
+        raise Rejected("stale_prompt")
+    return Act(seat, action, prompt=present)
+
+
+def _read_action(room: Room, given: dict[str, object]) -> Action:
+    plugin, tag = room.plugin, given.get("event")
+    if plugin.realtime:
+        raise Rejected("unknown_event", event="act")
+    reader = plugin.readers.get(tag) if isinstance(tag, str) else None
+    if reader is None:
+        raise _bad_argument(f"`action.event` must be one of {', '.join(plugin.readers)}")
+    try:
+        return msgspec.convert(given, reader.kind, str_keys=True)
+    except msgspec.ValidationError as error:
+        raise _bad_argument(f"in `action`: {error}") from None
+
+
+def _bad_argument(cause: str) -> Rejected:
+    return Rejected("bad_argument", event="act", cause=cause)

@@ -1,0 +1,7 @@
+"""Why somebody is out of a room."""
+
+from typing import Literal
+
+Reason = Literal[
+    "left", "idle", "away", "kicked", "removed", "banned", "too_few", "aborted", "closed", "expired", "game_error"
+]
