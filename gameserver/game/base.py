@@ -71,7 +71,7 @@ class Game:
         """The same for a loadout."""
 
     def room_policy(self, options: Any, default: Policy, *, public: bool) -> Policy:
-        """What happens when, in a room with these options. It is asked as the room opens, and stored with it."""
+        """What happens when, in a room with these options. It is asked as they are set, and stored with the room."""
         return default
 
     def chat_audience(self, state: Any, seat: int) -> Sequence[int] | None:
