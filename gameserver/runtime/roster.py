@@ -1,4 +1,4 @@
-"""The sessions whose sockets are on this server, by account."""
+"""The sessions whose sockets or HTTP requests are on this server, by account."""
 
 from collections.abc import Iterator
 
@@ -7,22 +7,23 @@ from gameserver.game.refusals import Rejected
 
 
 class Roster:
-    def __init__(self, per_account: int | None) -> None:
+    def __init__(self, sockets_per_account: int | None) -> None:
         self._sessions: dict[int, list[Session]] = {}
-        self._per_account = per_account
+        self._sockets_per_account = sockets_per_account
 
     def __iter__(self) -> Iterator[Session]:
         return (session for sessions in self._sessions.values() for session in sessions)
 
     def __len__(self) -> int:
-        return sum(map(len, self._sessions.values()))
+        """How many are sockets."""
+        return sum(not session.by_http for session in self)
 
     def of(self, account: int) -> list[Session]:
         return list(self._sessions.get(account, ()))
 
     def add(self, session: Session) -> None:
         sessions = self._sessions.setdefault(session.account, [])
-        if len(sessions) == self._per_account:
+        if not session.by_http and sum(not other.by_http for other in sessions) == self._sockets_per_account:
             raise Rejected("too_many_sockets")
         sessions.append(session)
 

@@ -1,6 +1,8 @@
 """Serves each game's own HTTP routes, and gives them their `Host`."""
 
-from collections.abc import Callable
+import logging
+import re
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +21,8 @@ from gameserver.transports.callers import address_of, bearer_of
 
 MEMBERS_AT_ONCE = 500
 
+log = logging.getLogger(__name__)
+
 
 def mount(app: web.Application, plugin: Plugin, host: Host) -> list[web.AbstractRoute]:
     """Add all of a game's routes, or raise and add none."""
@@ -28,6 +32,29 @@ def mount(app: web.Application, plugin: Plugin, host: Host) -> list[web.Abstract
         if any(path == other and (method == verb or "*" in (method, verb)) for verb, other in taken):
             raise PluginError(f"the route {method} {path} is already served")
     return app.add_routes(definitions)
+
+
+def mount_behind_games(
+    app: web.Application, definitions: Iterable[web.RouteDef], owners: Mapping[web.AbstractRoute, Plugin]
+) -> None:
+    """Add routes of the core that a game may be older than. Where a game's own route takes a request, that wins."""
+    for definition in definitions:
+        core_route = web.UrlDispatcher().add_routes([definition])[-1]
+        rivals = [route for route in owners if route.method in (definition.method, "*")]
+        # aiohttp tries the longer fixed prefix first, so a game's wider pattern wins only if ours is left out.
+        wider = [route for route in rivals if _takes_path_of(route, core_route)]
+        narrower = [route for route in rivals if _takes_path_of(core_route, route)]
+        for route in wider or narrower:
+            theirs, ours = " ".join(_method_and_path(route)), f"{definition.method} {definition.path}"
+            log.warning("The route %s of %s is served in place of the core's %s", theirs, owners[route].name, ours)
+        if not wider:
+            app.add_routes([definition])
+
+
+def _takes_path_of(route: web.AbstractRoute, other: web.AbstractRoute) -> bool:
+    """Whether the route matches the other's path, with a room's code for each variable in that."""
+    path, info = re.sub(r"\{\w+\}", "K7QF", _method_and_path(other)[1]), route.get_info()
+    return bool(info["pattern"].fullmatch(path)) if "pattern" in info else info.get("path") == path
 
 
 def _method_and_path(route: web.AbstractRoute) -> tuple[str, str]:

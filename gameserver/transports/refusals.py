@@ -41,6 +41,10 @@ _STATUS = {
 log = logging.getLogger(__name__)
 
 
+def status_of(code: str) -> int:
+    return _STATUS.get(code, 400)
+
+
 def as_refusal(error: BaseException) -> Rejected:
     if isinstance(error, Rejected):
         return error
@@ -92,7 +96,7 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
             refusal = as_refusal(error)
         if refusal.code == "unauthorized":
             headers["WWW-Authenticate"] = "Bearer"
-        body, status = word(request, refusal), _STATUS.get(refusal.code, 400)
+        body, status = word(request, refusal), status_of(refusal.code)
         return web.Response(body=body, status=status, headers=headers, content_type="application/json", charset="utf-8")
 
     return middleware

@@ -26,6 +26,7 @@ from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
 from gameserver.transports.operator import Operator
 from gameserver.transports.pages import Pages
+from gameserver.transports.play import Play, is_play_path
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.sockets import Sockets
@@ -76,6 +77,7 @@ class Server:
             app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
         cors.allow(settings.cors_origins or LOCALHOST)
         self._mount_games(catalogue, cors)
+        game_routes.mount_behind_games(app, Play(self._cluster).routes(), self._route_owners)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
@@ -136,7 +138,8 @@ class Server:
     def _word_refusal(self, request: web.Request, refusal: Rejected) -> bytes:
         self.core.metrics.note_refusal(refusal.code)
         if (plugin := self._route_owners.get(request.match_info.route)) is None:
-            return self.core.adapter.default_texts.refusal(refusal)
+            texts = self.core.adapter.default_texts
+            return texts.refusal_with_fields(refusal) if is_play_path(request.path) else texts.refusal(refusal)
         try:
             return plugin.texts.refusal(refusal, plugin.game.refusal_fields(refusal.code))
         except BaseException:

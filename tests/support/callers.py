@@ -1,0 +1,52 @@
+"""Players who have no socket."""
+
+
+class Caller:
+    """One account, on one server or node. `on` gives the same account on another."""
+
+    def __init__(self, site, token):
+        self.site, self.token = site, token
+
+    def on(self, site):
+        return Caller(site, self.token)
+
+    async def call(self, method, path, **how):
+        return await self.site.call(method, f"/api/{path}", self.token, **how)
+
+    async def ok(self, method, path, **fields):
+        status, answer = await self.call(method, path, json=fields or None)
+        assert status == 200, answer
+        return answer
+
+    async def refused(self, method, path, **fields):
+        status, answer = await self.call(method, path, json=fields or None)
+        assert answer.keys() == {"error", "code", "fields"}, answer
+        return status, answer["code"]
+
+    async def tell(self, event, code, **fields):
+        return await self.ok("POST", f"rooms/{code}/{event}", **fields)
+
+    async def act(self, document):
+        """Answer the document's prompt with its last legal action."""
+        return await self.tell("act", document["room"], prompt=document["prompt"], action=document["actions"][-1])
+
+    async def turns(self, wait=0):
+        return (await self.ok("GET", f"me/turns?wait={wait}"))["turns"]
+
+    async def rooms(self):
+        return (await self.ok("GET", "me/rooms"))["rooms"]
+
+    async def is_queued(self):
+        return (await self.ok("GET", "search"))["queued"]
+
+
+async def callers(*sites):
+    return [Caller(site, await site.guest(f"p{number}")) for number, site in enumerate(sites)]
+
+
+async def match(leader, *others, game="nim"):
+    """Gives the leader's document."""
+    code = (await leader.ok("POST", "rooms", game=game))["room"]
+    for other in others:
+        await other.tell("join", code)
+    return await leader.tell("start_game", code)
