@@ -4,7 +4,7 @@ import difflib
 import dis
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from types import CodeType, ModuleType
 from typing import NamedTuple
@@ -84,7 +84,7 @@ def _strangers(plugin: Plugin, own: "_OwnCode") -> Iterator[Advice]:
         missing = {
             _spelling(member): member
             for member in dir(contract)
-            if not member.startswith("_") and member not in own.members and (member in hooks) == is_method
+            if not member.startswith("_") and member not in own.beside(name) and (member in hooks) == is_method
         }
         if meant := difflib.get_close_matches(_spelling(name), missing, 1, ALIKE):
             yield Advice(name, f"{name} is {never}: did you mean {missing[meant[0]]}?")
@@ -108,6 +108,10 @@ class _OwnCode:
         self.members: dict[str, object] = {}
         for holder in (*reversed(self._classes), plugin.game):
             self.members |= vars(holder)
+
+    def beside(self, name: str) -> Collection[str]:
+        """The members of the class that has this one. A subclass may well mean to override its base's."""
+        return next((vars(kind) for kind in self._classes if name in vars(kind)), self.members)
 
     @cached_property
     def used_names(self) -> set[str]:

@@ -36,6 +36,7 @@ def advice_for(base, **members):
     ("base", "member", "value", "text"),
     [
         (Nim, "on_timout", nothing, "on_timout is never called: did you mean on_timeout?"),
+        (Nim, "legal_action", nothing, "legal_action is never called: did you mean legal_actions?"),
         (Nim, "onLeave", nothing, "onLeave is never called: did you mean on_leave?"),
         (Nim, "turn_secs", 5, "turn_secs is never read: did you mean turn_seconds?"),
         (Nim, "option_type", int, "option_type is never read: did you mean options_type?"),
@@ -97,6 +98,9 @@ class Helpful(Nim):
 
     def resampled(self):
         pass
+
+    def view(self, state, seat):
+        return {}
 
     def views(self):
         pass

@@ -1,6 +1,7 @@
 """Games that leak a secret or reveal one honestly. The line that the checker must name ends in `# wrong`."""
 
 import msgspec
+from gameserver_werewolf import Werewolf
 from msgspec.structs import replace
 
 from gameserver import Action, Rejected, TurnGame
@@ -283,6 +284,16 @@ class NamesTheWolf(Night):
     def apply(self, state, seat, action, ctx):
         state.bites += 1
         ctx.say("howl", player=ctx.names[seat])  # wrong
+
+
+class NamesWhoActsAtNight(Werewolf):
+    """Its `resample` blanks the night's choices, and does not make up others."""
+
+    name = "faulty"
+
+    def apply(self, state, seat, action, ctx):
+        super().apply(state, seat, action, ctx)
+        ctx.emit("acted", {"seat": seat})  # wrong
 
 
 class IntroducesTheWolf(Night):

@@ -150,6 +150,7 @@ FAULTS = [
     ("WritesTheDrawnCard", "leak: the line 'Player . draws the", "apply", r"Player . draws the \d+"),
     ("SaysTheBid", "leak: the line 'has_bid' tells seat . of bids", "apply", r"has_bid\.amount"),
     ("NamesTheWolf", "leak: the line 'howl' tells seat . of roles", "apply", r"howl\.player"),
+    ("NamesWhoActsAtNight", "leak: the event 'acted' tells seat . of roles", "apply", r"acted\.seat"),
     ("IntroducesTheWolf", "leak: the line 'beware' tells seat . of roles", "setup", r"beware\.player"),
     # Clocks, tables, stakes and formats
     ("ForgetsThePot", "stakes do not add up: after apply, stake_value gives", "stake_value", ""),

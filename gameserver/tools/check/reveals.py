@@ -22,8 +22,8 @@ from gameserver.tools.check.steps import Move, Step
 from gameserver.tools.check.subject import Subject
 from gameserver.tools.check.trees import differences, first_difference, leaves, pack, plain, plain_state, value_at
 
-# So many deals are looked through for a card to turn up in a place. One of 52 then does in 99.7% of cases.
-MAX_DEALS = 300
+# So many deals are drawn from each of two states, to see whether both can put the same value in a place.
+MAX_DEALS = 100
 # A step is played again with so many other seeds. Half of them must give a value other than the true one.
 OTHER_SEEDS = 24
 # Both are costly, so in one trial each is done only this often for the same lines and events.
@@ -45,7 +45,7 @@ class World(NamedTuple):
 class Leak(NamedTuple):
     key: Path
     """The event's name or the line's code, and then the part of it that tells."""
-    secret: Path
+    secret: str
     public: bool
     """Every seat hears it. Otherwise the game has chosen this seat, so it gets only a warning."""
 
@@ -163,7 +163,7 @@ class Reveals:
                 if any(str(value_at(deal, path)) != value for deal in deals):
                     name = self._heard(self._true, public=True)[int(key[0])][0]
                     fields = [part for part in key[1:] if isinstance(part, str) or part >= 0]
-                    self._report(Leak((name, *fields), path, public=True))
+                    self._report(Leak((name, *fields), show_path(path), public=True))
 
     def _compare(self, other: World, random: Random) -> Leak | None:
         for public in True, False:
@@ -171,8 +171,14 @@ class Reveals:
             # A game chooses its audience on purpose, and may well answer the seat that acts, or tell it of a deal.
             is_others_move = isinstance(self._step, Move) and self._step.seat != self._seat
             if heard != other_heard and (public or is_others_move):
-                secret = self._secret_that_differs(other.match, heard, random)
-                return None if secret is None else Leak(_first_change(heard, other_heard), secret, public)
+                secrets = self._secrets_that_differ(other.match, heard, random)
+                if not secrets:
+                    return None
+                key, value = _first_change(heard, other_heard)
+                # The line may be a copy of one secret. Otherwise any of them may be the one that it tells of.
+                copied = [path for path in secrets if value_at(self._state, path) == value]
+                names = dict.fromkeys(show_path(path) for path in copied[:1] or [path[:1] for path in secrets])
+                return Leak(key, " or ".join(names), public)
         return None
 
     def _report(self, leak: Leak | None) -> None:
@@ -180,7 +186,7 @@ class Reveals:
             return
         name = leak.key[0]
         is_event = any(isinstance(each, GameEvent) and each.name == name for each in self._true.announcements)
-        what, secret = f"the {'event' if is_event else 'line'} {name!r}", show_path(leak.secret) or "a secret"
+        what, secret = f"the {'event' if is_event else 'line'} {name!r}", leak.secret or "a secret"
         cause = f"{what} tells seat {self._seat} of {secret}, which it cannot see. {_ADVICE}"
         place = self._true.match.context.places.get(str(name))
         if leak.public:
@@ -197,25 +203,29 @@ class Reveals:
         views = [game.view(state, seat) for seat in match.seating.present]
         return Counter(str(leaf) for _, leaf in leaves(plain(views)))
 
-    def _secret_that_differs(self, other: Match, heard: Heard, random: Random) -> Path | None:
-        """A part in which the two states differ, if by its view and by `resample` the seat cannot tell them apart."""
+    def _secrets_that_differ(self, other: Match, heard: Heard, random: Random) -> list[Path]:
+        """Where the two states differ, if by its view and by `resample` the seat cannot tell them apart."""
         true = self._true.match
         if other.is_over or self._view(other) != self._view(true):
-            return None
+            return []
         other_state = plain_state(self._subject.plugin, other.engine.state)
-        wanted = {path: value for path, _, value in differences(self._state, other_state)}
-        if not wanted or not self._may_look("deals", heard):
-            return None
-        first, seed = next(iter(wanted)), random.getrandbits(32)
+        paths = [path for path, _, _ in differences(self._state, other_state)]
+        if not paths or not self._may_look("deals", heard):
+            return []
+        seed = random.getrandbits(32)
         if self._deal(true, Random(seed)) == self._deal(other, Random(seed)):
-            return first
+            return paths
         # A `resample` that shuffles the true cards gives two deals for one seed, so see what it can put where.
+        apart = {path: (set[str](), set[str]()) for path in paths}
         for _ in range(MAX_DEALS):
-            deal = self._deal(true, random)
-            wanted = {path: value for path, value in wanted.items() if value_at(deal, path) != value}
-            if not wanted:
-                return first
-        return None
+            deal, other_deal = self._deal(true, random), self._deal(other, random)
+            for path, (values, other_values) in apart.items():
+                values.add(repr(value_at(deal, path)))
+                other_values.add(repr(value_at(other_deal, path)))
+            apart = {path: seen for path, seen in apart.items() if seen[0].isdisjoint(seen[1])}
+            if not apart:
+                return paths
+        return []
 
     def _step_of_stand_in(self, other: Match, step: Step, random: Random) -> Step:
         """With other secrets, it may be another seat that makes the secret move."""
@@ -273,10 +283,12 @@ def _parts_that_follow(tree: Any, value: str, other_trees: list[Any], other_valu
     return [path for path in paths if all(str(value_at(other, path)) == wanted for other, wanted in pairs)]
 
 
-def _first_change(heard: Heard, other: Heard) -> Path:
+def _first_change(heard: Heard, other: Heard) -> tuple[Path, object]:
+    """Its key, and its value in the first of the two."""
     for (name, data), (other_name, other_data) in zip(heard, other, strict=False):
         if name != other_name:
-            return (name,)
+            return (name,), name
         if (path := first_difference(data, other_data)) is not None:
-            return (name, *path)
-    return (max(heard, other, key=len)[min(len(heard), len(other))][0],)
+            return (name, *path), value_at(data, path)
+    name = max(heard, other, key=len)[min(len(heard), len(other))][0]
+    return (name,), name
