@@ -19,6 +19,7 @@ from gameserver.runtime.plugins import discover
 from gameserver.runtime.settings import Settings
 from gameserver.transports.server import Server
 from tests.support.inbox import Inbox
+from tests.support.protocol2 import merged
 
 ROOT = Path(__file__).parents[2]
 NIM = ROOT / "tests/support/nim.py"
@@ -101,6 +102,14 @@ class Site:
         await player.sio.connect(self.url, auth={"token": player.token}, transports=list(transports), wait_timeout=20)
         return player
 
+    async def socket(self, name, token=None, **auth):
+        """A player on protocol 2."""
+        player = LiveSocket(name, token or await self.guest(name))
+        self.stack.push_async_callback(player.close)
+        auth = {"token": player.token, "protocol": 2, **auth}
+        await player.sio.connect(self.url, auth=auth, transports=["websocket"], wait_timeout=20)
+        return player
+
     async def match(self, game, *players):
         await players[0].ok("create_game", {"game": game})
         code = (await players[0].take("create_game"))["code"]
@@ -151,6 +160,56 @@ class LivePlayer(Inbox):
 
     async def take(self, event):
         return (await eventually(lambda: self.seen(event)))[-1]
+
+
+class LiveSocket(LivePlayer):
+    """`rooms` has each room's document, with its changes merged."""
+
+    def __init__(self, name, token):
+        super().__init__(name, token)
+        self.rooms = {}
+
+    def record(self, event, data=None):
+        super().record(event, data)
+        if event == "room":
+            self.rooms[data["room"]] = merged(self.rooms.get(data["room"]), data)
+
+    async def tell(self, event, code, **fields):
+        return await self.ok(event, {"room": code, **fields})
+
+    async def refusal(self, event, code, **fields):
+        return await self.refused(event, {"room": code, **fields})
+
+    async def lobby(self, game, *others, **more):
+        """The others may be on either protocol."""
+        code = (await self.ok("create_game", {"game": game, **more}))["room"]
+        for other in others:
+            await other.ok("join", {"room": code} if isinstance(other, LiveSocket) else code)
+        return code
+
+    async def match(self, game, *others, **more):
+        code = await self.lobby(game, *others, **more)
+        await self.tell("start_game", code)
+        for player in self, *others:
+            if isinstance(player, LiveSocket):
+                await player.sees(code, phase="playing")
+        return code
+
+    async def sees(self, code, **keys):
+        """Wait until the room's document has these values."""
+        await eventually(lambda: code in self.rooms and all(self.rooms[code][key] == keys[key] for key in keys))
+        return self.rooms[code]
+
+    async def act(self, code, action=None):
+        """Answer the room's prompt, by default with its first legal action."""
+        document = await eventually(lambda: self.rooms[code]["prompt"] and self.rooms[code])
+        return await self.tell("act", code, prompt=document["prompt"], action=action or document["actions"][0])
+
+    async def agrees(self, code):
+        """The merged changes are the whole document, but for the running time and the chat."""
+        whole = await self.tell("get_room", code)
+        assert self.rooms[code] | {"now": 0, "chat": []} == whole | {"now": 0, "chat": []}
+        return whole
 
 
 class Raw(Inbox):
