@@ -70,6 +70,21 @@ def test_the_coins_of_an_open_table_go_back(load):
     assert sorted(table.profile(seat).coins for seat in (0, 1)) == [99, 101]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_new_rules_after_a_kill_do_not_revalue_what_has_been_paid(load, seed):
+    source = source_of("flips")
+    doubled = source.replace("] += 1", "] += 2").replace("] -= 1", "] -= 2")
+    migration = "\n    version = 2\n    migrate_state = lambda self, stored, version: State(**stored)\n"
+    world = World(load("first", source).Flips, seed=seed)
+    code, players = world.match(3, "flips")
+    players[0].ok("flip")
+    players[0].ok("leave")
+    world.restart(load("second", doubled + migration).Flips)
+    world.hub.close_room(code, world.now)
+    world.flush()
+    assert sum(player.profile("flips").coins for player in players) == 300
+
+
 def test_the_tutorials_match_is_set_aside_by_a_renamed_field_and_goes_on_after_its_migration(load):
     *rules, migration, _ = python_blocks("docs/tutorial.md")
     renamed = "\n".join(rules).replace("scores", "points")

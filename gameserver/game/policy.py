@@ -24,7 +24,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=F
     """If False, no bot ever takes a seat. A departure calls `on_leave`, or without one ends the match."""
 
     bot_covers: bool = False
-    """A bot moves for an absent protocol 2 or HTTP player, who keeps the seat. One still covered at the end has quit."""
+    """A bot moves for an absent protocol 2 or HTTP player, who keeps the seat. To end covered is to quit."""
 
     fewest_to_continue: int | None = None
     """The match is cancelled when a departure leaves fewer seats that are held by players or have their place."""

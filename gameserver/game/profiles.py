@@ -2,6 +2,8 @@
 
 import logging
 import re
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +17,8 @@ from gameserver.game.stored_fields import Path, keep_lost_fields, lost_fields, s
 # The version travels inside the JSON, so sessions, seats, journals and nodes need not know of it. Version 1 has none.
 VERSION_KEY = "$profile_version"
 _VERSION_KEY_BYTES = VERSION_KEY.encode()
+# The game may reorder or replace a list's items, so a lost field of one cannot stay with it. It moves to this key.
+LOST_KEY = "$lost_fields"
 
 # Each game remembers this much of what `migrate_profile` was given and gave, since a room reads its profiles often.
 MAX_REMEMBERED_BYTES = 4 * 1024 * 1024
@@ -90,9 +94,12 @@ class ProfileCodec:
         data = json.encode(profile)
         # A profile that cannot be read back would lock its owner out of the game, so that must fail here.
         read_back = self._decoder.decode(data)
-        if self._fields_to_keep(contents, old_profile):
-            fields = json.decode(data)
-            keep_lost_fields(json.decode(contents.data), old_profile, fields, read_back)
+        if lost := self._fields_to_keep(contents, old_profile):
+            old_fields, fields = json.decode(contents.data), json.decode(data)
+            keep_lost_fields(old_fields, old_profile, fields, read_back)
+            for path in lost:
+                if any(isinstance(step, int) for step in path):
+                    fields.setdefault(LOST_KEY, []).append([show_path(path), reduce(getitem, path, old_fields)])
             data = json.encode(fields)
         if contents.version == 1:
             return data
@@ -129,6 +136,7 @@ class ProfileCodec:
             return _Contents(json.encode(fields), version)
         if not self._migrates:
             return f"it has profile_version {version}, and the game has no migrate_profile"
+        names = set(fields)
         try:
             migrated = json.encode(self._game.migrate_profile(fields, version))
             self._decoder.decode(migrated)
@@ -138,6 +146,14 @@ class ProfileCodec:
             if self._is_new_trouble(f"migration from {version}: {type(error)}"):
                 log.exception("%s.migrate_profile failed on a profile of version %s", self._game.name, version)
             return f"migrate_profile failed on version {version} with {type(error).__name__}"
+        gone = sorted(names - set(self._game.profile_type.__struct_encode_fields__))
+        if gone and self._is_new_trouble(f"migration from {version} without {gone}"):
+            log.warning(
+                "%s: profiles of version %s lose the fields %s, but for what migrate_profile takes from them",
+                self._game.name,
+                version,
+                ", ".join(gone),
+            )
         return _Contents(migrated, self._version)
 
     def _remember(self, stored: bytes, found: _Contents | str) -> None:
@@ -154,14 +170,10 @@ class ProfileCodec:
             raise self._refusal(f"it does not fit {self._game.profile_type.__name__}: {error}") from error
 
     def _fields_to_keep(self, contents: _Contents, profile: Any) -> list[Path]:
-        """The stored fields that the type no longer has. Raises `BadProfile` if a write could not keep one."""
+        """The stored fields that the type no longer has."""
         if contents is self._new or json.encode(profile) == contents.data:
             return []
         lost = list(lost_fields(json.decode(contents.data), profile))
-        for path in lost:
-            # The game may reorder or replace a list's items, so nobody could tell which of them the field belongs to.
-            if any(isinstance(step, int) for step in path):
-                raise self._refusal(f"its type no longer has {show_path(path)}, which cannot be kept inside a list")
         for path in lost:
             if self._is_new_trouble(f"field {path[-1]}"):
                 log.warning(

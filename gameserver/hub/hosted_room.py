@@ -202,8 +202,10 @@ class HostedRoom:
         starts = in_lobby and record.started_at is not None
         ends = record.seconds_played is not None and not self._has_result
         is_due = len(self._tail) + 1 >= SNAPSHOT_EVERY
-        # The journal of a realtime room lacks its ticks, and so could not account for a stake's value.
-        is_due |= self.plugin.realtime and bool(room.match.stakes.changes)
+        if stakes := room.match.stakes.changes:
+            # The journal of a realtime room lacks its ticks, and so could not account for a stake's value. And once a
+            # stake is paid, the steps before that must never be replayed: new rules might value it differently.
+            is_due |= self.plugin.realtime or any(change.released for change in stakes.values())
         entry = _encode((now, command))
         if starts or ends or is_due or record.phase == "closed":
             self._store(entry, batch)

@@ -64,11 +64,18 @@ class Match:
         record, engine = self._record, self.engine
         assert record.seconds_played is not None and engine.result is not None
         standings = [
-            Standing(seat.account, seat.name, engine.result[number], engine.rewards(number), seat.quit)
+            Standing(seat.account, seat.name, engine.result[number], self.rewards(number), seat.quit)
             for number, seat in enumerate(record.seats)
         ]
         seconds, rated = record.seconds_played, record.policy.rated
         return Result(standings, seconds, record.options, record.public, record.run, rated, record.teams, record.code)
+
+    def rewards(self, number: int) -> dict[str, int | None]:
+        """What the game gives for a place that the core has taken away is shown as 0."""
+        rewards = self.engine.rewards(number)
+        return (
+            {name: amount and 0 for name, amount in rewards.items()} if self._record.seats[number].demoted else rewards
+        )
 
     def is_played_by_bot(self, seat: Seat) -> bool:
         record = self._record
@@ -377,7 +384,10 @@ class Match:
         for seat in record.seats:
             self.stakes.release(seat)
             seat.quit |= seat.holder == "player" and self.is_played_by_bot(seat) and not seat.earned_place
-        self.engine.finish(departures.final_places(record, places))
+        final_places = departures.final_places(record, places)
+        for seat, earned, final in zip(record.seats, places, final_places, strict=True):
+            seat.demoted = final > earned
+        self.engine.finish(final_places)
         record.phase = "finished"
         record.paused_by = None
         record.seconds_played = record.now - record.started_at

@@ -409,11 +409,17 @@ class Room:
 
     def _stop_awaiting(self) -> None:
         record = self.record
-        for seat in [self.seats[number] for _, number in self.seats.excused("awaited")]:
+        awaited = [self.seats[number] for _, number in self.seats.excused("awaited")]
+        nobody_came_back = not self.seats.is_attended(record.now)
+        for seat in awaited:
             if self.absences.forfeits(seat):
                 self._depart(seat, "away")
             else:
                 mark_away(seat, record.now)
+        if nobody_came_back and record.phase == "closed":
+            # The server has lost them all, so none of them has walked out on the others.
+            for seat in awaited:
+                seat.quit = False
 
     def _review_absences(self) -> None:
         """Go on with the match if it waits for nobody any more, and pass on the lead of somebody who stays away."""

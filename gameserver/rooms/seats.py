@@ -58,6 +58,8 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
     """The player's client knows that a seat outlasts a connection. So it waits in a lobby, and a bot may cover it."""
     earned_place: bool = False
     """The seat got its place before the end, with no bot covering it."""
+    demoted: bool = False
+    """For quitting, it has a worse place than the game gave it."""
     ready: bool = False
     wants_rematch: bool = False
     answered: tuple[int, bytes] | None = None

@@ -15,6 +15,7 @@ from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 
 FORMAT = 2
+_REMEDY = "Undo the change, or raise version and write migrate_state"
 
 _Snapshot = tuple[Literal[2], RoomRecord, list[int | None], bytes | None]
 """The format, the record, the places, and what the engine dumped."""
@@ -45,27 +46,33 @@ def load_snapshot(plugin: Plugin, snapshot: bytes, timing: Timing, emit: Emit, *
     record, places, match = split_snapshot(plugin, snapshot, timing)
     room = Room(plugin, record, timing, emit)
     if whole:
-        _warn_of_lost_option(plugin, record)
+        _warn_of_lost_choices(plugin, record)
     if match is None:
         return room
-    stored = room.match.engine.load(match, places)
+    try:
+        stored = room.match.engine.load(match, places)
+    except msgspec.ValidationError as error:
+        raise PluginError(f"its stored state does not fit the game's: {error}. {_REMEDY}") from error
     if whole and (field := stored.lost_field(room.match.engine.state)) is not None:
         cause = f"its stored state has the field {field}, which {plugin.name} no longer has"
         if not format1.wrote(snapshot):
-            raise PluginError(f"{cause}. Put the field back, or raise version and write migrate_state")
+            raise PluginError(f"{cause}. {_REMEDY}")
         log.warning("Room %s goes on, though %s", record.code, cause)
     return room
 
 
-def _warn_of_lost_option(plugin: Plugin, record: RoomRecord) -> None:
-    """Options have no migration, so the room goes on. They stay stored as they are."""
-    options = plugin.options(record.options)
-    if msgspec.json.encode(options, order="deterministic") == record.options:
-        return
-    for path in lost_fields(msgspec.json.decode(record.options), options):
-        log.warning(
-            "Room %s goes on without the option %s, which %s no longer has", record.code, show_path(path), plugin.name
-        )
+def _warn_of_lost_choices(plugin: Plugin, record: RoomRecord) -> None:
+    """Options and loadouts have no migration, so the room goes on. They stay stored as they are."""
+    choices = [("the option", record.options, plugin.options(record.options))]
+    choices += [
+        ("a loadout's field", seat.loadout, plugin.loadout(seat.loadout)) for seat in record.seats if seat.loadout
+    ]
+    for what, stored, value in choices:
+        if msgspec.json.encode(value, order="deterministic") != stored:
+            for path in map(show_path, lost_fields(msgspec.json.decode(stored), value)):
+                log.warning(
+                    "Room %s goes on without %s %s, which %s no longer has", record.code, what, path, plugin.name
+                )
 
 
 def read_record(snapshot: bytes) -> RoomRecord:

@@ -98,7 +98,8 @@ def _new_skills(result: Result, skills: Mapping[int, _Skill]) -> dict[int, _Skil
     for team in teams_that_played_on & {teams[seat] for seat in quitters}:
         as_if_last = _update_skills(teams, places | {team: max(places.values()) + 1}, skills)
         new |= {seat: as_if_last[seat] for seat in quitters if teams[seat] == team}
-    return new
+    # Outlasting another quitter is no win.
+    return new | {seat: skills[seat] for seat in quitters if new[seat].mu > skills[seat].mu}
 
 
 def _update_skills(teams: Sequence[int], places: Mapping[int, int], skills: Mapping[int, _Skill]) -> dict[int, _Skill]:

@@ -11,7 +11,7 @@ from tests.support.live import PROGRAM
 # Release 1 named as the winner a player who had quit, and whose bot then won.
 CORRECTIONS = {
     "public_drop": [
-        ('"Ana": {"coins": 5, "position": 1}', '"Ana": {"coins": 5, "position": 2}'),
+        ('"Ana": {"coins": 5, "position": 1}', '"Ana": {"coins": 0, "position": 2}'),
         ('"Ben": {"coins": 1, "position": 2}', '"Ben": {"coins": 1, "position": 1}'),
         ('"winners": ["Ana"]', '"winners": ["Ben"]'),
     ],

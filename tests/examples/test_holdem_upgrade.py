@@ -76,8 +76,8 @@ def test_after_a_kill_the_journal_is_replayed_on_the_migrated_snapshot(first):
     world = World(first)
     code, players = second_hand_on_the_flop(world)
     world.restart(Holdem)
-    # The only snapshot is from before the first deal, so version 2 has counted both hands.
-    assert world.state(code).hand_number == 2
+    # The last snapshot is from when Cy was paid, so version 2 has dealt and counted the second hand.
+    assert world.state(code).hand_number == 1
     assert_all_goes_on(world, code, *players)
 
 

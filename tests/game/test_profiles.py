@@ -88,7 +88,9 @@ def test_a_migration_adds_renames_and_drops_fields_once(caplog):
     assert changed(plugin, dict(reversed(stored.items()))) == stored
     assert changed(plugin, msgspec.json.encode(stored)) == stored
     assert changed(plugin, None) == {"$profile_version": 2, "gold": 0, "level": 1}
-    assert not caplog.records
+    assert [record.getMessage().split(": ")[1] for record in caplog.records] == [
+        "profiles of version 1 lose the fields coins, title, but for what migrate_profile takes from them"
+    ]
 
 
 def test_the_migration_gets_the_stored_version_and_not_its_key():
@@ -234,12 +236,12 @@ def test_a_nested_field_is_kept_for_as_long_as_what_holds_it():
 
 
 @pytest.mark.parametrize("name", ["packed", "seen"])
-def test_a_field_inside_a_list_or_a_set_needs_a_migration(name):
+def test_a_field_inside_a_list_or_a_set_is_kept_beside_it(name):
     plugin = plugin_with(profile_type=Hero)
-    stored = json.dumps({"goldCoins": 4, name: [{"type": "Sword"}, RUSTY]}).encode()
-    assert_refused(plugin, stored, rf"{name}\[1\]\.rust")
-    assert plugin.profiles.view_or_new(stored).gold_coins == 4
-    plugin.profiles.check(json.dumps({name: [{"type": "Sword"}]}).encode())
+    stored = changed(plugin, {"goldCoins": 4, name: [{"type": "Sword"}, RUSTY]})
+    assert stored["$lost_fields"] == [[f"{name}[1].rust", RUSTY["rust"]]]
+    assert changed(plugin, stored)["$lost_fields"] == stored["$lost_fields"]
+    assert plugin.profile(json.dumps(stored).encode()).gold_coins == 4
 
 
 def test_the_log_is_not_flooded_by_many_different_fields(caplog):

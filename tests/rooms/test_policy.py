@@ -144,6 +144,23 @@ def test_a_quitter_whose_bot_wins_is_last_for_the_players_the_result_and_the_rep
     assert [player["place"] for player in the_replay(world)["players"]] == [1, 3, 2]
 
 
+def test_a_crash_that_nobody_returns_from_rates_nobody(world):
+    world.public_match()
+    world.restart(after=600)
+    world.wait(60)
+    assert world.codes() == world.rows("ratings") == []
+
+
+def test_the_second_of_two_quitters_gains_nothing(world):
+    _, players = public_match(world)
+    for player in players:
+        player.ok("leave")
+    assert [(row.losses, row.rating < 0, row.rating == 0) for row in world.rows("ratings")] == [
+        (1, True, False),
+        (1, False, True),
+    ]
+
+
 @pytest.mark.parametrize(
     ("given", "quitters", "ranked"),
     [

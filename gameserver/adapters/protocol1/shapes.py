@@ -111,7 +111,7 @@ def _players(room: Room, viewer: int | None) -> list[dict[str, object]]:
 def _leaderboard(room: Room) -> dict[str, dict[str, int | None]]:
     engine = room.match.engine
     return {
-        seat.name: {"position": engine.places[number], **engine.rewards(number)}
+        seat.name: {"position": engine.places[number], **room.match.rewards(number)}
         for number, seat in enumerate(room.seats)
         if not (seat.holder == "nobody" and seat.quit)
     }

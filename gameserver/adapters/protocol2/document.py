@@ -64,7 +64,7 @@ def bare(room: Room, reason: Reason | None) -> Keys:
 
 def room_keys(room: Room, viewer: int | None) -> Keys:
     """All that a move changes only if it gives somebody a place."""
-    plugin, engine = room.plugin, room.match.engine
+    plugin = room.plugin
     has_info = plugin.overrides("player_info")
     seats = []
     for number, seat in enumerate(room.seats):
@@ -72,7 +72,7 @@ def room_keys(room: Room, viewer: int | None) -> Keys:
         if has_info:
             profile = plugin.profiles.view_or_new(seat.profile)
             info = plugin.game.player_info(profile, own=number == viewer, is_ai=seat.holder == "bot")
-        rewards = None if _place_of(room, number) is None else engine.rewards(number)
+        rewards = None if _place_of(room, number) is None else room.match.rewards(number)
         seats.append(_seat_entry(room, number, seat, dict(info), rewards))
     return _plain_keys(room, viewer) | {"seats": msgspec.Raw(_encode(seats)), "result": result_of(room)}
 
@@ -82,7 +82,7 @@ def result_of(room: Room) -> list[ResultEntry] | None:
     if room.record.seconds_played is None:
         return None
     return [
-        ResultEntry(number, place or 0, engine.rewards(number), seat.quit, seat.rating_change)
+        ResultEntry(number, place or 0, room.match.rewards(number), seat.quit, seat.rating_change)
         for number, (seat, place) in enumerate(zip(room.seats, engine.places, strict=True))
     ]
 
