@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, text, upda
 
 from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry
-from gameserver.storage import accounts, ratings, results, uptime
+from gameserver.storage import accounts, farewells, ratings, results, uptime
 from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
@@ -23,6 +23,7 @@ _DELETE_ROOM = delete(rooms).where(rooms.c.id == bindparam("room"))
 _DELETE_ENTRIES = delete(journal).where(journal.c.room == bindparam("room"))
 _DELETE_SEATS = delete(seats).where(seats.c.room == bindparam("room"))
 _DELETE_SEAT = _DELETE_SEATS.where(seats.c.account == bindparam("account"))
+_CLEAR_TURNS = update(seats).where(seats.c.room == bindparam("of"), seats.c.to_act).values(to_act=False)
 _MARK_TURN = (
     update(seats).where(seats.c.room == bindparam("of"), seats.c.account == bindparam("by")).values(to_act=True)
 )
@@ -39,6 +40,12 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     _write_rooms(connection, batch)
     _write_seats(connection, batch)
     _write_sleep(connection, batch, now)
+    changes = _write_results(connection, batch, plugins, settler)
+    farewells.write(connection, batch)
+    return changes
+
+
+def _write_results(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], settler: Settler) -> Changes:
     if not batch.results and not batch.forfeits:
         return [], []
     accounts.lock(connection, batch.finishers)
@@ -140,8 +147,10 @@ def _write_sleep(connection: Connection, batch: Batch, now: float) -> None:
     seconds = uptime.read(connection, now)
     rows = [
         {"room": room, "saved_at": sleep.at, "slept_at": seconds, "wake_at": seconds + sleep.wake_in}
+        | {"phase": sleep.phase}
         for room, sleep in asleep.items()
     ]
     connection.execute(_CHANGE_ROOM, rows)
+    connection.execute(_CLEAR_TURNS, [{"of": room} for room in asleep])
     if turns := [{"of": room, "by": account} for room, sleep in asleep.items() for account in sleep.to_act]:
         connection.execute(_MARK_TURN, turns)

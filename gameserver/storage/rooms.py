@@ -1,8 +1,9 @@
 """Reads open rooms back, awake or asleep, and the seats that accounts hold in them."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select
 
 from gameserver.hub.batch import HeldSeat, StoredRoom
 from gameserver.storage import uptime
@@ -25,6 +26,22 @@ _SEATS_OF = (
     .order_by(rooms.c.saved_at)
     .limit(MAX_SEATS_READ)
 )
+_ROOMS_OF = (
+    select(rooms.c.code, rooms.c.game, case((rooms.c.wake_at.is_not(None), rooms.c.phase)), seats.c.to_act)
+    .join_from(seats, rooms, rooms.c.id == seats.c.room)
+    .where(seats.c.account == bindparam("account"))
+    .limit(MAX_SEATS_READ)
+)
+
+
+class OwnRoom(NamedTuple):
+    """A room in which an account holds a seat."""
+
+    code: str
+    game: str
+    phase: str | None
+    """None while the room is awake. Only its node knows its phase then, and whose turn it is."""
+    to_act: bool
 
 
 def read_awake(connection: Connection, now: float) -> list[StoredRoom]:
@@ -71,6 +88,10 @@ def sleeping_snapshots(connection: Connection, code: str, limit: int) -> list[tu
 def seats_of(connection: Connection, account: int) -> list[HeldSeat]:
     """The room that has lain longest comes first."""
     return [HeldSeat(*row) for row in connection.execute(_SEATS_OF, {"account": account})]
+
+
+def rooms_of(connection: Connection, account: int) -> list[OwnRoom]:
+    return [OwnRoom(*row) for row in connection.execute(_ROOMS_OF, {"account": account})]
 
 
 def _read(connection: Connection, chosen: ColumnElement[bool], now: float) -> list[StoredRoom]:

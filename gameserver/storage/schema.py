@@ -83,6 +83,7 @@ rooms = Table(
     # These two are set while the room is asleep. They are in seconds of `uptime`, so an outage wakes no room early.
     Column("slept_at", Double),
     Column("wake_at", Double),
+    Column("phase", Text),  # as it last fell asleep
     Index("closed_rooms", "closed_at", sqlite_where=_CLOSED, postgresql_where=_CLOSED),
     # It has all that is needed to count rooms and list their codes, so that SQLite reads no snapshot for those.
     Index("open_rooms", "wake_at", "game", "code", "closed_at", sqlite_where=_OPEN, postgresql_where=_OPEN),
@@ -99,6 +100,20 @@ seats = Table(
     Column("to_act", Boolean, nullable=False),  # the room is asleep, and it is this seat's turn
     Index("seats_by_room", "room"),
     sqlite_with_rowid=False,
+)
+
+# The last document of a room, for a player who had no socket in it, until a poll of theirs takes it.
+farewells = Table(
+    "farewells",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("account", BigInteger, nullable=False),  # it may be deleted while it has a seat
+    Column("made_at", Double, nullable=False),
+    Column("document", LargeBinary, nullable=False),  # JSON
+    Index("farewells_by_account", "account", "id"),
+    Index("farewells_by_age", "made_at"),
+    # A poll takes them by id, so an id that it has read must never become another account's.
+    sqlite_autoincrement=True,
 )
 
 _UNCLAIMED, _HELD, _OWED = text("node IS NOT NULL"), text("room IS NOT NULL"), text("due_at IS NOT NULL")

@@ -4,10 +4,11 @@ from unittest.mock import Mock
 
 from sqlalchemy import insert
 
-from gameserver.hub.batch import Batch, Closing
+from gameserver.hub.batch import Batch, Closing, Farewell
 from gameserver.rooms.stakes import StakeChange
 from gameserver.storage import (
     accounts,
+    farewells,
     journal,
     notices,
     profiles,
@@ -49,6 +50,7 @@ FILLING = [
     "INSERT INTO seats {numbers} SELECT n / 2, -n, true, false FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 0, 1, 'name', 1, '{{}}', false, true FROM numbers",
     "INSERT INTO results {numbers} SELECT n, 1, 2, 'name', 2, '{{}}', false, true FROM numbers WHERE n <= 100",
+    """INSERT INTO farewells (account, made_at, document) {numbers} SELECT n / 64, n, {digest} FROM numbers""",
     # Three stakes are unclaimed and three are due. Of the rest, rooms hold half, and half could not be returned.
     """INSERT INTO stakes {numbers} SELECT n, n, 'nim', 1, CASE WHEN n <= 3 THEN n END,
        CASE WHEN n > {size} / 2 THEN n / 2 END, CASE WHEN n > 3 AND n <= {size} / 2 THEN n END, 0 FROM numbers""",
@@ -114,6 +116,12 @@ def return_stakes(connection):
     return [debt.id for debt in stakes.read_due(connection, "nim", 6, 20)]
 
 
+def add_farewell(connection):
+    farewells.write(connection, Batch(farewells={1: [Farewell(5, 0, lambda changes: b"new")]}))
+    documents = farewells.take(connection, farewells.ids_of(connection, 5, 0))
+    return len(documents), documents[0], documents[-1]
+
+
 # Each query, and what it must give.
 READS = {
     "public replays": (listing(), 20),
@@ -137,6 +145,8 @@ READS = {
     "the latest sleeping rooms": (lambda link: len(rooms.sleeping_snapshots(link, "", 20)), 20),
     "a sleeping room for the operator": (lambda link: len(rooms.sleeping_snapshots(link, "C500", 20)), 1),
     "an account's seats": (lambda link: sorted(seat.code for seat in rooms.seats_of(link, 50)), ["C100", "C101"]),
+    "an account's rooms": (lambda link: sorted(room.code for room in rooms.rooms_of(link, 50)), ["C100", "C101"]),
+    "an account's farewells": (lambda link: len(farewells.ids_of(link, 5, farewells.KEPT_SECONDS + 380)), 4),
     "runs with options": (lambda link: runs.read_page(link, NIM, b"1", SIZE, 5, 0)[0], 0),
     "a run's standings": (lambda link: len(results.read_standings(link, "nim", SIZE)), 1),
     "the first members": (lambda link: len(profiles.read_members(link, "nim", 0, 20)), 20),
@@ -153,6 +163,8 @@ WRITES = {
     "a purge with nothing to do": (lambda link: accounts.purge_page(link, 0), 0),
     "a page of a large purge": (lambda link: accounts.purge_page(link, SIZE), 20),
     "pruning journals": (lambda link: journal.prune(link, 11), 10),
+    "one farewell too many": (add_farewell, (64, b"321", b"new")),
+    "pruning farewells": (lambda link: farewells.prune(link, farewells.KEPT_SECONDS + 11), 10),
     "what a game owes": (lambda link: settling.read_owed(link, "nim", limit=1000), []),
     "what a room owes": (lambda link: settling.read_owed(link, "nim", [5, 6]), []),
     "listing a finished match": (finish_match, 20),
