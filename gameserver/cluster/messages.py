@@ -150,6 +150,49 @@ class SeatAnswer(_Message, tag="seat_answer"):
     promised: bool
 
 
+class ArmPoll(_Message, tag="arm_poll"):
+    """For every node: a request for the account's turns may wait that long, and is to be nudged once."""
+
+    poll: str
+    account: int
+    seconds: float
+
+
+class NudgePoll(_Message, tag="nudge_poll"):
+    poll: str
+
+
+class EndPoll(_Message, tag="end_poll"):
+    """For every node."""
+
+    poll: str
+
+
+class Look(_Message, tag="look"):
+    """Answered with a `Sighting` of each room that is awake there, in which the account holds a seat."""
+
+    account: int
+    documents: bool
+
+
+class FindSearch(_Message, tag="find_search"):
+    """Answered with whether the account has a search there that it began by HTTP."""
+
+    account: int
+
+
+class StopSearch(_Message, tag="stop_search"):
+    """Answered with whether it had such a search to stop."""
+
+    account: int
+
+
+class IdleSeconds(_Message, tag="idle_seconds"):
+    """Answered with the time since the account's last request of HTTP play there."""
+
+    account: int
+
+
 class FindRoom(_Message, tag="find_room"):
     """Answered with a `RoomAnswer`."""
 
@@ -199,7 +242,7 @@ class HttpAnswer(msgspec.Struct, array_like=True):
     body: bytes
 
 
-Question = FindRoom | FindLostSeat | Depart | ComeBack | CatchUp | Http
+Question = FindRoom | FindLostSeat | Depart | ComeBack | CatchUp | Http | Look | FindSearch | StopSearch | IdleSeconds
 
 
 class Ask(_Message, tag="ask"):
@@ -214,4 +257,5 @@ class Answer(_Message, tag="answer"):
 
 
 _MatchmakingMessage = ReportTurnout | ListTable | UnlistTable | AskForSeat | SeatAnswer
-Message = Introduce | Event | Disconnected | Deliver | Seated | _MatchmakingMessage | Ask | Answer
+_PollMessage = ArmPoll | NudgePoll | EndPoll
+Message = Introduce | Event | Disconnected | Deliver | Seated | _MatchmakingMessage | _PollMessage | Ask | Answer

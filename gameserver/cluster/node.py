@@ -9,6 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.cluster.channel import Out
 from gameserver.cluster.finder import Finder
+from gameserver.cluster.http_exchange import AskingNodes, HttpExchange
 from gameserver.cluster.membership import Membership
 from gameserver.cluster.messages import CatchUp, ReportTurnout, Seated
 from gameserver.cluster.peers import Peers
@@ -19,6 +20,7 @@ from gameserver.cluster.visitors import Visitors, add_locations
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.core import Core
+from gameserver.runtime.http_play import HttpPlay
 from gameserver.runtime.settings import Settings
 from gameserver.storage import rooms
 from gameserver.storage.database import Database
@@ -49,6 +51,8 @@ class Node:
         self.finder = Finder(core, peers, self._membership, placement)
         visitors = Visitors(core, peers)
         self.events = Router(core, peers, self.finder, visitors)
+        self.http = HttpPlay(core, self.events, AskingNodes(peers), self.wake, settings.timing.visit)
+        HttpExchange(self.http, peers).subscribe()
         TableExchange(core, peers).subscribe()
         peers.subscribe(CatchUp, self._catch_up)
         peers.subscribe(Seated, lambda _sender, seated: core.seatings.bring_in(seated.account, seated.code))

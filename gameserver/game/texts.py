@@ -18,6 +18,7 @@ ENGLISH = {
     "bad_origin": "This server does not accept calls from that web page's origin",
     "rate_limited": "Too many requests. Wait a moment and try again",
     "too_many_sockets": "Too many connections are open",
+    "too_many_polls": "This account already has {limit} requests waiting for its turns",
     "unavailable": "The server cannot take this right now. Try again shortly",
     "interrupted": "The room moved to another server as you sent that. Check whether it happened",
     "server_error": "The server failed to handle this",

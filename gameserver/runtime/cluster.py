@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from gameserver.adapters.session import Session
 from gameserver.runtime.core import Core
+
+if TYPE_CHECKING:
+    from gameserver.runtime.http_play import HttpPlay
 
 
 class EventSink(Protocol):
@@ -23,6 +26,9 @@ class Cluster(Protocol):
 
     @property
     def events(self) -> EventSink: ...
+
+    @property
+    def http(self) -> "HttpPlay": ...
 
     async def prepare(self) -> None:
         """Called once the database is open, and before the server listens."""

@@ -10,7 +10,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.availability import Availability
 from gameserver.runtime.clock import Clock
-from gameserver.storage import journal, uptime
+from gameserver.storage import farewells, journal, uptime
 from gameserver.storage.database import Database, cause_of
 
 PURGE_SECONDS = 3600
@@ -52,5 +52,7 @@ class Housekeeping:
         now = await database.run(uptime.trusted_time, self._clock.now())
         await self._accounts.purge(before=now)
         while await database.run(journal.prune, now - self._replay_seconds):
+            pass
+        while await database.run(farewells.prune, now):
             pass
         await database.run(uptime.forget_old_outages, self._clock.now())

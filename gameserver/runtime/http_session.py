@@ -55,14 +55,16 @@ class HttpSession:
             protocol=2,
             by_http=True,
         )
+        self.is_closed = False
         self._roster = roster
         self._events = events
         self._answers: dict[int, asyncio.Future[bytes]] = {}
-        self._is_closed = False
         roster.add(self.session)
 
     async def send(self, event: str, argument: object) -> bytes:
-        """Gives the acknowledgement, which may be a refusal, once the event is stored."""
+        """Gives the acknowledgement, which may be a refusal, once the event is stored. Raises `Rejected`."""
+        if self.is_closed:
+            raise Rejected("unavailable")
         ack = next(_numbers)
         answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._answers[ack] = answer
@@ -83,10 +85,14 @@ class HttpSession:
         raise Rejected("unavailable")
 
     def close(self) -> None:
-        if not self._is_closed:
-            self._is_closed = True
-            self._roster.remove(self.session)
-            self._events.close_session(self.session)
+        if self.is_closed:
+            return
+        self.is_closed = True
+        self._roster.remove(self.session)
+        self._events.close_session(self.session)
+        for answer in self._answers.values():
+            if not answer.done():
+                answer.set_exception(Rejected("interrupted"))
 
     def hear(self, name: str, data: bytes | None) -> None:
         """A message that is no acknowledgement. A single request has no use for any."""

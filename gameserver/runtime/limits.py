@@ -121,3 +121,4 @@ class Limits:
         self.slow_bytes_per_address = 16 * _MIB if enabled else math.inf
         self.sockets_per_address = 1000 if enabled else None
         self.sockets_per_account = 16 if enabled else None
+        self.polls_per_account = 16 if enabled else math.inf

@@ -9,6 +9,11 @@ class Seatings:
     def __init__(self, tell_other_nodes: Callable[[int, str], None]) -> None:
         self._connections: dict[int, list[Connection]] = {}  # By account.
         self._tell_other_nodes = tell_other_nodes
+        self._listeners: list[Callable[[int], None]] = []
+
+    def listen(self, listener: Callable[[int], None]) -> None:
+        """It is called with each account that has been seated, on any node."""
+        self._listeners.append(listener)
 
     def add(self, connection: Connection) -> None:
         self._connections.setdefault(connection.owner.account, []).append(connection)
@@ -28,3 +33,5 @@ class Seatings:
         """The sockets on this node."""
         for connection in list(self._connections.get(account, ())):
             connection.take_seat(code)
+        for listener in self._listeners:
+            listener(account)

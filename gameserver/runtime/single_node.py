@@ -16,6 +16,8 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.placement import LocalPlacement
 from gameserver.runtime.core import Core
+from gameserver.runtime.http_play import HttpPlay
+from gameserver.runtime.other_nodes import OtherNodes
 from gameserver.runtime.session_queues import SessionQueues
 from gameserver.runtime.settings import Settings
 from gameserver.storage import leases, results, rooms, uptime
@@ -39,6 +41,7 @@ class SingleNode:
         self._waiting = self._queues.waiting
         self._loading = asyncio.Lock()
         self._wanted: dict[str, None] = {}  # The codes of the sleeping rooms that somebody waits for.
+        self.http = HttpPlay(core, self, OtherNodes(), self.wake, settings.timing.visit)
 
     @property
     def events(self) -> "SingleNode":

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 from aiohttp import web
@@ -65,8 +67,21 @@ class Connections:
                 del self._count_by_address[address]
 
 
+@contextmanager
+def on_hang_up(request: web.Request, callback: Callable[[], None]) -> Iterator[None]:
+    """For a handler that waits. aiohttp can only tell it by cancelling every handler whose client has gone."""
+    connection = cast(_Connection, request.protocol)
+    if connection.transport is None:
+        callback()
+    connection.on_lost = callback
+    try:
+        yield
+    finally:
+        connection.on_lost = None
+
+
 class _Connection(web.RequestHandler):
-    __slots__ = ("_connections", "_stream", "_stuck_checks", "_unread_bytes")
+    __slots__ = ("_connections", "_stream", "_stuck_checks", "_unread_bytes", "on_lost")
     # aiohttp drops its own reference to the transport as soon as it begins to close, so we keep one.
     _stream: asyncio.Transport
 
@@ -87,6 +102,7 @@ class _Connection(web.RequestHandler):
         )
         self._max_msg_queue_size = MAX_PIPELINED
         self._msg_queue_resume_size = MAX_PIPELINED // 2
+        self.on_lost: Callable[[], None] | None = None
         self._connections = connections
         self._stuck_checks = self._unread_bytes = 0
 
@@ -102,6 +118,8 @@ class _Connection(web.RequestHandler):
     def connection_lost(self, exc: BaseException | None) -> None:
         self._connections.release(self)
         super().connection_lost(exc)
+        if self.on_lost is not None:
+            self.on_lost()
 
     def _process_keepalive(self) -> None:
         """aiohttp calls this to close an idle connection. After a stall, the connection may only seem idle."""

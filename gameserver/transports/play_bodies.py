@@ -9,6 +9,8 @@ from gameserver.adapters.protocol2.messages import Document
 
 MAX_WAIT_SECONDS = 50
 
+Phase = Literal["lobby", "playing", "finished"]
+
 
 def _without_room(request: type[requests.RoomRequest]) -> type[msgspec.Struct]:
     fields = [
@@ -35,7 +37,7 @@ class Queued(msgspec.Struct):
 class OwnRoom(msgspec.Struct):
     room: str
     game: str
-    phase: Literal["lobby", "playing", "finished"]
+    phase: Phase
     your_turn: bool
 
 

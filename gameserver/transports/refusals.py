@@ -33,6 +33,7 @@ _STATUS = {
     "too_large": 413,
     "rate_limited": 429,
     "too_many_sockets": 429,
+    "too_many_polls": 429,
     "server_error": 500,
     "unavailable": 503,
     "interrupted": 503,

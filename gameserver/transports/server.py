@@ -92,6 +92,7 @@ class Server:
             stack.push_async_callback(http.cleanup)
             listener = await self._listen(http, stack)
             stack.callback(self.sockets.wire.close)
+            stack.callback(self._cluster.http.searches.cancel)
             if self._relay is not None:
                 await stack.enter_async_context(self._relay.running(http))
             await stack.enter_async_context(self._cluster.running())

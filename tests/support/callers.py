@@ -1,5 +1,9 @@
 """Players who have no socket."""
 
+import asyncio
+
+from tests.support.live import PATIENCE
+
 
 class Caller:
     """One account, on one server or node. `on` gives the same account on another."""
@@ -50,3 +54,24 @@ async def match(leader, *others, game="nim"):
     for other in others:
         await other.tell("join", code)
     return await leader.tell("start_game", code)
+
+
+async def play_out(code, *players):
+    """Gives the answer to the last move."""
+    while True:
+        for player in players:
+            document = await player.ok("GET", f"rooms/{code}")
+            if document["prompt"] and (moved := await player.act(document))["result"]:
+                return moved
+
+
+async def waiting(caller, seconds=50):
+    """A task for a poll that has found nothing at its first look. It fails long before the poll would end by itself."""
+    before = (await caller.site.metrics())["gameserver_polls"]
+    poll = asyncio.create_task(asyncio.wait_for(caller.turns(seconds), PATIENCE))
+    while not poll.done() and (await caller.site.metrics())["gameserver_polls"] <= before:
+        pass
+    # This takes the same way as the poll's first look, behind it.
+    await caller.rooms()
+    assert not poll.done(), poll.result()
+    return poll

@@ -21,6 +21,16 @@ class Visits:
         self.until[account] = max(now + self._seconds, self.until.get(account, 0))
         self._hub.call_at(self.until[account], self._review)
 
+    def prolong(self, account: int, last_seen_at: float) -> None:
+        """If the account has a visit, it lasts as if a request had ended at that time, which may be still to come."""
+        if account in self.until:
+            self.note(account, last_seen_at)
+
+    def restart(self, account: int, now: float) -> None:
+        """A request for which the visit was prolonged has ended, perhaps early."""
+        if self.until.pop(account, None) is not None:
+            self.note(account, now)
+
     def end(self, account: int) -> None:
         self.until.pop(account, None)
         if not self.until:
