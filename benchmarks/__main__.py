@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from benchmarks import cluster, crowds, kards_speed, magcarp_http, magcarp_tick, peers, sleeping
+from benchmarks import cluster, crowds, kards_speed, magcarp_http, magcarp_tick, peers, polls, sleeping
 from benchmarks.rows import HEAD, Row, median
 from gameserver.tools.process import allow_files, calm_collector
 
@@ -16,6 +16,7 @@ PARTS: dict[str, Callable[[], list[Row]]] = {
     "players": crowds.full_house,
     "memory": crowds.long_day,
     "sleeping": sleeping.idle_rooms,
+    "polls": polls.beside_moves,
     "magcarp": magcarp_http.requests,
     "ticks": magcarp_tick.ticks,
     "kards": kards_speed.actions,
