@@ -146,7 +146,7 @@ class TickEngine(Engine):
             queue.rtt = stream.rtt
             earliest = self.counters.tick - (stream.rtt + DISPLAY_SECONDS) / self.game.tick_seconds - 2
             seen = max(earliest, stream.confirmed if seen is None else seen)
-        queue.put(seq, seen, sent)
+        queue.put(seq, seen, sent, stream)
 
     def idle_seconds(self, seat: int) -> float:
         """The match time since the seat's last input, or else since this was first asked."""

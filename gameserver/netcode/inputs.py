@@ -1,5 +1,6 @@
 """A seat's inputs, in order. One is applied each tick, so sending faster gains no speed."""
 
+from collections.abc import Hashable
 from typing import Any
 
 MAX_QUEUED = 4
@@ -14,14 +15,20 @@ class InputQueue:
         self.applied = 0  # the number of the last input that was applied
         self.seen: float | None = None  # the tick that its sender was looking at
         self.rtt = 0.0
-        self._newest = -1
+        # A seat may have several connections, and each numbers its own inputs.
+        self._newest: dict[Hashable, int] = {}
         self._lagging = 0
         self.waiting: list[tuple[int, float | None, Any]] = []
 
-    def put(self, seq: int, seen: float | None, value: Any) -> None:
-        """A repeat or a latecomer is dropped, a gap is not waited for, and a full queue loses its oldest."""
-        if seq > self._newest:
-            self._newest = seq
+    def put(self, seq: int, seen: float | None, value: Any, sender: Hashable) -> None:
+        """A repeat or a latecomer is dropped, a gap is not waited for, and a full queue loses its oldest.
+
+        The sender is None for a connection that has had no snapshot yet.
+        """
+        if sender not in self._newest:
+            self._newest[sender] = self._newest.pop(None, -1)
+        if seq > self._newest[sender]:
+            self._newest[sender] = seq
             self.waiting.append((seq, seen, value))
             if len(self.waiting) > MAX_QUEUED:
                 del self.waiting[0]
