@@ -1,6 +1,6 @@
 """One signed-in connection, and where it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -69,6 +69,8 @@ class Session:
     """Its socket is, through another session."""
     texts: Texts | None = None
     """In protocol 2, those of the game that its last event concerned."""
+    tell_of_ban: Callable[[], None] | None = None
+    """Of a protocol 2 socket's own session: tells the client that it is out of each of its rooms."""
     node: int | None = None
     """The other node that has its socket."""
     stored_seats: Sequence[HeldSeat] = ()

@@ -8,7 +8,8 @@ from functools import partial
 
 import msgspec
 
-from gameserver.adapters.placing import PLACING
+from gameserver.adapters.placing import MAY_TAKE_A_STAKE, PLACING
+from gameserver.adapters.protocol2 import updates
 from gameserver.adapters.protocol2.messages import PLACE
 from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.cluster.finder import Finder
@@ -31,6 +32,8 @@ from gameserver.runtime.session_queues import SessionQueues
 
 MAX_UNANSWERED = 2000
 RETRY_SECONDS = 0.2
+
+_READS_PROFILE = MAY_TAKE_A_STAKE - PLACING
 
 
 @dataclass(eq=False, slots=True)
@@ -125,6 +128,9 @@ class Router:
             raise Rejected("bad_request", cause=error) from None
         if ack is not None:
             route.unanswered.append(ack)
+        if event in _READS_PROFILE and route.session.protocol == 2:
+            # The profile may have changed since the player sat down, if only by the last match's reward.
+            self._peers.tell(route.node, self._introduction(route))
         self._peers.tell(route.node, message)
 
     # Events that have to wait for other nodes
@@ -200,6 +206,8 @@ class Router:
             location.carry_over(session)
             if location.searching:
                 session.peer.deliver([("stop_searching", None)])
+            elif location.code is not None and session.protocol == 2:
+                session.peer.deliver(updates.out_of(location.code, "closed"))
             elif location.code is not None:
                 session.peer.deliver([("game_cancelled", None)])
                 session.shows_old_room = True

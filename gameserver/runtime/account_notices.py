@@ -7,12 +7,19 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from gameserver.adapters.session import Session
+from gameserver.game.refusals import Rejected
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
-from gameserver.storage import notices, ratings, results
+from gameserver.storage import accounts, notices, ratings, results
 from gameserver.storage.database import Database
 
 T = TypeVar("T")
+
+
+def dismiss_banned(session: Session) -> None:
+    if session.tell_of_ban is not None:
+        session.tell_of_ban()
+    session.peer.dismiss()
 
 
 class AccountNotices:
@@ -50,15 +57,17 @@ class AccountNotices:
     async def refresh(self, changed: Collection[int]) -> None:
         for account in changed:
             self._cache.forget(account)
-        connected = [account for account in changed if self._roster.of(account)]
+        connected = {account: sessions[0].digest for account in changed if (sessions := self._roster.of(account))}
         if not connected:
             return
         # This read takes its turn among the writes, so that it cannot overwrite a session with older profiles.
-        states = await self._database.run(notices.read_states, connected)
+        states, banned = await self._database.run(_read_states, connected)
         for account, state in states.items():
             for session in self._roster.of(account):
                 if session.digest in state.digests:
                     session.name, session.profiles, session.skills = state.name, state.profiles, state.skills
+                elif account in banned:
+                    dismiss_banned(session)
                 else:
                     session.peer.dismiss()
 
@@ -73,3 +82,18 @@ class AccountNotices:
         if (cached := self._cache.by_account(account)) is not None:
             copies.append(cached)
         return copies
+
+
+def _read_states(connection: Connection, digests: dict[int, bytes]) -> tuple[dict[int, notices.AccountState], set[int]]:
+    """Takes a token's digest for each account, and also gives those that are banned."""
+    states = notices.read_states(connection, digests)
+    locked_out = (account for account, state in states.items() if not state.digests)
+    return states, {account for account in locked_out if _is_banned(connection, digests[account])}
+
+
+def _is_banned(connection: Connection, digest: bytes) -> bool:
+    try:
+        accounts.read_token(connection, digest, 0)
+    except Rejected as refusal:
+        return refusal.code == "banned"
+    return False

@@ -10,7 +10,7 @@ from gameserver.adapters.session import Peer, Session
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.runtime.account_notices import AccountNotices
+from gameserver.runtime.account_notices import AccountNotices, dismiss_banned
 from gameserver.runtime.credentials import digest_of, is_email, new_token, read_name
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
@@ -176,7 +176,7 @@ class Accounts:
         finally:
             if banned:
                 for session in self._roster.of(account):
-                    session.peer.dismiss()
+                    dismiss_banned(session)
 
     async def banned(self) -> list[Account]:
         return await self._database.look_up(accounts.banned, MAX_BANS_LISTED)

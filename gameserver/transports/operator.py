@@ -13,6 +13,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
 from gameserver.hub.codes import is_code, read_code
 from gameserver.hub.reports import RoomSummary, summarise_sleeping
+from gameserver.rooms.reasons import Reason
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.core import Core
 from gameserver.storage import rooms
@@ -102,7 +103,7 @@ class Operator:
         await self._wake_rooms_of(account, request)
 
         async def remove() -> None:
-            if not self._unseat(account):
+            if not self._unseat(account, "removed"):
                 raise Rejected("not_found", "That account has no seat")
 
         await self._on_every_node(request, remove)
@@ -111,7 +112,7 @@ class Operator:
         account = (await read_body(request, AccountChoice)).account
         await self._wake_rooms_of(account, request)
         self._runner.admit()
-        unseat = partial(self._unseat, account)
+        unseat = partial(self._unseat, account, "banned")
         await self._on_every_node(request, partial(self._accounts.set_ban, account, True, then=unseat))
 
     async def _unban(self, request: web.Request) -> None:
@@ -124,8 +125,8 @@ class Operator:
             seats = await self._core.database.look_up(rooms.seats_of, account)
             await asyncio.gather(*(self._cluster.wake(seat.code) for seat in seats))
 
-    def _unseat(self, account: int) -> bool:
-        had_seat = self._hub.unseat(account, self._runner.admit())
+    def _unseat(self, account: int, reason: Reason) -> bool:
+        had_seat = self._hub.unseat(account, self._runner.admit(), reason)
         self._runner.wake()
         return had_seat
 

@@ -35,6 +35,12 @@ async def writes(player, mark):
     await until(written)
 
 
+async def account_at(site, code, seat):
+    """The id by which the operator knows the player in that seat."""
+    [room] = (await site.call("GET", f"/api/operator/status?find={code}", OPERATOR))[1]["rooms"]
+    return room["players"][seat]["account"]
+
+
 class Node(Site):
     """It keeps its port across restarts. `games` are the files or folders that its next start loads."""
 

@@ -28,7 +28,7 @@ class Socket(Player):
 
     def connect(self, returns=False, actions=True):
         super().connect(returns)
-        self.id, self.rooms, self._answers, self._acks = f"socket of {self.account}", {}, {}, count()
+        self.id, self.rooms, self.answers, self._acks = f"socket of {self.account}", {}, {}, count()
         self.session.protocol, self.session.wants_actions = 2, actions
         self.connection = Connection(self.session, self, self.world.seatings.announce)
         self.world.seatings.add(self.connection)
@@ -40,14 +40,25 @@ class Socket(Player):
         super().drop()
 
     def send(self, event, *arguments):
+        ack = self.emit(event, *arguments)
+        self.world.flush()
+        return self.answers.pop(ack)
+
+    def emit(self, event, *arguments):
+        """The event reaches its room with the world's next flush. Gives its key in `answers`."""
         ack = next(self._acks)
         self.session.profiles = profiles.read_all(self.world.connection, self.account)
         try:
             self.connection.request(ack, event, arguments)
         except Rejected as refusal:
-            return json.loads(self.world.adapter.word(self.session, refusal))
+            self.answers[ack] = json.loads(self.world.adapter.word(self.session, refusal))
+        return ack
+
+    def at_once(self, *events):
+        """Send each event and its argument without waiting for the one before. Gives the answers."""
+        acks = [self.emit(*event) for event in events]
         self.world.flush()
-        return self._answers.pop(ack)
+        return [self.answers.pop(ack) for ack in acks]
 
     def create(self, game="nim", **more):
         return self.ok("create_game", {"game": game, **more})["room"]
@@ -77,7 +88,7 @@ class Socket(Player):
         for name, data in messages:
             decoded = None if data is None else json.loads(data)
             if isinstance(name, int):
-                self._answers[name] = decoded
+                self.answers[name] = decoded
                 continue
             self.record(name, decoded)
             if name == "room":

@@ -1,28 +1,7 @@
-import asyncio
-import json
-import socket
-
 import pytest
 
+from tests.support.datagrams import Peer
 from tests.support.live import eventually, serving
-
-
-class Peer:
-    def __init__(self, port):
-        self.socket = socket.socket(type=socket.SOCK_DGRAM)
-        self.socket.setblocking(False)
-        self.socket.connect(("127.0.0.1", port))
-
-    def send(self, *message):
-        self.socket.send(json.dumps(message).encode())
-
-    async def read(self):
-        return json.loads(await asyncio.wait_for(asyncio.get_running_loop().sock_recv(self.socket, 2000), 30))
-
-    def heard_nothing(self):
-        with pytest.raises(BlockingIOError):
-            self.socket.recv(2000)
-        return True
 
 
 @pytest.fixture

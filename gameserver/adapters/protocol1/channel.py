@@ -205,7 +205,11 @@ class Channel:
         return [count, ("game_owner", None)] if room.seats[number] is room.leader else [count]
 
     def prepare(self, command: Command | None) -> None:
-        """Each event has had its messages made."""
+        """Each event has had its messages made. But new options may have brought a policy with no spectators."""
+        audience = self._audience
+        if audience.watchers and not self.hosted.room.record.policy.spectators:
+            audience.send(list(audience.watchers), "game_cancelled")
+            audience.let_go(list(audience.watchers))
 
     def commit(self) -> None:
         audience, outbox = self._audience, self._outbox

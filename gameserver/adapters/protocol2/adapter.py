@@ -6,7 +6,6 @@ sends `watch` to reach the room's node and then its event, which is answered wit
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 import msgspec
 from msgspec.json import encode
@@ -32,6 +31,11 @@ from gameserver.rooms.reasons import Reason
 
 DONE = b"{}"
 _MAY_CHANGE_STAKE = requests.SetOptions, requests.SetLoadout, requests.Rematch, requests.StartGame
+_GONE_BY_REFUSAL: dict[str, Reason] = {
+    "room_set_aside": "game_error",
+    "game_error": "game_error",
+    "no_spectators": "removed",
+}
 
 
 class Adapter:
@@ -76,7 +80,7 @@ class Adapter:
         return DONE
 
     def _stream_event(self, session: Session, event: str, arguments: Sequence[object], now: float) -> None:
-        if event != "input" or not room_of(session).plugin.realtime:
+        if event != "input":
             take_other_event(self._outbox, session, event, arguments, now)
             return
         try:
@@ -100,7 +104,7 @@ class Adapter:
             return self._whole(session, hosted, now)
         if isinstance(request, requests.Unwatch | requests.Leave) and session.watching:
             self.channel_of(hosted).part(session, now)
-            self._outbox.messages[session] += updates.gone_message(hosted.code, "left"), updates.NOWHERE
+            self._outbox.messages[session] += updates.out_of(hosted.code, "left")
             return DONE
         if isinstance(request, requests.GetActions):
             return self._all_actions(session, hosted, now)
@@ -157,7 +161,8 @@ class Adapter:
             return encode(document.bare(hosted.room, "game_error"))
         if gone is None and hosted.is_open:
             return self._whole(session, hosted, now)
-        return encode(last_document(hosted.room, session.account, gone or hosted.room.record.closed_because, now))
+        last = last_document(hosted.room, session.account, gone or hosted.room.record.closed_because, now)
+        return self.channel_of(hosted).encode(last)
 
     def _whole(self, session: Session, hosted: HostedRoom, now: float) -> bytes:
         return self.channel_of(hosted).encode(self._whole_keys(session, hosted, now))
@@ -256,12 +261,21 @@ class Adapter:
             self._hub.enforce(hosted, commands.Recover(0, cut_off=numbers), now)
 
     def come_back(self, session: Session, code: str, watching: bool, now: float) -> bool:
-        with suppress(Rejected):
+        """One that has no place there any more is told why, since the room's own word of it may have been lost."""
+        reason: Reason = "closed"
+        try:
+            hosted = self._hub.find(code)
             if watching:
                 self._watch(session, code, now)
-            elif self._hub.find(code).room.seats.held_by(session.account) is not None:
+            elif hosted.room.seats.held_by(session.account) is not None:
                 self._room_event(session, requests.Join(room=code), now)
-        return session.code == code
+            else:
+                reason = _why_gone(hosted, session.account) or reason
+        except Rejected as refusal:
+            reason = _GONE_BY_REFUSAL.get(refusal.code, reason)
+        if session.code != code:
+            self._outbox.messages[session] += updates.out_of(code, reason)
+        return True
 
     def release(self, session: Session, now: float) -> None:
         if session.search is not None:

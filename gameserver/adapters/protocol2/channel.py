@@ -7,10 +7,11 @@ from typing import NamedTuple
 from msgspec.json import encode as encode_json
 
 from gameserver.adapters.outbox import Outbox
-from gameserver.adapters.protocol2 import document, updates
+from gameserver.adapters.protocol2 import departures, document, updates
 from gameserver.adapters.protocol2.document import Keys
-from gameserver.adapters.protocol2.farewells import farewell, last_document
+from gameserver.adapters.protocol2.farewells import farewell
 from gameserver.adapters.protocol2.follower import Follower
+from gameserver.adapters.protocol2.followers import Followers
 from gameserver.adapters.protocol2.polls import Polls
 from gameserver.adapters.protocol2.ratings_to_come import RatingsToCome
 from gameserver.adapters.protocol2.step import Step
@@ -23,7 +24,6 @@ from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
 from gameserver.rooms import commands, events
 from gameserver.rooms.commands import Command
-from gameserver.rooms.reasons import Reason
 
 _ADMITTING = commands.Join, commands.Begin, commands.Cancel
 
@@ -46,7 +46,7 @@ class Channel:
         self.hosted = hosted
         self.visits = Visits(around.hub, around.visit_seconds, self._end_visit)
         self._around = around
-        self._followers: dict[tuple[int | None, bool], Follower] = {}  # By account, and by whether they want actions.
+        self._followers = Followers()
         # These get the whole document with the next step. Each has its account, or None if it is to watch.
         self._newcomers: dict[Session, int | None] = {}
         self._moving_on: list[Session] = []  # They go on to the next room under this code.
@@ -68,10 +68,10 @@ class Channel:
 
     @property
     def spectators(self) -> int:
-        return len(self._sessions_of(None))
+        return len(self._followers.sessions_of(None))
 
     def connects(self, account: int) -> bool:
-        return account in self.visits.until or bool(self._sessions_of(account))
+        return account in self.visits.until or bool(self._followers.sessions_of(account))
 
     def encode(self, keys: Keys) -> bytes:
         return encode_json(keys) if self._ratings is None else self._ratings.encode(keys)
@@ -125,28 +125,17 @@ class Channel:
 
     def _add(self, session: Session, account: int | None, whole: Keys) -> None:
         self._remove(session)
-        key = account, session.wants_actions
-        if key not in self._followers:
-            self._followers[key] = Follower(account, actions=session.wants_actions)
-            self._followers[key].start_from(whole)
-        self._followers[key].sessions.append(session)
+        self._followers.add(session, account, whole)
         session.channel, session.watching, session.stream = self, account is None, None
 
     def _remove(self, session: Session) -> None:
-        key = None if session.watching else session.account, session.wants_actions
-        if session.channel is self and (follower := self._followers.get(key)) is not None:
-            follower.sessions.remove(session)
-            if not follower.sessions:
-                del self._followers[key]
+        if session.channel is self:
+            self._followers.remove(session)
 
     def _release(self, session: Session) -> None:
         self._remove(session)
         session.channel = session.stream = None
         self._around.outbox.note_departure(self.hosted.id, session)
-
-    def _sessions_of(self, account: int | None) -> list[Session]:
-        followers = (self._followers.get((account, actions)) for actions in (True, False))
-        return [session for follower in followers if follower is not None for session in follower.sessions]
 
     def _is_connected(self, account: int) -> bool:
         return self.connects(account) or self.hosted.observers.connect(account, beside=self)
@@ -172,81 +161,36 @@ class Channel:
         if type(command) is commands.Rated:
             self._fill_in_ratings()
         if step.changes_room:
-            self._prepare_departures()
+            departures.prepare(room, self._followers, self._around.polls.waiting, step, self.encode)
         if room.record.phase != "closed" and (command is not None or step.changes_room or step.said):
-            for follower in self._followers.values():
-                if follower.account not in step.gone:
-                    updates.update(room, follower, step, self.encode)
+            for follower in self._staying():
+                updates.update(room, follower, step, self.encode)
         if step.ticked and self._followers:
-            staying = (each for each in self._followers.values() if each.account not in step.gone)
-            viewers = [(each.viewer(room), session) for each in staying for session in each.sessions]
+            viewers = [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
             step.snapshots = tick_snapshots(self.hosted, viewers)
         # Before a join, the room may have to run what is due, or free a seat.
         for session, account in self._newcomers.items() if type(command) in _ADMITTING else ():
-            self._prepare_greeting(session, account)
+            updates.welcome(room, session, account, step, self.encode)
 
-    def _prepare_greeting(self, session: Session, account: int | None) -> None:
-        room, step = self.hosted.room, self._step
-        follower = Follower(account, actions=session.wants_actions)
-        follower.sessions = [session]
-        # A spectator who sits down has no more use for what it was to be sent as one.
-        step.messages = [(other, message) for other, message in step.messages if other is not session]
-        if room.record.closed_because is not None:
-            updates.let_go(room, follower, room.record.closed_because, step)
-            return
-        whole, messages = updates.greet(room, follower, room.record.now, self.encode)
-        # The document has the step's lines of chat already.
-        messages += [each for each in updates.heard_by(follower.viewer(room), step) if each[0] != "chat"]
-        step.messages += [(session, message) for message in messages]
-        step.greeted.append((session, follower.account, whole))
-
-    def _prepare_departures(self) -> None:
-        room, step = self.hosted.room, self._step
-        closed_because = room.record.closed_because
-        for follower in self._followers.values():
-            reason = closed_because if follower.account is None else step.gone.get(follower.account, closed_because)
-            if reason is not None and not self._moves_on(follower.account):
-                updates.let_go(room, follower, reason, step)
-        for account, reason in self._out_of_the_match():
-            if not self._sessions_of(account) or account in self._around.polls.waiting:
-                step.farewells.append(farewell(room, account, last_document(room, account, reason, room.record.now)))
-
-    def _out_of_the_match(self) -> Iterable[tuple[int, Reason | None]]:
-        """The players for whom this step ends the match or the lobby, but not by their own choice."""
-        step, record = self._step, self.hosted.room.record
-        if record.seconds_played is not None and not step.ends_match:
-            return
-        polled = self._around.polls.waiting
-        for account, reason in step.gone.items():
-            if reason != "left" and (account in step.had_lasting_seats or account in polled):
-                yield account, reason
-        for seat in self.hosted.room.seats.players if step.ends_match or record.phase == "closed" else ():
-            if seat.account is not None and (seat.lasting or seat.account in polled):
-                yield seat.account, record.closed_because
-
-    def _moves_on(self, account: int | None) -> bool:
-        """Whether the room has closed to make way for another under its code, in which these viewers go on."""
-        room = self.hosted.room
-        record = room.record
-        if record.phase != "closed" or record.seconds_played is None:
-            return False
-        if record.run is not None or account is None:
-            return record.run is not None or record.closed_for_rematch
-        number = room.seats.held_by(account)
-        return record.closed_for_rematch and number is not None and room.seats[number].wants_rematch
+    def _staying(self) -> Iterable[Follower]:
+        """Those whom the step has not let go so far."""
+        if not self._step.leaving:
+            return self._followers
+        leaving = set(self._step.leaving)
+        return [follower for follower in self._followers if leaving.isdisjoint(follower.sessions)]
 
     def _fill_in_ratings(self) -> None:
         result = document.result_of(self.hosted.room)
         if self._ratings is not None:
             self._ratings.fill_in(result)
             self._ratings = None
-            for follower in self._followers.values():
+            for follower in self._followers:
                 follower.note_result(result)
 
     def commit(self) -> None:
         hosted, (hub, outbox, polls, _) = self.hosted, self._around
         step, self._step = self._step, Step()
-        for follower in self._followers.values():
+        for follower in self._followers:
             follower.commit()
         messages = outbox.messages
         for session, message in step.messages:
@@ -272,7 +216,7 @@ class Channel:
         for account in step.gone:
             self.visits.end(account)
         if self.hosted.room.record.phase == "closed":
-            self._moving_on = [session for follower in self._followers.values() for session in follower.sessions]
+            self._moving_on = self._followers.sessions
             for session in self._moving_on:
                 self._release(session)
 
@@ -280,15 +224,15 @@ class Channel:
         if self._step.ends_match:
             self._ratings = None
         self._step = Step()
-        for follower in self._followers.values():
+        for follower in self._followers:
             follower.roll_back()
 
     def abandon(self) -> None:
         room, step = self.hosted.room, Step()
-        sessions = [session for follower in self._followers.values() for session in follower.sessions]
+        sessions = self._followers.sessions
         updates.send_away(room.record.code, dict.fromkeys([*sessions, *self._newcomers]), "game_error", step)
         for seat in room.seats.players if room.record.seconds_played is None else ():
-            if seat.account is not None and seat.lasting and not self._sessions_of(seat.account):
+            if seat.account is not None and seat.lasting and not self._followers.sessions_of(seat.account):
                 self._around.hub.store_farewell(
                     self.hosted, farewell(room, seat.account, document.bare(room, "game_error"))
                 )
@@ -309,10 +253,7 @@ class Channel:
                     elif not next_run.plugin.takes_stakes:
                         channel.seat(session, loadouts[session.account], now)
             if session.channel is None:
-                self._around.outbox.messages[session] += (
-                    updates.gone_message(self.hosted.code, "closed"),
-                    updates.NOWHERE,
-                )
+                self._around.outbox.messages[session] += updates.out_of(self.hosted.code, "closed")
 
     def follow_rematch(self, rematch: HostedRoom, now: float) -> None:
         channel, has_spectators = Channel.of(self._around, rematch), rematch.room.record.policy.spectators
@@ -320,10 +261,7 @@ class Channel:
             if has_spectators or not session.watching:
                 channel._newcomers[session] = None if session.watching else session.account
             else:
-                self._around.outbox.messages[session] += (
-                    updates.gone_message(self.hosted.code, "closed"),
-                    updates.NOWHERE,
-                )
+                self._around.outbox.messages[session] += updates.out_of(self.hosted.code, "closed")
         connected = {session.account for session in self._moving_on if not session.watching}
         for seat in rematch.room.seats.players:
             # One who was there only by HTTP, or by protocol 1, has the time of one visit to show up.
@@ -331,5 +269,5 @@ class Channel:
                 channel.visits.note(seat.account, now)
 
     def heard_within(self, seconds: float) -> bool:
-        seated = (follower for follower in self._followers.values() if follower.account is not None)
+        seated = (follower for follower in self._followers if follower.account is not None)
         return all(session.peer.heard_within(seconds) for follower in seated for session in follower.sessions)

@@ -2,64 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Protocol
 
 import msgspec
 
 from gameserver.adapters.protocol2 import requests, updates
-from gameserver.adapters.protocol2.messages import PLACE, Place
+from gameserver.adapters.protocol2.link import Answered, Link, Sink
+from gameserver.adapters.protocol2.messages import PLACE, Place, Refusal
 from gameserver.adapters.session import Message, Session
 from gameserver.adapters.streams import STREAM_READERS
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import read_code
+from gameserver.rooms.reasons import Reason
 
 MAX_ROOMS_PER_SOCKET = 64
+# So many events for one room may wait for an earlier `leave` to be answered.
+MAX_BACKLOG = 64
 
 _ENTERING = frozenset(["join", "watch"])
+_DEPARTING = frozenset(["leave", "unwatch"])
+_OF_THE_CONNECTION = frozenset([PLACE, "found_game", "stop_searching", "game_cancelled"])
 _read_place = msgspec.msgpack.Decoder(Place).decode
-
-Answered = Callable[[bytes | None], None]
-
-
-class Sink(Protocol):
-    """Takes a session's events to wherever its room is. Each that has an `ack` is answered through its peer."""
-
-    def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None: ...
-
-    def close_session(self, session: Session) -> None: ...
-
-
-class Link:
-    """One of a connection's sessions, and that session's `Peer`."""
-
-    __slots__ = ("_connection", "address", "code", "id", "on_answers", "place", "searching", "session", "unanswered")
-
-    def __init__(self, connection: "Connection", number: int, code: str | None) -> None:
-        owner = connection.owner
-        self.id, self.address = f"{owner.peer.id}/{number}", owner.peer.address
-        self.session = Session(
-            owner.account, owner.name, peer=self, returns=owner.returns, protocol=2, wants_actions=owner.wants_actions
-        )
-        self.code = code
-        """Of the room that it is in, or is on its way to."""
-        self.place = Place()
-        self.searching = False
-        self.unanswered = 0
-        self.on_answers: dict[int, Answered] = {}
-        """For the events whose answers the connection itself waits for. Their ids are negative, and no client's is."""
-        self._connection = connection
-
-    def deliver(self, messages: Sequence[Message]) -> None:
-        self._connection.deliver(self, messages)
-
-    def heard_within(self, seconds: float) -> bool:
-        return True
-
-    def udp_ticket(self, session: Session) -> bytes:
-        return self._connection.owner.peer.udp_ticket(session)
-
-    def dismiss(self) -> None:
-        self._connection.owner.peer.dismiss()
 
 
 class Connection:
@@ -75,6 +37,7 @@ class Connection:
         self._numbers = count(1)
         self._held: list[Message] | None = None  # While messages are being delivered, those for the client.
         self._is_closed = False
+        owner.tell_of_ban = self._tell_of_ban
 
     def request(self, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         """Raises `Rejected` for an event that goes to no session."""
@@ -83,7 +46,7 @@ class Connection:
         elif event in STREAM_READERS or event == "get_udp_ticket":
             self._stream_event(ack, event, arguments)
         elif event == "create_game":
-            self._enter(self._new_link(None), event, arguments, self._pass_on(ack))
+            self._new_link(None).ask(event, arguments, self._pass_on(ack))
         elif event == "search_game":
             self._start_search(ack, arguments)
         elif event == "stop_searching":
@@ -94,164 +57,210 @@ class Connection:
     def take_seat(self, code: str) -> None:
         """The account has been seated there by something other than this socket's `join`."""
         link = self._rooms.get(code)
-        if self._is_closed or (link is not None and link.place.code is not None):
+        if self._is_closed or (link is not None and link.place.code is not None and not link.place.watching):
             return
         if link is not None or len(self._links) < MAX_ROOMS_PER_SOCKET:
-            self._enter(link or self._new_link(code), "join", [{"room": code}], lambda answer: None)
+            self._link_to(code).ask("join", [{"room": code}], lambda answer: None)
 
     def close(self) -> None:
-        self._is_closed = True
+        self._is_closed, self.owner.tell_of_ban = True, None
         for link in list(self._links):
             self._drop(link)
 
-    # Events
+    def streams_beside(self, link: Link) -> bool:
+        realtime = self._realtime
+        return realtime is not None and realtime is not link and not realtime.place.finished
+
+    # Rooms
 
     def _room_event(self, ack: int | None, event: str, arguments: Sequence[object]) -> None:
-        named = arguments[0].get("room") if arguments and type(arguments[0]) is dict else None
-        link = self._rooms.get(named) if type(named) is str else None
-        if link is None:
+        code = arguments[0].get("room") if arguments and type(arguments[0]) is dict else None
+        if type(code) is not str or code not in self._rooms:
             request = requests.read(event, arguments)
             assert isinstance(request, requests.RoomRequest)
             code = read_code(request.room)
-            link = self._rooms.get(code) or (self._new_link(code) if event in _ENTERING else None)
-            if link is None and event == "leave":
-                self._leave_from_outside(ack, code)
-                return
-        if link is None:
+        link = self._link_to(code) if event in _ENTERING else self._rooms.get(code)
+        if link is None and event == "leave":
+            self._leave_from_outside(ack, code)
+        elif link is None:
             raise Rejected("not_in_room")
-        if event in _ENTERING:
-            self._enter(link, event, arguments, self._pass_on(ack))
+        elif len(link.backlog) >= MAX_BACKLOG:
+            raise Rejected("unavailable")
+        elif event in _ENTERING:
+            link.ask(event, arguments, self._pass_on(ack))
+        elif event in _DEPARTING:
+            link.ask(event, arguments, self._departure(link, self._pass_on(ack)))
         else:
-            self._forward(link, ack, event, arguments)
+            link.forward(ack, event, arguments)
 
     def _leave_from_outside(self, ack: int | None, code: str) -> None:
         """A seat can be given up with no return to it, as an HTTP caller does."""
-        link, pass_on = self._new_link(None), self._pass_on(ack)
+        link = self._new_link(code)
         link.session.by_http = True
+        finish = self._departure(link, self._pass_on(ack))
 
         def leave(answer: bytes | None) -> None:
-            if _is_refusal(answer):
-                pass_on(answer)
+            if _refusal_code(answer) is not None:
+                finish(answer)
             else:
-                self._ask(link, "leave", [{"room": code}], lambda left: pass_on(left if _is_refusal(left) else b"{}"))
+                link.ask("leave", [{"room": code}], lambda left: finish(left if _refusal_code(left) else b"{}"))
 
-        self._enter(link, "watch", [{"room": code}], leave)
+        link.ask("watch", [{"room": code}], leave)
 
     def _stream_event(self, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         if self._realtime is not None:
-            self._forward(self._realtime, ack, event, arguments)
-        elif event == "ping":
+            self._realtime.forward(ack, event, arguments)
+        elif event in ("ping", "input"):
+            # A ping needs no room, and an input is owed an `input_refused`.
             self._sink.request(self.owner, ack, event, arguments)
         else:
             raise Rejected("not_in_room")
 
+    # Searching
+
     def _start_search(self, ack: int | None, arguments: Sequence[object]) -> None:
         if self._search is not None:
             raise Rejected("already_searching")
+        request = requests.read("search_game", arguments)
+        assert isinstance(request, requests.SearchGame)
         link, pass_on = self._new_link(None), self._pass_on(ack)
-        self._search, link.searching = link, True
+        self._search, link.searching, link.loadout = link, True, request.loadout
 
         def begun(answer: bytes | None) -> None:
-            if _is_refusal(answer):
+            if _refusal_code(answer) is not None:
                 self._end_search(link)
             pass_on(answer)
 
-        self._enter(link, "search_game", arguments, begun)
+        link.ask("search_game", arguments, begun)
 
     def _stop_search(self, ack: int | None, arguments: Sequence[object]) -> None:
         link, pass_on = self._search, self._pass_on(ack)
         requests.read("stop_searching", arguments)
         if link is None:
             raise Rejected("not_searching")
+        # The client may search again without waiting for the answer.
+        self._search = None
 
         def stopped(answer: bytes | None) -> None:
-            if not _is_refusal(answer):
-                self._end_search(link)
+            if _refusal_code(answer) is not None and link.searching and self._search is None:
+                self._search = link
+            else:
+                link.searching = False
             pass_on(answer)
 
-        self._ask(link, "stop_searching", (), stopped)
+        link.ask("stop_searching", (), self._departure(link, stopped))
 
     def _end_search(self, link: Link) -> None:
         link.searching = False
         if self._search is link:
             self._search = None
 
-    def _join_found_room(self, link: Link, code: str) -> None:
-        def joined(answer: bytes | None) -> None:
-            if _is_refusal(answer):
-                self._send([("stop_searching", answer)])
-            else:
-                self._on_seated(self.owner.account, code)
+    def _join_found_room(self, searcher: Link, code: str) -> None:
+        """The socket may be watching that room already, through a link that knows nothing of the search."""
+        self._end_search(searcher)
+        link = self._rooms.setdefault(code, searcher)
+        link.code = code
+        join = [{"room": code, "loadout": searcher.loadout}]
 
-        self._end_search(link)
-        if code in self._rooms:
-            link = self._rooms[code]
-        link.code, self._rooms[code] = code, link
-        self._enter(link, "join", [{"room": code}], joined)
+        def joined(answer: bytes | None) -> None:
+            refused = _refusal_code(answer)
+            if refused is None:
+                self._on_seated(self.owner.account, code)
+            elif refused == "interrupted":
+                # The seat may have been taken, and the client does not know the code.
+                link.ask("join", join, joined)
+            else:
+                self._send([("stop_searching", answer)])
+
+        link.ask("join", join, joined)
 
     # Links
 
+    def _link_to(self, code: str) -> Link:
+        if code not in self._rooms:
+            self._rooms[code] = self._new_link(code)
+        return self._rooms[code]
+
     def _new_link(self, code: str | None) -> Link:
+        """Links do not keep each other's order, so a new one waits for the departures that make way for it."""
         if len(self._links) >= MAX_ROOMS_PER_SOCKET:
             raise Rejected("socket_full", limit=MAX_ROOMS_PER_SOCKET)
-        link = Link(self, next(self._numbers), code)
+        departing = (other for other in self._links if other.departures)
+        ahead = {other for other in departing if other.code == code or other is self._realtime}
+        link = Link(self, self._sink, next(self._numbers), code, ahead)
         self._links[link] = None
-        if code is not None:
-            self._rooms[code] = link
         return link
 
-    def _enter(self, link: Link, event: str, arguments: Sequence[object], on_answer: Answered) -> None:
-        streaming = self._realtime
-        link.session.in_other_realtime_room = streaming not in (None, link) and not (
-            streaming and streaming.place.finished
-        )
-        self._ask(link, event, arguments, on_answer)
+    def _departure(self, link: Link, on_answer: Answered) -> Answered:
+        link.departures += 1
 
-    def _ask(self, link: Link, event: str, arguments: Sequence[object], on_answer: Answered) -> None:
-        ack = -next(self._numbers)
-        link.on_answers[ack] = on_answer
-        self._forward(link, ack, event, arguments)
+        def departed(answer: bytes | None) -> None:
+            link.departures -= 1
+            on_answer(answer)
+            if not link.departures:
+                for other in list(self._links):
+                    other.stop_waiting_for(link)
 
-    def _forward(self, link: Link, ack: int | None, event: str, arguments: Sequence[object]) -> None:
-        session, owner = link.session, self.owner
-        session.name, session.profiles, session.skills = owner.name, owner.profiles, owner.skills
-        link.unanswered += ack is not None
-        self._sink.request(session, ack, event, arguments)
+        return departed
 
     def _pass_on(self, ack: int | None) -> Answered:
         return lambda answer: None if ack is None else self._send([(ack, answer)])
 
+    def _unlist(self, link: Link) -> None:
+        self._end_search(link)
+        if link.code is not None and self._rooms.get(link.code) is link:
+            del self._rooms[link.code]
+        if self._realtime is link:
+            self._realtime = None
+
     def _drop(self, link: Link) -> None:
-        if self._links.pop(link, False) is None:
-            self._end_search(link)
-            if link.code is not None and self._rooms.get(link.code) is link:
-                del self._rooms[link.code]
-            if self._realtime is link:
-                self._realtime = None
-            self._sink.close_session(link.session)
+        if link in self._links:
+            del self._links[link]
+            self._unlist(link)
+            link.close()
+
+    def _put_out(self, link: Link, reason: Reason) -> None:
+        """Its session lasts until the events that it has sent are answered."""
+        if link.place.code is not None and not link.is_put_out:
+            self._send([updates.gone_message(link.place.code, reason)])
+        link.is_put_out = True
+        self._unlist(link)
+        if link.is_spent:
+            self._drop(link)
+
+    def _tell_of_ban(self) -> None:
+        """The socket closes at once, sooner than its rooms could tell it, on this node or on another."""
+        for link in list(self._links):
+            self._put_out(link, "banned")
 
     # Messages
 
     def deliver(self, link: Link, messages: Sequence[Message]) -> None:
-        """Pass a session's messages on to the client, but for those that concern only the connection."""
-        if link not in self._links:
-            return
-        held_before, self._held = self._held, []
-        for message in messages:
-            name = message[0]
-            if type(name) is int:
-                link.unanswered -= 1
-                if name < 0:
-                    link.on_answers.pop(name)(message[1])
+        """Pass a session's messages on to the client, but for those that concern only the connection.
+
+        A message may lead to an event that is refused at once, and so to another call of this.
+        """
+        held: list[Message] = []
+        held_before, self._held = self._held, held
+        try:
+            for message in messages:
+                name = message[0]
+                if link not in self._links:
+                    break
+                if type(name) is int:
+                    if not link.take_answer(name, message[1]):
+                        held.append(message)
+                elif link.is_put_out:
                     continue
-            elif name in _OF_THE_CONNECTION:
-                self._take_own_message(link, message)
-                continue
-            self._held.append(message)
-        held, self._held = self._held, held_before
+                elif name in _OF_THE_CONNECTION:
+                    self._take_own_message(link, message)
+                else:
+                    held.append(message)
+        finally:
+            self._held = held_before
         if held:
             self._send(held)
-        if link.place.code is None and not link.searching and not link.unanswered:
+        if link.is_spent:
             self._drop(link)
 
     def _send(self, messages: list[Message]) -> None:
@@ -270,8 +279,8 @@ class Connection:
             self._end_search(link)
             self._send([("stop_searching", b"{}")])
         elif link.place.code is not None:
-            # The runtime says this for a room that the database has refused, or that was lost with its node.
-            self._send([updates.gone_message(link.place.code, "closed")])
+            # The outbox says this in place of the messages of a room that the database has refused.
+            self._send([updates.gone_message(link.place.code, "game_error")])
             self._move(link, Place())
 
     def _move(self, link: Link, place: Place) -> None:
@@ -282,14 +291,12 @@ class Connection:
         link.code, self._rooms[place.code] = place.code, link
         if place.realtime and self._realtime is not link:
             # Snapshots name no room, so the socket cannot stay in the one before.
-            if (before := self._realtime) is not None and before.code is not None:
-                self._send([updates.gone_message(before.code, "left" if before.place.finished else "away")])
-                self._drop(before)
+            if (before := self._realtime) is not None:
+                self._put_out(before, "left" if before.place.finished else "away")
             self._realtime = link
 
 
-_OF_THE_CONNECTION = frozenset([PLACE, "found_game", "stop_searching", "game_cancelled"])
-
-
-def _is_refusal(answer: bytes | None) -> bool:
-    return answer is not None and answer.startswith(b'{"error":')
+def _refusal_code(answer: bytes | None) -> str | None:
+    if answer is None or not answer.startswith(b'{"error":'):
+        return None
+    return msgspec.json.decode(answer, type=Refusal).code

@@ -89,6 +89,7 @@ class Place(msgspec.Struct, frozen=True, array_like=True, gc=False):
     code: str | None = None
     realtime: bool = False
     finished: bool = False
+    watching: bool = False
 
 
 PLACE = "@place"

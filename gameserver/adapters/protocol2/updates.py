@@ -17,6 +17,9 @@ from gameserver.rooms import events
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.room import Room
 
+Encode = Callable[[Keys], bytes]
+"""Gives the JSON of a document, or of its changes."""
+
 NOWHERE: Message = PLACE, msgspec.msgpack.encode(Place())
 
 _encode = msgspec.json.Encoder().encode
@@ -46,22 +49,22 @@ def hear(room: Room, event: events.Event, step: Step) -> None:
         step.said.append((announcement.to, _announcement(room, announcement)))
 
 
-def place_of(room: Room) -> Message:
+def place_of(room: Room, follower: Follower) -> Message:
     record = room.record
-    return PLACE, msgspec.msgpack.encode(Place(record.code, room.plugin.realtime, record.phase == "finished"))
+    place = Place(record.code, room.plugin.realtime, record.phase == "finished", follower.account is None)
+    return PLACE, msgspec.msgpack.encode(place)
 
 
-def update(room: Room, follower: Follower, step: Step, encode: Callable[[Keys], bytes]) -> None:
+def update(room: Room, follower: Follower, step: Step, encode: Encode) -> None:
     """For those who had the document before the step. A spectator must not be able to stop the match."""
     try:
         changes = follower.changes(room, only_a_move=not step.changes_room)
     except Exception:
         if follower.account is not None:
             raise
-        log.exception("Room %s: the spectators' view of %s failed", room.record.code, room.plugin.name)
-        send_away(room.record.code, follower.sessions, "game_error", step)
+        _send_spectators_away(room, follower, step)
         return
-    messages: list[Message] = [place_of(room)] if step.ends_match else []
+    messages: list[Message] = [place_of(room, follower)] if step.ends_match else []
     if changes:
         now = document.match_time(room, room.record.now)
         messages.append(("room", encode({"room": room.record.code, **changes, "now": now})))
@@ -70,18 +73,41 @@ def update(room: Room, follower: Follower, step: Step, encode: Callable[[Keys], 
     step.messages += [(session, message) for session in follower.sessions for message in messages]
 
 
-def greet(room: Room, follower: Follower, now: float, encode: Callable[[Keys], bytes]) -> tuple[Keys, list[Message]]:
+def greet(room: Room, follower: Follower, now: float, encode: Encode) -> tuple[Keys, list[Message]]:
     """The whole document, and the messages that bring it to a session."""
     whole = document.whole(room, follower.viewer(room), now, actions=follower.actions)
-    return whole, [place_of(room), ("room", encode(whole))]
+    return whole, [place_of(room, follower), ("room", encode(whole))]
 
 
-def let_go(room: Room, follower: Follower, reason: Reason, step: Step) -> None:
+def welcome(room: Room, session: Session, account: int | None, step: Step, encode: Encode) -> None:
+    """For a session that comes in with the step."""
+    follower = Follower(account, actions=session.wants_actions)
+    follower.sessions = [session]
+    # A spectator who sits down has no more use for what it was to be sent as one.
+    step.messages = [(other, message) for other, message in step.messages if other is not session]
+    step.leaving = [other for other in step.leaving if other is not session]
+    if room.record.closed_because is not None:
+        let_go(room, follower, room.record.closed_because, step, encode)
+        return
+    try:
+        whole, messages = greet(room, follower, room.record.now, encode)
+    except Exception:
+        if account is not None:
+            raise
+        _send_spectators_away(room, follower, step)
+        return
+    # The document has the step's lines of chat already.
+    messages += [each for each in heard_by(follower.viewer(room), step) if each[0] != "chat"]
+    step.messages += [(session, message) for message in messages]
+    step.greeted.append((session, account, whole))
+
+
+def let_go(room: Room, follower: Follower, reason: Reason, step: Step, encode: Encode) -> None:
     """They get the last lines, and then a whole document that says why they are out."""
     last = last_document(room, follower.account, reason, room.record.now)
     if not follower.actions:
         del last["actions"], last["more_actions"]
-    messages = [*heard_by(follower.viewer(room), step), ("room", _encode(last)), NOWHERE]
+    messages = [*heard_by(follower.viewer(room), step), ("room", encode(last)), NOWHERE]
     step.messages += [(session, message) for session in follower.sessions for message in messages]
     step.leaving += follower.sessions
 
@@ -89,8 +115,13 @@ def let_go(room: Room, follower: Follower, reason: Reason, step: Step) -> None:
 def send_away(code: str, sessions: Iterable[Session], reason: Reason, step: Step) -> None:
     """With no look at the room."""
     for session in sessions:
-        step.messages += [(session, gone_message(code, reason)), (session, NOWHERE)]
+        step.messages += [(session, message) for message in out_of(code, reason)]
         step.leaving.append(session)
+
+
+def out_of(code: str, reason: Reason) -> list[Message]:
+    """Tells both the client and its connection."""
+    return [gone_message(code, reason), NOWHERE]
 
 
 def gone_message(code: str, reason: Reason) -> Message:
@@ -99,6 +130,11 @@ def gone_message(code: str, reason: Reason) -> Message:
 
 def heard_by(viewer: int | None, step: Step) -> list[Message]:
     return [message for to, message in step.said if is_for(to, viewer)]
+
+
+def _send_spectators_away(room: Room, spectators: Follower, step: Step) -> None:
+    log.exception("Room %s: the spectators' view of %s failed", room.record.code, room.plugin.name)
+    send_away(room.record.code, spectators.sessions, "game_error", step)
 
 
 def _announcement(room: Room, announcement: Announcement) -> Message:

@@ -1,0 +1,74 @@
+"""Real sockets, and a real server in this process."""
+
+import pytest
+
+from tests.cluster.nodes import OPERATOR, account_at
+from tests.support.datagrams import Peer
+from tests.support.live import ROOT, eventually, serving
+
+
+@pytest.fixture
+async def site(tmp_path):
+    games = [ROOT / "tests/support" / name for name in ("nim.py", "race.py")]
+    async with serving(tmp_path, game_files=games, operator_token=OPERATOR, udp_port=0) as site:
+        yield site
+
+
+async def test_a_banned_player_is_told_so_in_each_room_before_the_socket_closes(site):
+    ana, ben = await site.socket("Ana"), await site.socket("Ben")
+    played, watched = await ana.match("nim", ben), await ben.lobby("nim")
+    await ana.tell("watch", watched)
+    assert (await site.post("/api/operator/ban", OPERATOR, account=await account_at(site, played, 0)))[0] == 200
+    await ana.take("disconnect")
+    assert [change["room"] for change in ana.seen("room") if change.get("gone") == "banned"] == [played, watched]
+    await ben.sees(played, gone="too_few")
+
+
+async def test_a_realtime_room_runs_beside_a_turn_room_on_one_socket(site):
+    ana, ben = await site.socket("Ana"), await site.player("Ben")
+    turns = await ana.match("nim", await site.socket("Cy"))
+    code = await ana.match("race", ben)
+    await ana.sio.emit("input", {"seq": 1, "forward": True})
+    await ana.sio.emit("input", {"seq": 2, "forward": "yes"})
+    await ana.act(turns)
+    await eventually(lambda: all(each.seen("snapshot") and each.entities["0"]["x"] == 1 for each in (ana, ben)))
+    assert (ana.last("snapshot")["seq"], (await ana.take("input_refused"))["code"]) == (1, "bad_argument")
+    await ana.sio.emit("confirm", tick := ana.last("snapshot")["tick"])
+    await eventually(lambda: ana.last("snapshot")["base"] == tick)
+    await ana.sio.emit("ping", 7)
+    assert await ana.take("pong") == 7
+    await ana.agrees(code)
+
+
+async def bound_peer(site, player):
+    answer = await player.ok("get_udp_ticket")
+    peer = Peer(answer["port"])
+    site.stack.callback(peer.socket.close)
+    peer.send(answer["ticket"], "bind", None)
+    return peer, (await peer.read())[2]
+
+
+async def position_after(peer, seq):
+    while (snapshot := (await peer.read())[2])["seq"] != seq:
+        pass
+    return snapshot["entities"]["0"]["x"]
+
+
+async def test_datagrams_carry_one_realtime_room_and_nothing_of_the_next(site):
+    ana = await site.socket("Ana")
+    assert await ana.refused("get_udp_ticket") == "not_in_room"
+    first = await ana.match("race")
+    peer, key = await bound_peer(site, ana)
+    for seq, forward in (1, True), (1, True), (2, "yes"), (3, True):
+        peer.send(key, "input", {"seq": seq, "forward": forward})
+    assert await position_after(peer, 3) == 2
+    assert (await ana.take("input_refused"))["code"] == "bad_argument"
+
+    await ana.tell("leave", first)
+    ana.clear()
+    await ana.match("race")
+    peer.send(key, "input", {"seq": 4, "forward": True})
+    await eventually(lambda: len(ana.seen("snapshot")) > 2)
+    peer, key = await bound_peer(site, ana)
+    peer.send(key, "input", {"seq": 1, "forward": False})
+    assert await position_after(peer, 1) == -1
