@@ -12,15 +12,33 @@ LOCALHOST = ("http://localhost:*", "https://localhost:*")
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:(\d+|\*))?")
 _PORT = re.compile(r":\d+$")
-_DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
+_WEB_SCHEMES = {"ws": "http", "wss": "https"}
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+# The origin of a page that has no host, such as one that was opened from a file.
+_NO_HOST = "null"
 
 
 def read_origin(typed: str) -> str:
-    """An origin as browsers send it. `*` is every origin, and `:*` every port."""
-    origin = _DEFAULT_PORT.sub(r"\1\2", typed.strip().lower().removesuffix("/"))
-    if origin != "*" and not _ORIGIN.fullmatch(origin):
+    """An origin that is to be allowed. `*` is every origin, and `:*` every port."""
+    origin = _standard_form(typed.strip())
+    if origin not in ("*", _NO_HOST) and not _ORIGIN.fullmatch(origin):
         raise ValueError(f"{typed!r} is not an origin, such as https://example.com or http://localhost:*")
     return origin
+
+
+def _standard_form(origin: str) -> str:
+    """The origin as browsers write it. Native clients copy the scheme, port and letter case of their socket's URL."""
+    scheme, separator, host = origin.lower().partition("://")
+    if not separator:
+        return scheme
+    if scheme == "file" and not host:
+        return _NO_HOST
+    scheme = _WEB_SCHEMES.get(scheme, scheme)
+    return f"{scheme}://{_without_default_port(host.removesuffix('/'), scheme)}"
+
+
+def _without_default_port(host: str, scheme: str) -> str:
+    return host.removesuffix(_DEFAULT_PORTS.get(scheme, ""))
 
 
 class Cors:
@@ -31,12 +49,19 @@ class Cors:
         self._origins.update([read_origin(origin) for origin in origins])
 
     def allows(self, origin: str, request: web.Request) -> bool:
+        if not origin.isascii() or not origin.isprintable():
+            # No answer could quote it.
+            return False
+        if "*" in self._origins:
+            return True
+        origin = _standard_form(origin)
         if not _ORIGIN.fullmatch(origin):
-            # A page that was opened from a file has the origin "null".
-            return "*" in self._origins and origin == "null"
-        is_own_page = origin.partition("://")[2] == request.host.lower()
+            return origin in self._origins
+        # Behind a proxy that ends TLS, only the origin tells which port a `Host` without one stands for.
+        scheme, _, host = origin.partition("://")
+        is_own_page = host == _without_default_port(request.host.lower(), scheme)
         with_any_port = _PORT.sub("", origin) + ":*"
-        return is_own_page or not self._origins.isdisjoint(("*", origin, with_any_port))
+        return is_own_page or not self._origins.isdisjoint((origin, with_any_port))
 
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
