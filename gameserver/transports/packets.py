@@ -1,5 +1,6 @@
 """Socket.IO events and WebSocket frames as bytes. Nothing here is decoded or encoded twice."""
 
+import json
 import re
 import struct
 from collections.abc import Iterable, Sequence
@@ -46,6 +47,18 @@ def read_event(packet: bytes, body: bytes) -> tuple[str, list[object]]:
     if not items or not isinstance(items[0], str):
         raise Rejected("bad_request", cause="an event starts with its name")
     return items[0], items[1:]
+
+
+def is_malformed(body: bytes) -> bool:
+    """Whether no Socket.IO library could have written this event.
+
+    This parser is more lenient than `read_event`'s, since libraries do write NaN or half of a surrogate pair.
+    """
+    try:
+        items = json.loads(body)
+    except (ValueError, RecursionError):
+        return True
+    return not isinstance(items, list) or not items
 
 
 def message_packet(name: str | int, data: bytes | None) -> bytes:

@@ -13,7 +13,8 @@ from gameserver.runtime.core import Core
 from gameserver.runtime.running_time import Deadline
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of, bearer_of
-from gameserver.transports.packets import read_event, split_event
+from gameserver.transports.handshake import protocol_of, read_auth
+from gameserver.transports.packets import is_malformed, read_event, split_event
 from gameserver.transports.refusals import as_refusal
 from gameserver.transports.udp import Datagrams
 from gameserver.transports.wire import Socket, Wire
@@ -54,6 +55,7 @@ class SocketPeer:
         "_datagrams",
         "_deadline",
         "_events",
+        "_protocol",
         "_session",
         "_socket",
         "_sockets",
@@ -70,31 +72,46 @@ class SocketPeer:
         self._core, self._events, self._datagrams = sockets.core, sockets.events, sockets.datagrams
         self._socket = socket
         self._bearer = bearer
+        self._protocol = 1  # The one that its last handshake asked for.
         self._session: Session | None = None
         self._connection: Connection | None = None  # In protocol 2, it takes the events in place of the session.
         self._streaming: Session | None = None  # The one that has asked for datagrams.
         self._deadline = Deadline(sockets.settings.sign_in_seconds, socket.end)
 
-    async def sign_in(self, auth: object) -> tuple[str, str] | None:
-        fields = auth if isinstance(auth, dict) else {}
-        token = fields.get("token")
+    async def sign_in(self, auth: object) -> Rejected | None:
+        self._protocol = protocol_of(auth)
         try:
-            session = await self._core.accounts.open_session(token if isinstance(token, str) else self._bearer, self)
+            asked = read_auth(auth)
+            session = await self._core.accounts.open_session(self._bearer if asked.token is None else asked.token, self)
         except Exception as error:
             refusal = as_refusal(error)
             self._core.metrics.note_refusal(refusal.code)
-            return self._core.adapter.default_texts.render(refusal.code, refusal.fields), refusal.code
+            return refusal
         self._deadline.cancel()
-        session.returns = fields.get("returns") is True
+        session.returns = asked.returns
         if self._socket.closed:
             self._core.roster.remove(session)
             return None
         self._session = session
-        if fields.get("protocol") == 2:
-            session.protocol, session.wants_actions = 2, fields.get("actions") is not False
+        if self._protocol == 2:
+            session.protocol, session.wants_actions = 2, asked.actions
             self._connection = Connection(session, self._events, self._core.seatings.announce)
             self._core.seatings.add(self._connection)
         return None
+
+    def sign_out(self) -> bool:
+        """In protocol 2 the socket stays open for another handshake. Protocol 1's clients may wait for it to close."""
+        if self._connection is None:
+            return False
+        self._end_session()
+        # Other nodes know a session by its peer's id, and may still send to the one that has ended.
+        self.id += "+"
+        self._deadline = Deadline(self._sockets.settings.sign_in_seconds, self._socket.end)
+        return True
+
+    def word(self, refusal: Rejected) -> bytes:
+        texts = self._core.adapter.default_texts
+        return texts.refusal_with_fields(refusal) if self._protocol == 2 else texts.refusal(refusal)
 
     def admit(self) -> bool:
         """Even a refusal costs something, so a flood that goes on ends the socket."""
@@ -109,7 +126,7 @@ class SocketPeer:
         ack, body = split_event(packet)
         if (session := self._session) is None:
             if ack is not None:
-                self.deliver([(ack, self._core.adapter.default_texts.refusal(Rejected("unauthorized")))])
+                self.deliver([(ack, self.word(Rejected("unauthorized")))])
             return
         try:
             event, arguments = read_event(packet, body)
@@ -120,20 +137,27 @@ class SocketPeer:
                 return
         except Rejected as refusal:
             self._core.dispatcher.refuse(session, ack, refusal)
+            # With no acknowledgement to carry the refusal, only the socket's end tells that the client is broken.
+            if ack is None and self._protocol == 2 and refusal.code == "bad_request" and is_malformed(body):
+                self._socket.end()
         else:
             self._events.request(session, ack, event, arguments)
 
     def closed(self) -> None:
         self._deadline.cancel()
         self._sockets.release(self.address)
+        self._end_session()
+
+    def _end_session(self) -> None:
         session, self._session = self._session, None
+        connection, self._connection = self._connection, None
         if session is None:
             return
         self._stop_datagrams()
         self._core.roster.remove(session)
-        if self._connection is not None:
-            self._core.seatings.remove(self._connection)
-            self._connection.close()
+        if connection is not None:
+            self._core.seatings.remove(connection)
+            connection.close()
         self._events.close_session(session)
 
     def _stop_datagrams(self) -> None:

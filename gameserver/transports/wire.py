@@ -5,7 +5,7 @@ it spends a task on each frame in and a queue hop on each frame out, and its que
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -16,6 +16,7 @@ from aiohttp import WSMsgType, web
 from engineio.packet import Packet
 
 from gameserver.adapters.session import DroppableMessage, Message
+from gameserver.game.refusals import Rejected
 from gameserver.runtime.running_time import Deadline, running_timeout
 from gameserver.transports.packets import CLOSE_FRAME, message_frames, message_packet, text_frames
 from gameserver.transports.websocket import FrameHandler, WebSocket
@@ -33,8 +34,9 @@ PACKETS_PER_POLL = 16
 UPGRADE_SECONDS = 10
 CLOSE_SECONDS = 2
 
-_PING, _PONG, _UPGRADE, _NOOP = b"2", b"3", b"5", b"6"
+_CLOSE, _PING, _PONG, _UPGRADE, _NOOP = b"1", b"2", b"3", b"5", b"6"
 _CONNECT = b"40"
+_DISCONNECTS = b"41", b"41/", b"41/,"  # Some clients spell the default namespace out.
 _EVENTS = b"42", b"45"  # as JSON, and with binary attachments
 # The server asks for no acknowledgements, so it ignores them as it does the empty packet.
 _IGNORED = b"43", b"46", _NOOP
@@ -45,8 +47,14 @@ _DATA = WSMsgType.TEXT, WSMsgType.BINARY
 class Listener(FrameHandler, Protocol):
     """Handles one socket from its handshake to its end."""
 
-    async def sign_in(self, auth: object) -> tuple[str, str] | None:
-        """Returns None to accept the Socket.IO handshake, or else the text and the code of a refusal."""
+    async def sign_in(self, auth: object) -> Rejected | None:
+        """Returns None to accept the Socket.IO handshake."""
+
+    def sign_out(self) -> bool:
+        """The client has left the namespace. Returns False if the socket is to end with that."""
+
+    def word(self, refusal: Rejected) -> bytes:
+        """The JSON of a refusal, in the protocol that the client last asked for."""
 
     def closed(self) -> None: ...
 
@@ -127,7 +135,7 @@ class Socket:
             self._loop.call_soon(self.end)
 
     def end(self) -> None:
-        """Close at once. No Engine.IO close packet goes out: clients take one as a reason not to reconnect."""
+        """Close at once. This sends no Engine.IO close packet: clients take one as a reason not to reconnect."""
         if self.closed:
             return
         self.closed = True
@@ -160,6 +168,7 @@ class Socket:
                 return web.Response(status=400, text="This session is already upgrading")
             return await self.run_websocket(request, upgrade=True)
         if self._poll is not None:
+            self.write([_CLOSE])
             self.end()
             return web.Response(status=400, text="A session has one poll at a time")
         return await self.poll()
@@ -204,6 +213,8 @@ class Socket:
             self.upgraded, self._transport = True, request.transport
             held, self._held = self._held, []
             self.write(held)
+            # A client that upgrades without a probe may still have a poll waiting.
+            self._answer_poll()
             while True:
                 message = await ws.receive_other()
                 if message.type not in _DATA or self.closed:
@@ -220,10 +231,12 @@ class Socket:
         try:
             await ws.prepare(request)
             with suppress(TimeoutError, ConnectionError):
-                if await _next_upgrade_packet(ws) == _PING + b"probe":
-                    await ws.send_frame(_PONG + b"probe", WSMsgType.TEXT)
-                    self._answer_poll()
-                    return await _next_upgrade_packet(ws) == _UPGRADE
+                async with running_timeout(UPGRADE_SECONDS):
+                    # The probe is for the client's own benefit, and .NET's client sends none.
+                    while (packet := (await ws.receive()).data) == _PING + b"probe":
+                        await ws.send_frame(_PONG + b"probe", WSMsgType.TEXT)
+                        self._answer_poll()
+                return bool(packet == _UPGRADE)
             return False
         finally:
             self._upgrading = False
@@ -237,7 +250,9 @@ class Socket:
             self._pong()
         elif kind == _CONNECT and self._handshakes < MAX_HANDSHAKES:
             self._handshakes += 1
-            await self._engine.handshake(self, packet[1:])
+            await self._engine.pass_to_library(self, packet)
+        elif packet in _DISCONNECTS and self.listener.sign_out():
+            await self._engine.pass_to_library(self, packet)
         elif kind not in _IGNORED:
             # The client has said goodbye, or has sent something that is no packet.
             self.end()
@@ -256,12 +271,6 @@ class Socket:
             self._heartbeat = self._loop.call_later(self._engine.ping_interval, self._ping)
 
 
-async def _next_upgrade_packet(ws: WebSocket) -> object:
-    async with running_timeout(UPGRADE_SECONDS):
-        message = await ws.receive()
-    return message.data
-
-
 class _Engine(engineio.AsyncServer):
     sockets: dict[str, Socket]
 
@@ -273,6 +282,9 @@ class _Engine(engineio.AsyncServer):
 
     async def _handle_connect(self, environ: dict[str, Any], transport: str, _jsonp: object) -> web.StreamResponse:
         request = environ["aiohttp.request"]
+        if request.query.get("transport") != transport:
+            # The library takes a missing one for polling.
+            raise Rejected("bad_request", cause="`transport` must be polling or websocket")
         socket = Socket(self, request)
         self.sockets[socket.sid] = socket
         await self.handlers["connect"](socket.sid, {"socket": socket})
@@ -288,9 +300,10 @@ class _Engine(engineio.AsyncServer):
             return await socket.run_websocket(request, upgrade=False)
         return await socket.poll()
 
-    async def handshake(self, socket: Socket, packet: bytes) -> None:
+    async def pass_to_library(self, socket: Socket, packet: bytes) -> None:
+        """For the packets that enter or leave a namespace."""
         try:
-            await self.handlers["message"](socket.sid, packet.decode())
+            await self.handlers["message"](socket.sid, packet[1:].decode())
         except (ValueError, RecursionError):
             socket.end()
 
@@ -298,6 +311,10 @@ class _Engine(engineio.AsyncServer):
         # The socket may have closed while its token was being checked.
         if sid in self.sockets:
             await super().send(sid, data)
+
+    def _ok(self, **options: object) -> Mapping[str, object]:
+        """The answer to a POST. The protocol has it in lower case, and the library in capitals."""
+        return {**super()._ok(**options), "response": b"ok"}
 
     def _log_error_once(self, message: str, message_key: str) -> None:
         """Log nothing. A bad request is the client's fault, and the answer tells the client so."""
@@ -319,6 +336,21 @@ class _Manager(socketio.AsyncManager):
 class _Server(socketio.AsyncServer):
     def _engineio_server_class(self) -> type:
         return _Engine
+
+    async def _send_packet(self, eio_sid: str, packet: socketio.packet.Packet) -> None:
+        # The library's own two refusals are bare strings, as in protocol 4. Today's clients read an object.
+        is_bare_refusal = packet.packet_type == socketio.packet.CONNECT_ERROR and isinstance(packet.data, str)
+        if is_bare_refusal and packet.namespace != "/":
+            packet.data = {"message": "Invalid namespace"}
+        elif is_bare_refusal and (socket := self.eio.sockets.get(eio_sid)):
+            refusal = Rejected("bad_request", cause="this socket has already sent its token")
+            packet.data = _connect_error(socket, refusal).error_args
+        await super()._send_packet(eio_sid, packet)
+
+
+def _connect_error(socket: Socket, refusal: Rejected) -> socketio.exceptions.ConnectionRefusedError:
+    worded = msgspec.json.decode(socket.listener.word(refusal))
+    return socketio.exceptions.ConnectionRefusedError(worded["error"], worded)
 
 
 class Wire:
@@ -352,7 +384,7 @@ class Wire:
             socket.end()
 
     async def _sign_in(self, _sid: str, environ: dict[str, Socket], auth: object) -> None:
-        refusal = await environ["socket"].listener.sign_in(auth)
+        socket = environ["socket"]
+        refusal = await socket.listener.sign_in(auth)
         if refusal is not None:
-            text, code = refusal
-            raise socketio.exceptions.ConnectionRefusedError(text, {"error": text, "code": code})
+            raise _connect_error(socket, refusal)
