@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import count
 from random import Random
 from typing import Any
@@ -10,11 +9,12 @@ from typing import Any
 import msgspec
 
 from gameserver.adapters.protocol1.requests import READERS, CreateGame, JoinRoom
+from gameserver.adapters.protocol2 import document
 from gameserver.adapters.session import Message as Outgoing
 from gameserver.adapters.session import Session
 from gameserver.adapters.switchboard import Switchboard
 from gameserver.bots.levels import answer
-from gameserver.game.actions import Action, tag_of
+from gameserver.game.actions import Action
 from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -29,6 +29,9 @@ from gameserver.rooms.stakes import checked_amount
 from gameserver.rooms.timing import Timing
 
 __all__ = ["Table"]
+
+Choice = Mapping[str, object] | msgspec.Struct
+"""Options or a loadout, as its fields or as the game's own type."""
 
 
 class MemoryTransport:
@@ -67,9 +70,12 @@ class MemoryTransport:
     # As the client's transport
 
     def send(self, event: str, data: Any) -> bool:
-        # As on a socket, nobody hears the refusal of an event that asks for no acknowledgement.
-        with suppress(Rejected):
+        try:
             self._table._request(self.session, event, data)
+        except Rejected as refusal:
+            # As on a socket, sending an input raises nothing: its refusal is reported afterwards.
+            if event == "input":
+                self.net.note_refusal(self._table._worded(refusal))
         return True
 
     def poll(self) -> list[Message]:
@@ -129,8 +135,8 @@ class Table:
         *,
         bots: int = 0,
         level: str | None = None,
-        options: Mapping[str, object] | None = None,
-        loadouts: Sequence[Mapping[str, object] | None] = (),
+        options: Choice | None = None,
+        loadouts: Sequence[Choice | None] = (),
         seed: int = 0,
         profiles: Sequence[Any] = (),
     ) -> None:
@@ -201,7 +207,7 @@ class Table:
         """A copy of that player's profile, with each stake taken or returned. `settle` is not applied."""
         return self._plugin.profile(self._viewers[seat].session.profiles.get(self._plugin.name))
 
-    def join(self, name: str | None = None, *, profile: Any = None, loadout: Mapping[str, object] | None = None) -> int:
+    def join(self, name: str | None = None, *, profile: Any = None, loadout: Choice | None = None) -> int:
         """Seat a newcomer at an open table, and give their seat."""
         seat = len(self._hosted.room.seats)
         player = self._new_player(seat, name or f"Player {seat + 1}", profile)
@@ -209,7 +215,7 @@ class Table:
         self._viewers[seat] = player
         return seat
 
-    def rejoin(self, seat: int, *, loadout: Mapping[str, object] | None = None) -> None:
+    def rejoin(self, seat: int, *, loadout: Choice | None = None) -> None:
         """Bring back a player who has dropped, or who has left an open table."""
         self.send(seat, "join", {"code": self._hosted.code, "loadout": loadout})
 
@@ -218,10 +224,10 @@ class Table:
         self._adapter.disconnect(self._viewers[seat].session, self.now)
         self._deliver()
 
-    def act(self, seat: int, action: Action) -> None:
+    def act(self, seat: int, action: Action | Mapping[str, object]) -> None:
+        """One of the game's own actions, or one of a document's `actions`."""
         fields = msgspec.to_builtins(action)
-        del fields["event"]
-        self.send(seat, tag_of(type(action)), fields)
+        self.send(seat, fields.pop("event"), fields)
 
     def send(self, seat: int | None, event: str, argument: object = None) -> Any:
         """Any event of the protocol, such as `leave` or `chat`. Gives its acknowledgement."""
@@ -230,6 +236,18 @@ class Table:
     def view(self, seat: int | None) -> dict[str, Any]:
         """Every `game_update` that a seat, or with None a spectator, has been sent, merged."""
         return self._viewers[seat].view
+
+    def document(self, seat: int | None) -> dict[str, Any]:
+        """The whole document of protocol 2 that a seat, or with None a spectator, would get now."""
+        room, now = self._hosted.room, self.now
+        gone = room.record.closed_because
+        if seat is None and not room.record.policy.spectators:
+            raise Rejected("no_spectators")
+        if seat is not None and room.seats.held_by(self._viewers[seat].session.account) is None:
+            keys = document.whole_for_outsider(room, room.seats[seat].gone or gone or "left", now)
+        else:
+            keys = document.whole(room, seat, now, actions=True) | {"gone": gone}
+        return msgspec.json.decode(msgspec.json.encode(keys), type=dict[str, Any])
 
     def events(self, seat: int | None) -> list[Message]:
         return self._viewers[seat].events
@@ -270,6 +288,11 @@ class Table:
         finally:
             self._deliver()
         return reply and msgspec.json.decode(reply)
+
+    def _worded(self, refusal: Rejected) -> Rejected:
+        """With the text that a client would get."""
+        text = self._plugin.texts.render(refusal.code, refusal.fields, refusal.text)
+        return Rejected(refusal.code, text, **refusal.fields)
 
     def _take_stake(self, session: Session, event: str, arguments: list[object]) -> None:
         plugin, request = self._plugin, READERS[event].read(arguments)

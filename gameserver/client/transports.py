@@ -3,12 +3,15 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import socketio
 
+from gameserver.client.input_checks import InputChecks
+from gameserver.client.tasks import Tasks
 from gameserver.netcode.datagrams import read_datagram, write_datagram
 from gameserver.netcode.link import Message
 
@@ -19,20 +22,21 @@ SILENCE_SECONDS = 2.5
 
 
 class SocketTransport:
-    def __init__(self, sio: socketio.AsyncClient) -> None:
-        self._sio = sio
+    def __init__(self, get_sio: Callable[[], socketio.AsyncClient | None], checks: InputChecks | None = None) -> None:
+        """`get_sio` gives None while nothing is to be sent."""
+        self._get_sio = get_sio
+        self._checks = checks
         self._arrived: deque[Message] = deque(maxlen=MAX_QUEUED_MESSAGES)
-        self._sending: set[asyncio.Task[None]] = set()
+        self._sending = Tasks()
 
     def receive(self, event: str, data: Any) -> None:
         self._arrived.append((event, data))
 
     def send(self, event: str, data: Any) -> bool:
-        if not self._sio.namespaces or len(self._sending) >= MAX_QUEUED_MESSAGES:
+        sio = self._get_sio()
+        if sio is None or not sio.namespaces or len(self._sending) >= MAX_QUEUED_MESSAGES:
             return False
-        task = asyncio.create_task(self._emit(event, data))
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)
+        self._sending.spawn(self._emit(sio, event, data))
         return True
 
     def poll(self) -> list[Message]:
@@ -41,10 +45,11 @@ class SocketTransport:
     def close(self) -> None:
         self._arrived.clear()
 
-    async def _emit(self, event: str, data: Any) -> None:
+    async def _emit(self, sio: socketio.AsyncClient, event: str, data: Any) -> None:
+        callback = None if self._checks is None else self._checks.callback_for(event)
         # The connection may have ended since `send` was called.
         with suppress(socketio.exceptions.SocketIOError):
-            await self._sio.emit(event, data)
+            await sio.emit(event, data, callback=callback)
 
 
 class UdpTransport(asyncio.DatagramProtocol):
@@ -60,9 +65,11 @@ class UdpTransport(asyncio.DatagramProtocol):
     def active(self) -> bool:
         return bool(self._key) and time.monotonic() < self._last_received_at + SILENCE_SECONDS
 
-    async def bind(self, host: str, port: int, ticket: str) -> None:
+    async def bind(self, url: str, answer: Mapping[str, Any]) -> None:
+        """`answer` is that of `get_udp_ticket`, from the server at `url`."""
         self.close()
-        endpoint, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: self, remote_addr=(host, port))
+        address, ticket = (urlsplit(url).hostname or "", answer["port"]), answer["ticket"]
+        endpoint, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: self, remote_addr=address)
         self._endpoint = endpoint
         for _try in range(BIND_TRIES):
             if self._key or endpoint.is_closing():

@@ -1,10 +1,14 @@
 """A client's side of a realtime match, over any transport and on any clock."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
+from gameserver.game.refusals import Rejected
 from gameserver.netcode.blend import Entities, Entity
 from gameserver.netcode.inputs import MAX_QUEUED
 from gameserver.netcode.link import Link, Transport
@@ -20,6 +24,9 @@ LOST_SECONDS = 0.4
 SMOOTHING = 0.125
 # A snapshot this far from its due time shows that the match stood still, and resets the clock.
 RESYNC_SECONDS = 0.5
+MAX_REFUSALS = 64
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -44,6 +51,8 @@ class Netcode:
         self.tick_seconds = 0.05
         self.interpolation_ticks = 2.0
         """How far behind the newest snapshot others are shown."""
+        self.refusals: deque[Rejected] = deque(maxlen=MAX_REFUSALS)
+        """Those of the latest inputs that the server has refused."""
         self._clock = clock
         self._seq = 0
         self._sent_at: deque[float] = deque(maxlen=MAX_PENDING)  # of the latest inputs
@@ -81,8 +90,10 @@ class Netcode:
         link = self.transport = Link(inner, self._clock, **conditions)
         return link
 
-    def send_input(self, **fields: Any) -> int:
-        """Send an input and return its number. Call it once for each tick. During a pause nothing is sent."""
+    def send_input(self, value: msgspec.Struct | None = None, /, **fields: Any) -> int:
+        """Send the game's input, or its fields, once a tick. Returns its number. During a pause nothing is sent."""
+        if value is not None:
+            fields = msgspec.to_builtins(value, str_keys=True) | fields
         if self.paused:
             return self._seq
         self._seq += 1
@@ -94,6 +105,12 @@ class Netcode:
         seen = self.replica.tick if self._shown_tick is None else round(self._shown_tick, 3)
         self._send("input", sent if seen is None else {**sent, "seen": seen})
         return self._seq
+
+    def note_refusal(self, refusal: Rejected) -> None:
+        """The server has refused an input. A mistake repeats in every tick, so it is logged only when it is new."""
+        if all(earlier.code != refusal.code for earlier in self.refusals):
+            log.warning("The server refused an input (%s): %s", refusal.code, refusal)
+        self.refusals.append(refusal)
 
     def update(self) -> None:
         """Take in what has arrived. Call it in every frame."""

@@ -2,6 +2,8 @@ import asyncio
 
 import pytest
 
+from games.skirmish import Input, Options
+from games.tictactoe import Mark
 from gameserver.client import Client, Rejected
 from tests.support.live import ROOT, eventually, free_port, python_blocks, serving, spawned
 
@@ -133,3 +135,27 @@ async def test_a_call_that_is_cut_off_fails_at_once(site):
     site.server.core.dispatcher.request = lambda *_: site.server.sockets.wire.close()
     with pytest.raises(ConnectionError, match="ended before"):
         await client.act("get_room")
+
+
+async def test_the_games_own_structs_are_taken_and_refused_inputs_are_reported(site, caplog):
+    client, refused = await guest(site, "Ana"), []
+    await client.create("tictactoe")
+    await client.act("add_bot")
+    await client.act("start_game")
+    await client.until(lambda: client.view.get("current_turn") == "Ana")
+    cell = client.view["board"].index(None)
+    await client.act(Mark(cell))
+    assert client.view["board"][cell] is not None
+    await client.leave()
+
+    await client.create("skirmish", Options(kills=50))
+    await client.act("add_bot")
+    await client.act("start_game")
+    client.net.send_input(Input(dx=5))
+    await client.until(lambda: client.net.refusals)
+    assert "$.dx" in caplog.text
+    client.on("input_refused", refused.append)
+    for dy in 5, 5, 1:
+        seq = client.net.send_input(Input(dy=dy))
+    await client.until(lambda: client.net.replica.seq == seq and len(refused) == 2)
+    assert all("$.dy" in str(refusal) for refusal in refused)

@@ -1,23 +1,24 @@
-"""`Client`: signs in, enters rooms, keeps the view, and rejoins its room after a lost connection."""
+"""The client of protocol 1: it enters one room, keeps the view, and rejoins after a lost connection."""
 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
-from urllib.parse import urlsplit
 
-import aiohttp
+import msgspec
 import socketio
 
+from gameserver.client.input_checks import InputChecks
+from gameserver.client.sign_in import guest_token, login_token
+from gameserver.client.socket import ANSWER_SECONDS, CONNECT_SECONDS, RETRY_SECONDS
+from gameserver.client.tasks import Tasks
 from gameserver.client.transports import SocketTransport, UdpTransport
+from gameserver.game.actions import Action
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.session import Netcode
 
-ANSWER_SECONDS = 30
-RETRY_SECONDS = 1
-CONNECT_SECONDS = 15
 # The same request may succeed later. A room that was set aside returns once its game is fixed and reloaded.
 _TEMPORARY_REFUSALS = "unavailable", "interrupted", "rate_limited", "room_set_aside"
 
@@ -45,7 +46,8 @@ class Client:
         self._sio = _Socket(
             reconnection_delay=0.25, reconnection_delay_max=3, randomization_factor=0.2, handle_sigint=False
         )
-        self._socket = SocketTransport(self._sio)
+        self._input_checks = InputChecks(self._on_refused_input)
+        self._socket = SocketTransport(lambda: self._sio, self._input_checks)
         self._udp = UdpTransport(self._socket, self._on_stream) if udp else None
         self.net = Netcode(self._udp or self._socket, time.monotonic)
         self._listeners: defaultdict[str, list[Callable[[Any], object]]] = defaultdict(list)
@@ -54,7 +56,7 @@ class Client:
         self._connect_refusal: Any = None
         self._changed = asyncio.Event()
         self._unanswered: set[asyncio.Future[Any]] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._sio.on("*", self._on_event)
         self._sio.on("connect", self._on_connect)
         self._sio.on("connect_error", self._on_connect_error)
@@ -62,11 +64,11 @@ class Client:
 
     @classmethod
     async def guest(cls, url: str, name: str, *, udp: bool = False) -> Self:
-        return cls(url, await _get_token(url, "/api/guests", {"name": name}), udp=udp)
+        return cls(url, await guest_token(url, name), udp=udp)
 
     @classmethod
     async def login(cls, url: str, email: str, password: str, *, udp: bool = False) -> Self:
-        return cls(url, await _get_token(url, "/api/login", {"email": email, "password": password}), udp=udp)
+        return cls(url, await login_token(url, email, password), udp=udp)
 
     async def __aenter__(self) -> Self:
         try:
@@ -80,8 +82,7 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         self._rejoin_request = None
-        for task in self._tasks:
-            task.cancel()
+        await self._tasks.cancel()
         self.net.transport.close()
         await self._sio.shutdown()
         if self._sio.eio.http is not None:
@@ -92,7 +93,8 @@ class Client:
         return self._udp is not None and self._udp.active
 
     def on(self, event: str, listener: Callable[[Any], object]) -> None:
-        """Any event of the server, `connect`, `disconnect`, `entered` with a code, or `lost` with a `Rejected`."""
+        """Any event of the server, `connect`, `disconnect`, `entered` with a code, `lost` or `input_refused`."""
+        self._input_checks.checks_all |= event == "input_refused"
         self._listeners[event].append(listener)
 
     async def until(self, condition: Callable[[], T | None]) -> T:
@@ -104,8 +106,13 @@ class Client:
             self._changed.clear()
             await self._changed.wait()
 
-    async def act(self, event: str, argument: object = None, /, **fields: object) -> Any:
-        """Send any event, and give its acknowledgement."""
+    async def act(self, event: str | Action, argument: object = None, /, **fields: object) -> Any:
+        """Send any event, or one of the game's own actions, and give its acknowledgement."""
+        if isinstance(event, Action):
+            if fields or argument is not None:
+                raise TypeError("An Action has its own fields, and takes no others")
+            fields = _plain(event)
+            event = str(fields.pop("event"))
         reply: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
         def on_acknowledgement(data: object = None) -> None:
@@ -114,7 +121,7 @@ class Client:
 
         self._unanswered.add(reply)
         try:
-            await self._sio.emit(event, (fields or argument,), callback=on_acknowledgement)
+            await self._sio.emit(event, (_plain(fields or argument),), callback=on_acknowledgement)
             answer = await asyncio.wait_for(reply, ANSWER_SECONDS)
         except (socketio.exceptions.SocketIOError, TimeoutError):
             raise ConnectionError(f"The server did not answer {event}") from None
@@ -188,7 +195,7 @@ class Client:
         elif event == "found_game":
             loadout = None if self._rejoin_request is None else self._rejoin_request[1].get("loadout")
             self._rejoin_request = "join", {**data, "loadout": loadout}
-            self._spawn(self._rejoin())
+            self._tasks.spawn(self._rejoin())
         elif event == "start_game":
             self._reset_view()
         elif event == "game_update":
@@ -196,7 +203,7 @@ class Client:
             self.net.notice(data)
             if "tick_seconds" in data and self._udp is not None:
                 self._udp.close()
-                self._spawn(self._bind(self._udp))
+                self._tasks.spawn(self._bind(self._udp))
         elif event in ("game_cancelled", "replaced", "stop_searching"):
             self._forget_room()
         self._notify(event, data)
@@ -210,8 +217,12 @@ class Client:
         self.net.update()
         self._changed.set()
 
+    def _on_refused_input(self, refusal: Rejected) -> None:
+        self.net.note_refusal(refusal)
+        self._notify("input_refused", refusal)
+
     def _on_connect(self) -> None:
-        self._spawn(self._rejoin())
+        self._tasks.spawn(self._rejoin())
         self._notify("connect", None)
 
     def _on_disconnect(self, reason: str) -> None:
@@ -253,13 +264,7 @@ class Client:
     async def _bind(self, udp: UdpTransport) -> None:
         # If datagrams cannot be used, the socket carries everything.
         with suppress(Rejected, OSError):
-            answer = await self.act("get_udp_ticket")
-            await udp.bind(urlsplit(self.url).hostname or "", answer["port"], answer["ticket"])
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+            await udp.bind(self.url, await self.act("get_udp_ticket"))
 
     def _notify(self, event: str, data: object) -> None:
         self._changed.set()
@@ -267,12 +272,10 @@ class Client:
             listener(data)
 
 
-async def _get_token(url: str, path: str, form: dict[str, str]) -> str:
-    try:
-        async with aiohttp.ClientSession() as http, http.post(url.rstrip("/") + path, json=form) as reply:
-            answer = await reply.json()
-    except aiohttp.ClientError as error:
-        raise ConnectionError(f"Cannot sign in at {url}: {error}") from None
-    if "error" in answer:
-        raise Rejected(answer["code"], answer["error"])
-    return str(answer["token"])
+def _plain(value: Any) -> Any:
+    """A Struct becomes a dict, also as a value of one, as options are. All else is sent as it was given."""
+    if isinstance(value, msgspec.Struct):
+        return msgspec.to_builtins(value, str_keys=True)
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    return value
