@@ -16,6 +16,7 @@ _MODULES = {
     "new": "scaffold",
     "replay": "replay",
     "serve": "serve",
+    "types": "typescript.command",
 }
 
 

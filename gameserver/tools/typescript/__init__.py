@@ -1,0 +1,1 @@
+"""`gameserver types`: TypeScript types from a game's annotations."""
