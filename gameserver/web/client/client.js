@@ -1,6 +1,10 @@
-// Signs in, enters rooms, keeps the view, and rejoins its room after a lost connection.
+// The client of protocol 1: it enters one room, keeps the view, and rejoins after a lost connection.
 
 import { Netcode } from "./netcode.js";
+import { Rejected } from "./refusals.js";
+import { guestToken, loginToken, openSocket } from "./sign-in.js";
+
+export { Rejected };
 
 const ANSWER_MS = 30_000;
 const RETRY_MS = 1000;
@@ -10,20 +14,6 @@ const EVENTS = [
   ...["create_game", "found_game", "stop_searching", "users_waiting", "game_owner", "chat", "start_game"],
   ...["game_update", "game_event", "game_ended", "game_cancelled", "replaced", "restarting"],
 ];
-
-export class Rejected extends Error {
-  constructor(code, text) {
-    super(text);
-    this.code = code;
-  }
-}
-
-async function getToken(url, path, form) {
-  const reply = await fetch(url.replace(/\/+$/, "") + path, { method: "POST", body: JSON.stringify(form) });
-  const answer = await reply.json();
-  if (answer.error) throw new Rejected(answer.code, answer.error);
-  return answer.token;
-}
 
 export class Client {
   code = null;
@@ -38,29 +28,15 @@ export class Client {
   #retryTimer;
 
   static async guest(io, url, name) {
-    return Client.connect(io, url, await getToken(url, "/api/guests", { name }));
+    return Client.connect(io, url, await guestToken(url, name));
   }
 
   static async login(io, url, email, password) {
-    return Client.connect(io, url, await getToken(url, "/api/login", { email, password }));
+    return Client.connect(io, url, await loginToken(url, email, password));
   }
 
   static connect(io, url, token) {
-    const auth = { token, returns: true };
-    const socket = io(url, { auth, forceNew: true, reconnectionDelay: 250, reconnectionDelayMax: 3000 });
-    const client = new Client(socket, token);
-    return new Promise((resolve, reject) => {
-      let connected = false;
-      socket.on("connect", () => {
-        connected = true;
-        resolve(client);
-      });
-      socket.on("connect_error", (error) => {
-        if (connected) return;
-        client.close();
-        reject(error.data ? new Rejected(error.data.code, error.data.error) : error);
-      });
-    });
+    return openSocket(io, url, { token }, (socket) => new Client(socket, token));
   }
 
   constructor(socket, token) {

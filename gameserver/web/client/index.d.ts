@@ -1,7 +1,9 @@
+export * from "./connection.js";
+
 export type Entity = Record<string, any>;
 export type Entities = Record<string, Entity>;
 export type Input = Record<string, any> & { seq: number };
-export type Step = (entity: Entity, input: Input) => Entity;
+export type Step<E = Entity, I = Record<string, any>> = (entity: E, input: I & { seq: number }) => E;
 /** Seconds, from any start. */
 export type Clock = () => number;
 
@@ -80,8 +82,10 @@ export interface Events {
 
 /** A refusal of the server, or with the code `offline`, no answer. */
 export class Rejected extends Error {
-  constructor(code: string, text: string);
+  constructor(code: string, text: string, fields?: Record<string, unknown>);
   code: string;
+  /** The values in its text. Only protocol 2 sends them. */
+  fields: Record<string, unknown>;
 }
 
 export class Client {
@@ -108,12 +112,12 @@ export class Client {
   close(): void;
 }
 
-export class Netcode {
+export class Netcode<E = Entity, I = Record<string, any>> {
   constructor(transport: Transport, clock: Clock);
   transport: Transport;
-  prediction: Prediction | null;
+  prediction: Prediction<E, I> | null;
   interpolationTicks: number;
-  readonly replica: Replica;
+  readonly replica: Replica<E>;
   readonly stats: { inputs: number; snapshots: number; fullSnapshots: number; droppedSnapshots: number; lastSendOk: boolean };
   /** Milliseconds, smoothed. */
   readonly rtt: number | null;
@@ -123,31 +127,31 @@ export class Netcode {
   begin(seat: number | null, tickSeconds: number): void;
   /** Takes what concerns the stream from a `game_update`. */
   notice(update: object): void;
-  predict(step: Step, choose?: (entity: Entity) => boolean): Prediction;
+  predict(step: Step<E, I>, choose?: (entity: E) => boolean): Prediction<E, I>;
   simulate(conditions?: Partial<Conditions> & { seed?: number }): Link;
-  sendInput(fields: object): number;
+  sendInput(fields: I & object): number;
   update(): void;
-  entities(): Entities;
+  entities(): Record<string, E>;
 }
 
-export class Replica {
+export class Replica<E = Entity> {
   readonly tick: number | null;
   readonly seq: number;
-  readonly confirmed: Readonly<Entities>;
-  readonly previous: Readonly<Entities>;
+  readonly confirmed: Readonly<Record<string, E>>;
+  readonly previous: Readonly<Record<string, E>>;
   apply(snapshot: Snapshot): boolean;
-  at(moment: number, own?: number | null): Entities;
+  at(moment: number, own?: number | null): Record<string, E>;
 }
 
-export class Prediction {
-  constructor(step: Step);
-  readonly state: Entity | null;
+export class Prediction<E = Entity, I = Record<string, any>> {
+  constructor(step: Step<E, I>);
+  readonly state: E | null;
   readonly corrections: number;
   readonly error: number;
   readonly visualError: number;
-  apply(input: Input): void;
-  reconcile(confirmed: Entity | null, seq: number): void;
-  visual(dt: number, options?: { rate?: number; snap?: number; fields?: string[] | null }): Entity | null;
+  apply(input: I & { seq: number }): void;
+  reconcile(confirmed: E | null, seq: number): void;
+  visual(dt: number, options?: { rate?: number; snap?: number; fields?: string[] | null }): E | null;
   resetVisual(): void;
   reset(): void;
 }
