@@ -17,11 +17,12 @@ class Nginx(Service):
 
     crash = signal.SIGTERM
 
-    def __init__(self, folder, nodes):
+    def __init__(self, folder, nodes, patience="12s"):
         super().__init__()
         folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         changes = {f"{node.name}:8080": f"127.0.0.1:{node.port}" for node in nodes}
         changes |= {"listen 8080": f"listen 127.0.0.1:{self.port}", "/dev/stdout": "access.log"}
+        changes |= {"proxy_read_timeout 12s": f"proxy_read_timeout {patience}"}
         text = (ROOT / "deploy/nginx.conf").read_text().replace("http {", "http {" + folders)
         for old, new in changes.items():
             assert old in text

@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.cluster.test_deployment import Nginx
-from tests.support.callers import callers, match, play_out, waiting
+from tests.support.callers import callers, match, play_out, until_polls, waiting
 from tests.support.live import NIM, Site
 from tests.support.services import running
 
@@ -36,20 +36,28 @@ async def test_rooms_searches_and_polls_are_served_by_any_node_and_outlast_a_kil
 
     # This room is on the first node.
     document = await match(ana, ben)
-    with running(Nginx(tmp_path, cluster.nodes)) as nginx:
-        front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
-        assert [turn["prompt"] for turn in await ana.on(front).turns(50)] == [document["prompt"]]
     poll = await waiting(ben)
     await ana.act(document)
     await ben.act(*await poll)
     [document] = await ana.turns()
 
-    poll = await waiting(ben)
-    await one.kill()
-    [turn] = await ana.on(two).turns(25)
-    assert (turn["prompt"], turn["view"]) == (document["prompt"], document["view"])
-    moved = await ana.on(two).act(turn)
-    assert [turn["view"] for turn in await poll] == [moved["view"]]
+    # The kill takes longer to mend than this nginx waits for any other route.
+    with running(Nginx(tmp_path, cluster.nodes, patience="1s")) as nginx:
+        front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
+        url, headers = f"{front.url}/api/me/turns?wait=50", {"Authorization": f"Bearer {ben.token}"}
+        polls = []
+        # nginx takes the nodes in turn.
+        for node in one, two:
+            polls.append(asyncio.ensure_future(front.http.get(url, headers=headers)))
+            await until_polls(node, 1)
+        await one.kill()
+        [turn] = await ana.on(two).turns(25)
+        assert (turn["prompt"], turn["view"]) == (document["prompt"], document["view"])
+        moved = await ana.on(two).act(turn)
+        lost, kept = await asyncio.gather(*polls)
+        assert (lost.status, kept.status) == (502, 200)
+        assert [turn["view"] for turn in (await kept.json())["turns"]] == [moved["view"]]
+        lost.close()
 
     poll = await waiting(ana.on(two))
     await two.stop()

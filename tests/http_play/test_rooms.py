@@ -1,6 +1,7 @@
 """A room's routes on a real server."""
 
 import asyncio
+from random import Random
 
 import msgspec
 
@@ -43,6 +44,26 @@ async def test_a_match_is_played_and_watched_and_each_answer_is_a_whole_document
     assert sorted(line["place"] for line in document["result"]) == [1, 2]
     assert (await ben.tell("leave", code))["gone"] == "left"
     assert list(site.server.core.roster) == []
+
+
+async def test_after_any_events_the_routes_give_what_the_socket_has_merged(site):
+    random, sockets = Random(0), [await site.socket(name) for name in ("ana", "ben")]
+    code, phases = await sockets[0].lobby("nim", sockets[1]), set()
+    for event in ["ready", "chat", "start_game", *random.choices(["act", "pause_game", "rematch"], [6, 1, 2], k=60)]:
+        socket = sockets[0] if event == "start_game" else random.choice(sockets)
+        body = {
+            "ready": {"ready": True},
+            "chat": {"text": "hi"},
+            "pause_game": {"paused": socket.rooms[code]["paused_by"] is None and random.random() < 0.3},
+            "act": {"prompt": socket.rooms[code]["prompt"] or "none", "action": {"event": "take", "count": 3}},
+        }.get(event, {})
+        status, _ = await Caller(site, socket.token).call("POST", f"rooms/{code}/{event}", json=body)
+        assert status in (200, 400)
+        for each in sockets:
+            whole = await each.agrees(code)
+            assert await Caller(site, each.token).ok("GET", f"rooms/{code}") | {"now": 0} == whole | {"now": 0}
+        phases.add(whole["phase"])
+    assert phases == {"lobby", "playing", "finished"}
 
 
 async def test_a_body_may_be_empty_or_called_a_form_and_a_bad_one_is_refused_with_its_cause(site):

@@ -130,6 +130,11 @@ async def test_a_sleeping_room_wakes_only_for_the_poll_that_it_waits_for(tmp_pat
             moved = await mover.act(turn)
             assert (await poll)[0]["view"] == moved["view"]
 
+        await ben.tell("pause_game", code, paused=True)
+        await eventually(lambda: not hub.holds(code))
+        assert (await ana.turns(), await ana.rooms()) == ([], [listed | {"your_turn": False}])
+        assert not hub.holds(code)
+
 
 async def test_a_kill_loses_no_move_and_no_last_document(tmp_path):
     async with spawned(tmp_path, "--game", NIM) as site:

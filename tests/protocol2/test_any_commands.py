@@ -1,9 +1,11 @@
 """After any sequence of commands, each viewer's merged changes equal a whole document, and HTTP gives the same."""
 
+import json
 from random import Random
 
 import pytest
 
+from gameserver.adapters.protocol2.awake_rooms import AwakeRooms
 from tests.rooms.test_any_policy import CHOICES, GAMES, a_move
 from tests.support.protocol2 import Socket, lobby, public_match, sockets
 from tests.support.world import World
@@ -43,6 +45,13 @@ def comparable(document):
     return {key: value for key, value in document.items() if key not in ("now", "chat", "whole")}
 
 
+def polled(world, account):
+    """The documents that a poll would find in the rooms that are awake."""
+    adapter = world.adapter.protocol2
+    sightings = AwakeRooms(world.hub, adapter.polls, adapter.channel_of).look(account, world.now, documents=True)
+    return [comparable(json.loads(each.document)) for each in sightings.stored() if each.your_turn]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_merged_changes_equal_a_whole_document(seed):
     random, world = Random(seed), World(*GAMES, seed=seed)
@@ -78,3 +87,5 @@ def test_merged_changes_equal_a_whole_document(seed):
                 assert merged == comparable(each.tell("get_room", code))
                 if merged["you"] is not None and "actions" in merged and random.random() < 0.1:
                     assert merged == comparable(each.http("get_room", {"room": code}))
+                    is_awaited = merged["prompt"] is not None and merged["paused_by"] is None
+                    assert polled(world, each.account) == ([merged] if is_awaited else [])

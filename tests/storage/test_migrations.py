@@ -107,6 +107,19 @@ async def test_a_guest_who_signed_out_in_format_1_is_still_purged(old):
     assert rows(old, "SELECT name FROM accounts") == [("ana",)]
 
 
+async def test_a_room_that_fell_asleep_in_format_4_gets_its_phase(old):
+    with connected(old) as connection:
+        config = formats._config()
+        config.attributes["connection"] = connection
+        command.upgrade(config, "4")
+        connection.exec_driver_sql("DELETE FROM results WHERE room = 3")
+        connection.exec_driver_sql("DELETE FROM matches WHERE room = 3")
+        connection.exec_driver_sql("UPDATE rooms SET slept_at = 0, wake_at = 1e11 WHERE code != 'B'")
+    async with opened(old):
+        phases = rows(old, "SELECT code, phase FROM rooms ORDER BY code")
+    assert phases == [("A", "finished"), ("B", None), ("C", "lobby"), ("E", "playing")]
+
+
 async def test_altering_tables_keeps_their_rows_ids_triggers_and_foreign_keys(old, next_migration):
     @next_migration
     def alter_every_table():

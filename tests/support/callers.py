@@ -65,6 +65,12 @@ async def play_out(code, *players):
                 return moved
 
 
+async def until_polls(site, count):
+    async with asyncio.timeout(PATIENCE):
+        while (await site.metrics())["gameserver_polls"] != count:
+            pass
+
+
 async def waiting(caller, seconds=50):
     """A task for a poll that has found nothing at its first look. It fails long before the poll would end by itself."""
     before = (await caller.site.metrics())["gameserver_polls"]
