@@ -29,6 +29,7 @@ from gameserver.cluster.visitors import Visitors
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.core import Core
 from gameserver.runtime.session_queues import SessionQueues
+from gameserver.storage import profiles
 
 MAX_UNANSWERED = 2000
 RETRY_SECONDS = 0.2
@@ -73,7 +74,7 @@ class Router:
     def request(self, session: Session, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         if (route := self._routes.get(session.peer.id)) is None:
             route = self._routes[session.peer.id] = Route(session, self._own)
-        must_wait = session in self._queues.waiting or event in PLACING
+        must_wait = session in self._queues.waiting or event in PLACING or self._needs_profile(route, event)
         if not must_wait and route.node == self._own:
             self._dispatcher.request(session, ack, event, arguments)
             return
@@ -128,9 +129,6 @@ class Router:
             raise Rejected("bad_request", cause=error) from None
         if ack is not None:
             route.unanswered.append(ack)
-        if event in _READS_PROFILE and route.session.protocol == 2:
-            # The profile may have changed since the player sat down, if only by the last match's reward.
-            self._peers.tell(route.node, self._introduction(route))
         self._peers.tell(route.node, message)
 
     # Events that have to wait for other nodes
@@ -148,10 +146,20 @@ class Router:
             if event == "search_game" and not location.searching:
                 route.search = arguments
             self._peers.tell(route.node, self._introduction(route))
+        elif self._needs_profile(route, event):
+            # The last match's reward was paid on the room's node, and this one may not have read the notice yet.
+            session.profiles = await self._core.database.look_up(profiles.read_all, session.account)
+            if route.lost:
+                raise Rejected("unavailable")
+            self._peers.tell(route.node, self._introduction(route))
         if route.node == self._own:
             self._dispatcher.request(session, ack, event, arguments)
         else:
             self._forward(route, ack, event, arguments)
+
+    def _needs_profile(self, route: Route, event: str) -> bool:
+        """Whether the event has another node read the profile of a player who is already seated there."""
+        return route.node != self._own and event in _READS_PROFILE and route.session.protocol == 2
 
     async def _move(self, route: Route, target: int) -> None:
         session = route.session

@@ -1,5 +1,10 @@
 """One socket with several sessions, whose events do not wait for each other's answers."""
 
+from random import Random
+
+import pytest
+
+from gameserver import Rejected
 from gameserver.adapters.protocol2.connection import MAX_BACKLOG
 from tests.support.protocol2 import Socket, lobby, match, sockets
 
@@ -67,3 +72,56 @@ def test_each_connection_of_a_seat_numbers_its_own_inputs(world):
         socket.ok("input", {"seq": seq, "forward": True})
         world.wait(0.05)
     assert world.state(code).runners[0].x == 3
+
+
+class Unlucky(Socket):
+    """Its first `join` is lost with the room's node."""
+
+    was_interrupted = False
+
+    def request(self, session, ack, event, arguments):
+        if event == "join" and not self.was_interrupted:
+            self.was_interrupted = True
+            self.world.adapter.outbox.send(session, ack, self.world.adapter.word(session, Rejected("interrupted")))
+            self.world.connected[session] = self
+            self.world.events_to_come.append(self.world.flush)
+        else:
+            super().request(session, ack, event, arguments)
+
+
+def test_a_seat_that_a_search_has_found_is_taken_even_if_the_first_try_is_interrupted(world):
+    ana, ben = sockets(world, 2)
+    tabs = [Unlucky(world, ana.account, ana.name) for _ in range(2)]
+    for player in tabs[0], ben:
+        player.ok("search_game", {"game": "nim"})
+    [code] = ben.rooms
+    assert [(tab.was_interrupted, tab.rooms[code]["phase"]) for tab in tabs] == [(True, "playing")] * 2
+
+
+def any_event(random, codes):
+    if random.random() < 0.3:
+        event = random.choice(["create_game", "search_game", "stop_searching"])
+        return (event,) if event == "stop_searching" else (event, {"game": random.choice(["nim", "open", "race"])})
+    event = random.choice(["join", "join", "watch", "unwatch", "leave", "start_game", "rematch"])
+    return event, {"room": random.choice(codes[-4:] or ["ZZZZ"])}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_after_any_burst_of_events_each_is_answered_and_the_client_knows_which_rooms_it_is_in(world, seed):
+    random, players = Random(seed), sockets(world, 2)
+    players.append(Socket(world, players[0].account, players[0].name))
+    for _ in range(25):
+        codes = list({code: None for player in players for code in player.rooms})
+        random.choice(players).at_once(*(any_event(random, codes) for _ in range(random.randint(1, 4))))
+        world.wait(random.choice([0, 0.1, 0.1]))
+        for player in players:
+            for code, document in list(player.rooms.items()):
+                whole = player.send("get_room", {"room": code})
+                if document["gone"] is None:
+                    assert whole | {"now": 0, "chat": []} == document | {"now": 0, "chat": []}
+                else:
+                    assert whole.get("code") == "not_in_room"
+    for player in players:
+        player.send("stop_searching")
+        sessions = [each for each, owner in world.connected.items() if owner is player and each is not player.session]
+        assert len(sessions) == sum(document["gone"] is None for document in player.rooms.values())

@@ -28,6 +28,8 @@ class Profile(msgspec.Struct):
 
 
 class State(msgspec.Struct):
+    paid: list[int]
+    """How many rewards each seat's profile had at the start."""
     marks: list[int] = []
 
 
@@ -40,7 +42,7 @@ class Notebook(TurnGame[State, Write | Note]):
     anytime = (Note,)
 
     def setup(self, ctx):
-        return State()
+        return State([profile.paid if profile else 0 for profile in ctx.profiles])
 
     def to_act(self, state):
         return [0, 1]
@@ -58,7 +60,7 @@ class Notebook(TurnGame[State, Write | Note]):
             os.kill(os.getpid(), signal.SIGKILL)
 
     def view(self, state, seat):
-        return {"marks": state.marks}
+        return {"marks": state.marks, "paid": state.paid}
 
     def result(self, state):
         return [1, 1] if LAST in state.marks else None

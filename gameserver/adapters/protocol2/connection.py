@@ -60,7 +60,7 @@ class Connection:
         if self._is_closed or (link is not None and link.place.code is not None and not link.place.watching):
             return
         if link is not None or len(self._links) < MAX_ROOMS_PER_SOCKET:
-            self._link_to(code).ask("join", [{"room": code}], lambda answer: None)
+            _join_unasked(self._link_to(code), {"room": code}, lambda answer: None)
 
     def close(self) -> None:
         self._is_closed, self.owner.tell_of_ban = True, None
@@ -160,19 +160,14 @@ class Connection:
         self._end_search(searcher)
         link = self._rooms.setdefault(code, searcher)
         link.code = code
-        join = [{"room": code, "loadout": searcher.loadout}]
 
         def joined(answer: bytes | None) -> None:
-            refused = _refusal_code(answer)
-            if refused is None:
+            if _refusal_code(answer) is None:
                 self._on_seated(self.owner.account, code)
-            elif refused == "interrupted":
-                # The seat may have been taken, and the client does not know the code.
-                link.ask("join", join, joined)
             else:
                 self._send([("stop_searching", answer)])
 
-        link.ask("join", join, joined)
+        _join_unasked(link, {"room": code, "loadout": searcher.loadout}, joined)
 
     # Links
 
@@ -294,6 +289,18 @@ class Connection:
             if (before := self._realtime) is not None:
                 self._put_out(before, "left" if before.place.finished else "away")
             self._realtime = link
+
+
+def _join_unasked(link: Link, join: dict[str, object], on_answer: Answered) -> None:
+    """The client does not know the code, so it cannot try again itself if the room's node is lost meanwhile."""
+
+    def answered(answer: bytes | None) -> None:
+        if _refusal_code(answer) == "interrupted":
+            link.ask("join", [join], answered)
+        else:
+            on_answer(answer)
+
+    link.ask("join", [join], answered)
 
 
 def _refusal_code(answer: bytes | None) -> str | None:
