@@ -19,7 +19,7 @@ LOWEST_TESTS = tests/transports tests/cluster/test_broker.py tests/games/magcarp
 run: .venv/run.stamp
 	@exec .venv/bin/gameserver serve $(ARGS)
 
-test: .venv/dev.stamp tests/js/node_modules
+test: .venv/dev.stamp tests/js/node_modules tests/specifications/node_modules
 	.venv/bin/pytest $(PARALLEL) $(ARGS)
 
 test-lowest: .venv/lowest.stamp tests/js/node_modules
@@ -64,3 +64,8 @@ lint: .venv/dev.stamp
 # Without npm, the tests that need the JavaScript client skip and say so.
 tests/js/node_modules: tests/js/package.json
 	@if command -v npm >/dev/null; then cd tests/js && npm install --no-package-lock --no-audit --no-fund && touch node_modules; fi
+
+# AsyncAPI's validator. One of its dependencies has an install script that reports to its makers, so no script is run.
+tests/specifications/node_modules: tests/specifications/package.json
+	@if command -v npm >/dev/null; then cd tests/specifications \
+	  && npm install --ignore-scripts --no-package-lock --no-audit --no-fund && touch node_modules; fi

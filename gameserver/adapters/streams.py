@@ -22,10 +22,14 @@ class Input(Action, tag="input"):
 
 
 class Confirm(Action, tag="confirm"):
+    """Names a snapshot that you have, so that later ones may build on it."""
+
     tick: int
 
 
 class Ping(Action, tag="ping"):
+    """Any number, which comes back in `pong`."""
+
     time: int | float
 
 

@@ -29,13 +29,13 @@ class ActionReader(Generic[A]):
         """With `bare`, the first field travels bare if it is named there, however many others there are."""
         self.kind = kind
         fields = self._fields = kind.__struct_encode_fields__
-        self._only_field = fields[0] if fields and (len(fields) == 1 if bare is None else fields[0] in bare) else None
+        self.bare_field = fields[0] if fields and (len(fields) == 1 if bare is None else fields[0] in bare) else None
 
     def read(self, arguments: Sequence[object]) -> A:
         if len(arguments) > 1:
             raise self._refusal(f"expected at most one argument, got {len(arguments)}")
         value = arguments[0] if arguments else None
-        field = self._only_field
+        field = self.bare_field
         if value is None:
             value = {}
         elif field is not None and not (isinstance(value, dict) and (not value or value.keys() & self._fields)):

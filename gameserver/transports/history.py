@@ -3,12 +3,12 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from aiohttp import web
 
-from gameserver.adapters.replay import Replay, view_at, viewer_name
+from gameserver.adapters.replay import Replay, Summary, view_at, viewer_name
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_query
@@ -23,15 +23,45 @@ from gameserver.transports.callers import address_of, bearer_of, is_operator
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
-class Page(msgspec.Struct):
+class ListQuery(msgspec.Struct):
+    limit: Annotated[int, msgspec.Meta(ge=1, le=200)] = 50
+
+
+class Page(ListQuery):
     game: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9_-]+$")] | None = None
     before: Annotated[float, msgspec.Meta(ge=0, lt=1e12)] | None = None
-    limit: Annotated[int, msgspec.Meta(ge=1, le=200)] = 50
 
 
 class ViewQuery(msgspec.Struct):
     seat: Count | None = None
     step: Count = 0
+
+
+class RatedPlayer(msgspec.Struct):
+    rank: int
+    name: str
+    rating: float
+    games: int
+    wins: int
+    draws: int
+    losses: int
+
+
+class Leaderboard(msgspec.Struct):
+    players: list[RatedPlayer]
+
+
+class Replays(msgspec.Struct):
+    replays: list[Summary]
+
+
+class ReplayStep(msgspec.Struct):
+    """`action` is the viewer's own move that led here, or null."""
+
+    step: int
+    steps: int
+    action: Any
+    view: dict[str, Any]
 
 
 class History:
@@ -52,15 +82,16 @@ class History:
         game = request.match_info["game"]
         if game not in self._plugins:
             raise Rejected("not_found")
-        players = await self._database.read(ratings.leaderboard, game, read_query(request, Page).limit)
-        return answer({"players": players})
+        limit = read_query(request, ListQuery).limit
+        rows: list[dict[str, Any]] = await self._database.read(ratings.leaderboard, game, limit)
+        return answer(Leaderboard([RatedPlayer(**row) for row in rows]))
 
     async def _list(self, request: web.Request) -> web.Response:
         page, account = read_query(request, Page), await self._account(request)
         found = await self._database.read(
             replays.listed, page.game, account, everything=is_operator(request), before=page.before, limit=page.limit
         )
-        return answer({"replays": found})
+        return answer(Replays(found))
 
     async def _export(self, request: web.Request) -> web.Response:
         return answer(await self._replay(request))
@@ -73,8 +104,7 @@ class History:
             raise Rejected("not_your_seat")
         if query.step >= len(frames):
             raise Rejected("bad_request", cause=f"the steps are 0 to {len(frames) - 1}")
-        shown = {"action": frames[query.step].action, "view": view_at(frames, query.step)}
-        return answer({"step": query.step, "steps": len(frames), **shown})
+        return answer(ReplayStep(query.step, len(frames), frames[query.step].action, view_at(frames, query.step)))
 
     async def _account(self, request: web.Request) -> int | None:
         """The caller's account, or None for the operator and for a caller without a token."""

@@ -30,6 +30,7 @@ from gameserver.transports.play import Play, is_play_path
 from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.sockets import Sockets
+from gameserver.transports.specifications.serving import specification_routes
 from gameserver.transports.udp import Datagrams
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ class Server:
         cors.allow(settings.cors_origins or LOCALHOST)
         self._mount_games(catalogue, cors)
         game_routes.mount_behind_games(app, Play(self._cluster).routes(), self._route_owners)
+        game_routes.mount_behind_games(app, specification_routes(), self._route_owners)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:

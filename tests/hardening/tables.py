@@ -8,6 +8,7 @@ import msgspec
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.settings import Settings
 from gameserver.transports.server import Server
+from gameserver.transports.specifications import routes as specified
 
 _CATALOGUE = discover([], "en")
 PLUGINS = _CATALOGUE.plugins
@@ -24,8 +25,16 @@ def _forms(handler):
     return own + [form for cell in function.__closure__ or () for form in _forms(cell.cell_contents)]
 
 
+CORE_FORMS = {
+    tuple(route.request.split()): [route.body or route.query]
+    for tag, routes in specified.ROUTES.items()
+    for route in routes
+    if tag != "play" and (route.body or route.query)
+}
+"""As the OpenAPI file has them. The routes of play need a room, and have a fuzz test of their own."""
+
 ROUTES = {
-    (route.method, route.resource.canonical): _forms(route.handler)
+    (request := (route.method, route.resource.canonical)): CORE_FORMS.get(request) or _forms(route.handler)
     for route in Server(Settings(database="sqlite://"), _CATALOGUE)._app.router.routes()
     if route.method != "HEAD"
 }

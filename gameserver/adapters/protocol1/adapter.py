@@ -12,6 +12,7 @@ from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.placing import SEATING_EVENTS
 from gameserver.adapters.protocol1 import requests, shapes
 from gameserver.adapters.protocol1.channel import Channel
+from gameserver.adapters.protocol1.messages import RoomCode
 from gameserver.adapters.seating import check_watch, read_level, room_of, seat_of
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms
@@ -139,7 +140,7 @@ class Adapter:
         except Rejected:
             self._hub.enforce(hosted, commands.Cancel(), now)
             raise
-        self._outbox.send(session, "create_game", encode({"code": hosted.code}))
+        self._outbox.send(session, "create_game", encode(RoomCode(hosted.code)))
 
     def _join_by_code(self, session: Session, code: str, given: dict[str, object] | None, now: float) -> None:
         hosted = self._room_to_join(session, code)

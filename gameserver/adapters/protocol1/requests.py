@@ -12,52 +12,62 @@ class GameChoice(Action):
 
 
 class CreateGame(GameChoice, tag="create_game"):
-    pass
+    """Opens a private room, with you as its leader. The event `create_game` brings its code."""
 
 
 class SearchGame(GameChoice, tag="search_game"):
-    pass
+    """Queues for a public match. Answer `found_game` with `join`."""
 
 
 class StopSearching(Action, tag="stop_searching"):
-    pass
+    """Leaves the queue."""
 
 
 class JoinRoom(Action, tag="join"):
+    """Takes a seat, or returns to yours."""
+
     code: str
     loadout: dict[str, Any] | None = None
 
 
 class WatchRoom(Action, tag="watch"):
+    """Follows the room as a spectator."""
+
     code: str
 
 
 class LeaveRoom(Action, tag="leave"):
-    pass
+    """Gives up the seat for good, or stops watching."""
 
 
 class GetRoom(Action, tag="get_room"):
-    pass
+    """Is answered with the room and its players."""
 
 
 class GetActions(Action, tag="get_actions"):
-    pass
+    """Is answered with your legal moves."""
 
 
 class StartGame(Action, tag="start_game"):
-    pass
+    """The leader starts the match."""
 
 
 class InviteBot(Action, tag="add_bot"):
+    """The leader seats the game's own bot, or a search bot of that level."""
+
     level: str | None = None
     loadout: dict[str, Any] | None = None
 
 
 class PauseGame(Action, tag="pause_game"):
+    """Begins a pause, or ends your own."""
+
     paused: bool
 
 
 class Chat(Action, tag="chat"):
+    """A line for those who may hear you."""
+
     msg: str
 
 

@@ -1,10 +1,12 @@
 """The JSON that tells of a room in protocol 1, whatever the kind of its game."""
 
 from collections.abc import Mapping, Set
+from typing import cast
 
 import msgspec
 from msgspec.json import encode
 
+from gameserver.adapters.protocol1 import messages
 from gameserver.engine.base import Change
 from gameserver.game.announcements import GameEvent
 from gameserver.rooms.chat import StoredLine
@@ -15,16 +17,16 @@ def describe(room: Room, viewer: int | None) -> bytes:
     """The answer to `get_room`."""
     record, leader = room.record, room.leader
     return encode(
-        {
-            "code": record.code,
-            "game": room.plugin.name,
-            "options": msgspec.Raw(record.options),
-            "public": record.public,
-            "phase": record.phase,
-            "you": None if viewer is None else record.seats[viewer].name,
-            "leader": leader.name if leader else None,
-            "players": _players(room, viewer),
-        }
+        messages.RoomDescription(
+            code=record.code,
+            game=room.plugin.name,
+            options=msgspec.Raw(record.options),
+            public=record.public,
+            phase=record.phase,
+            you=None if viewer is None else record.seats[viewer].name,
+            leader=leader.name if leader else None,
+            players=_players(room, viewer),
+        )
     )
 
 
@@ -32,16 +34,16 @@ def legal_actions(room: Room, seat: int) -> bytes:
     """The answer to `get_actions`."""
     record = room.record
     may_act = record.phase == "playing" and record.paused_by is None and seat in room.match.engine.acting
-    return encode({"actions": room.match.turns.legal_actions(seat) if may_act else []})
+    return encode(messages.Actions(room.match.turns.legal_actions(seat) if may_act else []))
 
 
 def system_line(room: Room, code: str, fields: Mapping[str, object]) -> bytes:
     plugin = room.plugin
-    return encode({"msg": plugin.texts.render(code, fields), "owner": f"[{plugin.name.upper()}]"})
+    return encode(messages.ChatLine(plugin.texts.render(code, fields), f"[{plugin.name.upper()}]"))
 
 
 def players_line(name: str, text: str) -> bytes:
-    return encode({"msg": text, "owner": name})
+    return encode(messages.ChatLine(text, name))
 
 
 def stored_line(room: Room, line: StoredLine) -> bytes:
@@ -49,7 +51,7 @@ def stored_line(room: Room, line: StoredLine) -> bytes:
 
 
 def game_event(event: GameEvent) -> bytes:
-    return encode({"name": event.name, "data": msgspec.Raw(event.data)})
+    return encode(messages.GameEvent(event.name, msgspec.Raw(event.data)))
 
 
 def changed_keys(room: Room, viewer: int | None, changes: Set[Change]) -> dict[str, object]:
@@ -80,7 +82,7 @@ def all_keys(room: Room, viewer: int | None) -> dict[str, object]:
 def ending(room: Room) -> bytes:
     """The data of `game_ended`."""
     board = _leaderboard(room)
-    return encode({"winners": [name for name, row in board.items() if row["position"] == 1], "leaderboard": board})
+    return encode(messages.Ending([name for name, row in board.items() if row["position"] == 1], board))
 
 
 def _result_keys(room: Room) -> dict[str, object]:
@@ -88,7 +90,7 @@ def _result_keys(room: Room) -> dict[str, object]:
     return {"leaderboard": _leaderboard(room), "finished": True, "playtime_mins": minutes}
 
 
-def _players(room: Room, viewer: int | None) -> list[dict[str, object]]:
+def _players(room: Room, viewer: int | None) -> list[messages.Player]:
     plugin, entries = room.plugin, []
     for number, seat in enumerate(room.seats):
         if seat.holder == "nobody":
@@ -104,14 +106,14 @@ def _players(room: Room, viewer: int | None) -> list[dict[str, object]]:
         entry["name"] = seat.name
         if is_ai:
             entry["is_ai"] = True
-        entries.append(entry)
+        entries.append(cast(messages.Player, entry))
     return entries
 
 
-def _leaderboard(room: Room) -> dict[str, dict[str, int | None]]:
+def _leaderboard(room: Room) -> dict[str, messages.Standing]:
     engine = room.match.engine
     return {
-        seat.name: {"position": engine.places[number], **room.match.rewards(number)}
+        seat.name: cast(messages.Standing, {"position": engine.places[number], **room.match.rewards(number)})
         for number, seat in enumerate(room.seats)
         if not (seat.holder == "nobody" and seat.quit)
     }

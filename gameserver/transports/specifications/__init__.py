@@ -1,0 +1,1 @@
+"""The OpenAPI and AsyncAPI files, made from the types that the server reads and sends."""

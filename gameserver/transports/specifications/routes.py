@@ -1,0 +1,108 @@
+"""The core's routes, each with the types that its handler reads and answers with."""
+
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from gameserver.adapters.protocol2.messages import Document
+from gameserver.adapters.protocol2.requests import CreateGame, SearchGame
+from gameserver.adapters.replay import Replay
+from gameserver.transports.api_bodies import Games, Guest, Health, Login, OwnAccount, Readiness, SignedIn, SignUp
+from gameserver.transports.history import Leaderboard, ListQuery, Page, Replays, ReplayStep, ViewQuery
+from gameserver.transports.operator import AccountChoice, RoomChoice, StatusQuery
+from gameserver.transports.pages import PAGES
+from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
+from gameserver.transports.specifications.shapes import OperatorStatus
+
+Caller = Literal["anybody", "player", "operator"]
+
+
+class Route(NamedTuple):
+    name: str
+    """A generated client's method has it."""
+    request: str
+    """The method and the path."""
+    about: str
+    answer: object
+    """The type of its JSON, or else a media type."""
+    body: type[msgspec.Struct] | None = None
+    query: type[msgspec.Struct] | None = None
+    callers: tuple[Caller, ...] = ("anybody",)
+
+
+def _only_for(*callers: Caller, routes: list[Route]) -> list[Route]:
+    return [route._replace(callers=callers) for route in routes]
+
+
+def _page(path: str) -> Route:
+    name = "_".join(["page", *(part.strip("{}") for part in path.split("/") if part)])
+    return Route(name, f"GET {path}", "A web page.", "text/html")
+
+
+_SERVER = [
+    Route("health", "GET /healthz", "Is answered with 200 as long as the process runs.", Health),
+    Route("readiness", "GET /readyz", "Is answered with 503 while the server cannot play.", Readiness),
+    Route("metrics", "GET /metrics", "The metrics, for Prometheus.", "text/plain"),
+    Route("list_games", "GET /api/games", "The games that this server has.", Games),
+    Route("openapi", "GET /api/openapi.json", "This file.", dict[str, Any]),
+    Route("asyncapi", "GET /api/asyncapi.json", "The Socket.IO events, as AsyncAPI.", dict[str, Any]),
+]
+_ACCOUNTS = [
+    Route("add_guest", "POST /api/guests", "Makes a guest, and gives its token.", SignedIn, Guest),
+    Route("sign_up", "POST /api/accounts", "Makes an account.", OwnAccount, SignUp),
+    Route("log_in", "POST /api/login", "Gives a token for an account.", SignedIn, Login),
+    Route("log_out", "POST /api/logout", "Revokes the token, and closes its sockets.", Done, callers=("player",)),
+    Route("own_account", "GET /api/me", "Whose the token is.", OwnAccount, callers=("player",)),
+]
+_PLAY = [
+    Route("create_game", "POST /api/rooms", "Opens a private room, with you as its leader.", Document, CreateGame),
+    Route("show_room", "GET /api/rooms/{code}", "Your seat's document, or the spectators'.", Document),
+    *(
+        Route(event, f"POST /api/rooms/{{code}}/{event}", body.__doc__ or event, Document, body)
+        for event, body in EVENT_BODIES.items()
+    ),
+    Route("search_game", "POST /api/search", "Queues for a public match.", Done, SearchGame),
+    Route("stop_searching", "DELETE /api/search", "Leaves the queue.", Done),
+    Route("is_queued", "GET /api/search", "Whether you are queued.", Queued),
+    Route("own_rooms", "GET /api/me/rooms", "The rooms in which you hold a seat.", OwnRooms),
+    Route(
+        "own_turns",
+        "GET /api/me/turns",
+        "The rooms that wait for you, or have ended. With none, it holds the request for up to `wait` seconds.",
+        Turns,
+        query=TurnsQuery,
+    ),
+]
+_REPLAYS = [
+    Route("list_replays", "GET /api/replays", "Your replays, or with no token the public ones.", Replays, query=Page),
+    Route("export_replay", "GET /api/replays/{id}", "A replay, with every view that you may have.", Replay),
+    Route("replay_step", "GET /api/replays/{id}/view", "One view at one step.", ReplayStep, query=ViewQuery),
+]
+_HISTORY = [
+    *_only_for("anybody", "player", "operator", routes=_REPLAYS),
+    Route("leaderboard", "GET /api/games/{game}/leaderboard", "The best players.", Leaderboard, query=ListQuery),
+]
+_OPERATOR = [
+    Route("status", "GET /api/operator/status", "What the server is doing.", OperatorStatus, query=StatusQuery),
+    Route("close_room", "POST /api/operator/close", "Closes a room.", Done, RoomChoice),
+    Route("remove_player", "POST /api/operator/remove", "Takes an account out of its seats.", Done, AccountChoice),
+    Route("ban", "POST /api/operator/ban", "Bans an account.", Done, AccountChoice),
+    Route("unban", "POST /api/operator/unban", "Lifts a ban.", Done, AccountChoice),
+]
+_BROWSER = [
+    *(_page(path) for path in ("/", *PAGES)),
+    Route("static_file", "GET /static/{file}", "A file of the pages, or of the JavaScript client.", "*/*"),
+    Route("view_file", "GET /games/{game}/{file}", "A file of a game's view.", "*/*"),
+    Route("socket_io_read", "GET /socket.io/", "Socket.IO's WebSocket, or its long poll.", "text/plain"),
+    Route("socket_io_write", "POST /socket.io/", "The packets of a Socket.IO client that polls.", "*/*"),
+]
+
+ROUTES = {
+    "server": _SERVER,
+    "accounts": _ACCOUNTS,
+    "play": _only_for("player", routes=_PLAY),
+    "history": _HISTORY,
+    "operator": _only_for("operator", routes=_OPERATOR),
+    "browser": _BROWSER,
+}
+"""By tag. A generated client has a class for each."""
