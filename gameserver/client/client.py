@@ -11,7 +11,7 @@ import msgspec
 import socketio
 
 from gameserver.client.input_checks import InputChecks
-from gameserver.client.sign_in import guest_token, login_token
+from gameserver.client.routes import guest_token, login_token
 from gameserver.client.socket import ANSWER_SECONDS, CONNECT_SECONDS, RETRY_SECONDS
 from gameserver.client.tasks import Tasks
 from gameserver.client.transports import SocketTransport, UdpTransport

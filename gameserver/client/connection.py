@@ -7,10 +7,11 @@ from typing import Any, Self
 
 from gameserver.client.listeners import Listener, Listeners
 from gameserver.client.membership import Document, Membership
+from gameserver.client.missed_match import MissedMatch
 from gameserver.client.refusals import rejected_from
 from gameserver.client.room import Room
+from gameserver.client.routes import guest_token, held_rooms, login_token
 from gameserver.client.search import Search, stopped
-from gameserver.client.sign_in import guest_token, login_token
 from gameserver.client.socket import Socket, copy_as_json
 from gameserver.client.tasks import Tasks
 from gameserver.game.refusals import Rejected
@@ -87,11 +88,13 @@ class Connection:
 
     async def search(self, game: str, options: object = None, loadout: object = None) -> Room:
         """Queue for a public match, and give its room once you are seated. Cancelling the call stops the search."""
+        game = game.strip().lower()
         choice = copy_as_json({"game": game, "options": options, "loadout": loadout})
         self._check_open()
         if self._search is not None and not self._search.is_over:
             raise Rejected("already_searching", "You are searching already")
-        search = self._search = Search(self._socket, self._tasks, choice)
+        missed = MissedMatch(lambda: held_rooms(self.url, self.token, game), self._join_if_public)
+        search = self._search = Search(self._socket, self._tasks, choice, missed)
         search.begin()
         try:
             outcome = await asyncio.shield(search.outcome)
@@ -128,6 +131,17 @@ class Connection:
         finally:
             self._entering.remove(code)
             self._announce_unclaimed()
+
+    async def _join_if_public(self, code: str) -> Room | None:
+        """For a seat that the account holds. None too if this connection has that seat already."""
+        if code in self._entering or (code in self._rooms and self._rooms[code].document["you"] is not None):
+            return None
+        room = await self.join(code)
+        if room.document["public"]:
+            return room
+        # Another connection of the account has opened or joined it during the search.
+        self._listeners.notify("room", room)
+        return None
 
     def _claim(self, code: str) -> Room | None:
         unclaimed = self._unclaimed.pop(code, None)

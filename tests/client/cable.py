@@ -12,7 +12,7 @@ class Cable:
         self.port = urlsplit(server_url).port
         self.is_up = True
         self.losing = None  # "requests" or "answers"
-        self.lost = b""
+        self.lost = self.answered = b""
         self.cut_after = None  # So many more bytes of answers get through.
         self.writers = set()
 
@@ -49,6 +49,7 @@ class Cable:
                     data = data[: self.cut_after]
                     self.cut_after -= len(data)
                 writer.write(data)
+                self.answered += data if direction == "answers" else b""
                 if self.cut_after == 0:
                     self.cut()
         writer.close()

@@ -10,15 +10,17 @@ from tests.support.live import NIM, PATIENCE, ROOT
 
 TALLY = ROOT / "tests/support/tally.py"
 GAME_FILES = [NIM, TALLY]
+# The end of an acknowledgement that is not a refusal.
+DONE = b"[{}]"
 
 
 async def connect(site, name, **how):
     return await site.stack.enter_async_context(await Connection.guest(site.url, name, **how))
 
 
-async def connect_by_cable(site, name, **how):
+async def connect_by_cable(site, name, token=None):
     cable = await site.stack.enter_async_context(cable_to(site.url))
-    return await site.stack.enter_async_context(Connection(cable.url, await site.guest(name), **how)), cable
+    return await site.stack.enter_async_context(Connection(cable.url, token or await site.guest(name))), cable
 
 
 async def start(game, leader, other):

@@ -6,7 +6,7 @@ import pytest
 
 from games.skirmish import Input, Options
 from gameserver.client import Connection, Rejected
-from tests.client.connections import GAME_FILES, agrees, connect, refusal_of, sees, soon, start
+from tests.client.connections import DONE, GAME_FILES, agrees, connect, connect_by_cable, refusal_of, sees, soon, start
 from tests.support.live import eventually, free_port, python_blocks, serving
 from tests.support.tally import Add, Finish, Shout
 
@@ -87,16 +87,24 @@ async def test_a_turn_waits_for_the_end_of_a_pause_and_a_double_click_plays_one_
     assert first.document["view"]["total"] == 1
 
 
+async def queue(connection, cable):
+    cable.answered = b""
+    search = asyncio.create_task(connection.search("nim"))
+    await eventually(lambda: DONE in cable.answered)
+    return search
+
+
 async def test_a_search_is_stopped_or_cancelled_or_seats_every_connection_of_the_account(site):
-    ana, ben, eve = [await connect(site, name) for name in ("Ana", "Ben", "Eve")]
+    ana, ben = await connect(site, "Ana"), await connect(site, "Ben")
+    eve, cable = await connect_by_cable(site, "Eve")
     assert await refusal_of(eve.search("no such game")) == "unknown_game"
-    search = asyncio.create_task(eve.search("nim"))
-    await eve.create("nim")
+    search = await queue(eve, cable)
     assert await refusal_of(eve.search("nim")) == "already_searching"
     await eve.stop_searching()
     assert await refusal_of(search) == "search_stopped"
+    search = await queue(eve, cable)
     with pytest.raises(TimeoutError):
-        await asyncio.wait_for(eve.search("nim"), 0.05)
+        await asyncio.wait_for(search, 0)
 
     phone, unasked = await site.stack.enter_async_context(Connection(site.url, ana.token)), []
     for connection in ana, phone:

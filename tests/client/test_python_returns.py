@@ -7,12 +7,20 @@ import pytest
 from games.skirmish import Input
 from gameserver.client import Rejected, socket
 from gameserver.transports import sockets
-from tests.client.connections import GAME_FILES, TALLY, agrees, connect, connect_by_cable, refusal_of, sees, soon, start
+from tests.client.connections import (
+    DONE,
+    GAME_FILES,
+    TALLY,
+    agrees,
+    connect,
+    connect_by_cable,
+    refusal_of,
+    sees,
+    soon,
+    start,
+)
 from tests.support.live import eventually, free_port, serving, spawned
 from tests.support.tally import Add, Finish, Shout
-
-# The end of an acknowledgement that is not a refusal.
-DONE = b"[{}]"
 
 
 @pytest.fixture(autouse=True)
@@ -126,8 +134,9 @@ async def test_a_search_goes_on_after_a_drop_and_temporary_refusals_are_tried_ag
         return event, arguments
 
     monkeypatch.setattr(sockets, "read_event", refuse_each_once)
-    cable.lose("requests")
     search = asyncio.create_task(ana.search("tally"))
+    await eventually(lambda: "search_game" not in to_refuse)
+    cable.lose("requests")
     await cable.cut_once_lost()
     room, _ = await soon(asyncio.gather(search, ben.search("tally")))
     await sees(room, phase="playing")
@@ -136,6 +145,21 @@ async def test_a_search_goes_on_after_a_drop_and_temporary_refusals_are_tried_ag
     assert room.document["view"]["shouts"] == 1
     await soon(room.leave())
     assert (to_refuse, room.document["gone"]) == (set(), "left")
+
+
+async def test_a_search_ends_in_the_match_that_was_found_while_the_link_was_failing(site):
+    phone, ben = await connect(site, "Ana"), await connect(site, "Ben")
+    older, _ = await soon(asyncio.gather(phone.search("tally"), ben.search("tally")))
+    ana, cable = await connect_by_cable(site, "Ana", token=phone.token)
+    search = asyncio.create_task(ana.search("tally"))
+    await eventually(lambda: DONE in cable.answered)
+    cable.lose("answers")
+    private = await phone.create("tally")
+    found = await soon(ben.search("tally"))
+    await cable.cut_once_lost(found.code.encode())
+    room = await soon(search)
+    assert room.code == found.code and older.code not in ana.rooms and room.code != private.code
+    await soon(found.until(lambda document: not any(seat["away"] for seat in document["seats"])))
 
 
 async def test_moves_and_a_realtime_room_outlast_a_killed_server(tmp_path):
