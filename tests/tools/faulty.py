@@ -5,6 +5,8 @@ import math
 import random
 import sys
 import time
+from concurrent.futures import Future
+from functools import partial
 from itertools import cycle
 from typing import ClassVar
 
@@ -134,6 +136,19 @@ class MissesAKey(Sound):
 class RaisesInALibrary(Sound):
     def bot(self, state, seat, random):
         return random.choice([])  # wrong
+
+
+def failed_future():
+    error, future = OverflowError("too far"), Future()
+    error.__cause__ = error
+    future.set_exception(error)
+    return future
+
+
+class RaisesAnErrorFromItself(Sound):
+    """The error passes through no line of the game, so all its causes are searched for one."""
+
+    setup = staticmethod(partial(failed_future().result))  # wrong
 
 
 class Exits(Sound):
@@ -474,6 +489,45 @@ class LargeIntegerInAView(Sound):
             "piles": [{"id": 1}, {"id": -(2**53) - 1}],  # wrong
             "stones": state.stones,
         }
+
+
+class LargeIntegerInRawJson(Sound):
+    def view(self, state, seat):
+        return {"deck": msgspec.Raw(b'{"id": 9007199254740993}')}  # wrong
+
+
+class LargeIntegerInATimeoutsEvent(Sound):
+    def on_timeout(self, state, seat, ctx):
+        ctx.emit("took", {"hash": 2**70}, to=[seat])  # wrong
+        return Take(1)
+
+    def then(self, state, action, ctx):
+        ctx.emit("took", {"hash": 0})
+
+
+class LargeIntegerInPlayerInfo(Sound):
+    def player_info(self, profile, *, own, is_ai):
+        return {"id": 2**60} if own else {}  # wrong
+
+
+class LargeIntegerInAWinnersInfo(Sound):
+    profile_type = Record
+
+    def settle(self, profile, outcome):
+        profile.wins += 1
+
+    def player_info(self, profile, *, own, is_ai):
+        return {"badges": profile.wins << 60}  # wrong
+
+
+class LargeIntegerInAReward(Sound):
+    def rewards(self, state, seat):
+        return {"coins": 2**60}  # wrong
+
+
+class LargeIntegerInAnAction(Sound):
+    def legal_actions(self, state, seat):
+        return [Take(2**60)]  # wrong
 
 
 class LargeIntegerInAnEvent(Sound):

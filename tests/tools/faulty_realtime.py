@@ -89,6 +89,21 @@ class ReachesInfinity(Rolling):
             state.balls[seat].y = 1
 
 
+class Leap(msgspec.Struct):
+    dx: int = 0
+
+
+class OutgrowsAnInteger(RealtimeGame[World, Leap]):
+    name = "faulty"
+    min_players, max_players = 2, 3
+    setup, on_join, on_leave = Rolling.setup, Rolling.on_join, Rolling.on_leave
+    entities, result = Rolling.entities, Rolling.result
+
+    def step(self, state, inputs, ctx):
+        for leap in inputs.values():
+            state.cells[0, 0] += leap.dx * leap.dx  # wrong
+
+
 class StepReturnsANewState(Rolling):
     def step(self, state, inputs, ctx):
         return World({}, state.cells)  # wrong

@@ -5,7 +5,7 @@ from gameserver_werewolf import Werewolf
 from msgspec.structs import replace
 
 from gameserver import Action, Rejected, TurnGame
-from tests.tools.faulty import Sound, Take
+from tests.tools.faulty import Quit, Sound, State, Take
 
 
 class LeakyView(Sound):
@@ -110,6 +110,163 @@ class AnswersThePeeker(Sound):
     def apply(self, state, seat, action, ctx):
         super().apply(state, seat, action, ctx)
         ctx.tell([seat], "you_see", secret=state.secrets[seat - 1])
+
+
+class LeaksWhenLate(Sound):
+    def on_timeout(self, state, seat, ctx):
+        ctx.say("took", secret=state.secrets[seat])  # wrong
+        return Take(1)
+
+    def then(self, state, action, ctx):
+        ctx.say("took", count=action.count)
+
+
+class LeaksAtAnyTime(Sound):
+    anytime = (Quit,)
+
+    def validate(self, state, seat, action):
+        if action != Quit():
+            super().validate(state, seat, action)
+
+    def apply(self, state, seat, action, ctx):
+        if action == Quit():
+            ctx.say("sighs", secret=state.secrets[seat])  # wrong
+        else:
+            super().apply(state, seat, action, ctx)
+
+
+# Coming and going
+
+
+class SaysGoodbye(Sound):
+    """`by_seat` has those who have left."""
+
+    def to_act(self, state):
+        seated = [seat for seat in range(len(state.secrets)) if seat not in state.by_seat]
+        return [seated[state.stones % len(seated)]] if seated else []
+
+    def on_leave(self, state, seat, ctx):
+        state.by_seat[seat] = 0
+        self.left(state, seat, ctx)
+
+    def left(self, state, seat, ctx):
+        ctx.say("left", player=ctx.names[seat])
+
+
+class TellsTheLeaversSecret(SaysGoodbye):
+    def left(self, state, seat, ctx):
+        ctx.say("left", secret=state.secrets[seat])  # wrong
+
+
+class OpensTheLeaversSecret(SaysGoodbye):
+    def left(self, state, seat, ctx):
+        ctx.say("left", secret=state.secrets[seat])
+        state.secrets[seat] = 0
+
+
+class DealsToNewcomers(SaysGoodbye):
+    min_players, max_players = 2, 4
+
+    def room_policy(self, options, default, *, public):
+        return replace(default, open_table=True, bots=False)
+
+    def setup(self, ctx):
+        return State(40, [])
+
+    def on_join(self, state, seat, ctx):
+        state.by_seat.pop(seat, None)
+        state.secrets[seat : seat + 1] = [ctx.random.randrange(1000)]
+        ctx.emit("yours", state.secrets[seat], to=[seat])
+        if state.stones < 40:
+            self.joined_late(state, seat, ctx)
+
+    def joined_late(self, state, seat, ctx):
+        ctx.say("joined", player=ctx.names[seat])
+
+
+class TellsTheNewcomersSecret(DealsToNewcomers):
+    def joined_late(self, state, seat, ctx):
+        ctx.emit("joined", {"secret": state.secrets[seat]})  # wrong
+
+
+class TellsAnOldSecretOnAJoin(DealsToNewcomers):
+    def joined_late(self, state, seat, ctx):
+        ctx.say("joined", secret=state.secrets[seat - 1])  # wrong
+
+
+class TellsASecretAsATableIsLeft(DealsToNewcomers):
+    def left(self, state, seat, ctx):
+        ctx.emit("left", {"secret": state.secrets[seat]})  # wrong
+
+
+# Answers that everybody is meant to hear
+
+
+class Fire(Action, tag="fire"):
+    cell: int
+
+
+class Sea(msgspec.Struct):
+    ships: list[list[int]]
+    shots: list[list[int]]
+    """At the ships of each seat."""
+    hits: list[list[int]]
+
+
+class ForgetsItsAnswers(TurnGame[Sea, Fire]):
+    """Its `resample` moves a ship that has been hit."""
+
+    name = "faulty"
+    min_players, max_players = 2, 2
+
+    def setup(self, ctx):
+        return Sea([ctx.random.sample(range(9), 4) for _ in range(2)], [[], []], [[], []])
+
+    def to_act(self, state):
+        return [sum(map(len, state.shots)) % 2]
+
+    def legal_actions(self, state, seat):
+        return [Fire(cell) for cell in range(9) if cell not in state.shots[1 - seat]]
+
+    def apply(self, state, seat, action, ctx):
+        state.shots[1 - seat].append(action.cell)
+        ctx.say("hit" if action.cell in state.ships[1 - seat] else "miss")  # wrong
+
+    def view(self, state, seat):
+        return {"shots": state.shots, "ships": None if seat is None else state.ships[seat]}
+
+    def result(self, state):
+        return [1, 1] if len(state.shots[0]) == 5 else None
+
+    def resample(self, state, seat, random):
+        ships = list(state.ships)
+        ships[1 - seat] = self.hide_ships(state, 1 - seat, random)
+        return replace(state, ships=ships)
+
+    def hide_ships(self, state, owner, random):
+        return random.sample(range(9), 4)
+
+
+class StoresItsAnswers(ForgetsItsAnswers):
+    """It follows the advice in the report, and no more."""
+
+    def apply(self, state, seat, action, ctx):
+        super().apply(state, seat, action, ctx)
+        if action.cell in state.ships[1 - seat]:
+            state.hits[1 - seat].append(action.cell)
+
+
+class DealsWhatFitsItsAnswers(ForgetsItsAnswers):
+    def hide_ships(self, state, owner, random):
+        hit = [cell for cell in state.ships[owner] if cell in state.shots[owner]]
+        untried = [cell for cell in range(9) if cell not in state.shots[owner]]
+        return random.sample(hit + random.sample(untried, 4 - len(hit)), 4)
+
+
+class AnswersTooMuch(StoresItsAnswers):
+    def apply(self, state, seat, action, ctx):
+        super().apply(state, seat, action, ctx)
+        ctx.emit("splash", {"distance": min(state.ships[1 - seat]) - action.cell})  # wrong
 
 
 # Cards

@@ -125,6 +125,17 @@ class NobodyCanPay(OpenTable):
         raise Rejected("members_only")
 
 
+class LetsBotsPlayForChips(OpenTable):
+    def room_policy(self, options, default, *, public):
+        return replace(default, open_table=True, bots=public, teams=2)  # wrong
+
+
+class LetsBotsPlayForNothing(LetsBotsPlayForChips):
+    def take_stake(self, profile, options, loadout):
+        profile.buy_ins += 1
+        return 0
+
+
 class ForgetsThePot(OpenTable):
     def stake_value(self, state, seat):
         return state.chips.get(seat, state.chips.get(-1 - seat))  # wrong

@@ -1,4 +1,4 @@
-"""Checks what a game makes: states that must be stored, and views, entities and events that clients must read."""
+"""Checks what a game makes: states that must be stored, and views, events and the like that clients must read."""
 
 import math
 import re
@@ -34,7 +34,7 @@ from gameserver.tools.check.trees import (
 MAX_EXACT_INTEGER = 2**53
 
 # In JSON, only a number with this many digits before any point can be past it.
-_LONG_NUMBER = re.compile(rb"[:,\[]-?\d{16}")
+_LONG_NUMBER = re.compile(rb"[:,\[]\s*-?\d{16}")
 
 
 def check_sent(value: object, what: str, method: str, key: Path = ()) -> bytes:
@@ -54,14 +54,22 @@ def check_sent(value: object, what: str, method: str, key: Path = ()) -> bytes:
     return encoded
 
 
-def check_events(announcements: Iterable[Announcement], context: TracedContext, method: str) -> None:
+def check_events(announcements: Iterable[Announcement], context: TracedContext) -> None:
     for event in announcements:
         if isinstance(event, GameEvent):
+            origin = context.origin_of(event)
             try:
-                check_sent(msgspec.json.decode(event.data), "an event", method, (event.name,))
+                check_sent(msgspec.json.decode(event.data), "an event", origin.method, (event.name,))
             except Fault as fault:
-                fault.place = context.places.get(event.name)
+                fault.place = origin.place
                 raise
+
+
+def check_player_info(plugin: Plugin, profile: bytes | None) -> None:
+    if plugin.overrides("player_info"):
+        for own, is_ai in (True, False), (False, False), (False, True):
+            shown = plugin.game.player_info(plugin.profile(profile), own=own, is_ai=is_ai)
+            check_sent(dict(shown), "a player's info", "player_info")
 
 
 def check_storing(subject: Subject, state: Any) -> bytes:
@@ -120,9 +128,10 @@ def check_ending(subject: Subject, engine: Engine) -> None:
             raise Fault(
                 "broken contract", f"rewards gave {given!r}, not integers by name", "rewards", key=key
             ) from None
+        check_sent(rewards, "a reward", "rewards")
         profile = plugin.profile(subject.profile)
         plugin.game.settle(profile, Outcome(place, rewards, 60, plugin.options(subject.options)))
-        plugin.profiles.write(profile, subject.profile)
+        check_player_info(plugin, plugin.profiles.write(profile, subject.profile))
 
 
 def _is_storable(plugin: Plugin, state: Any) -> bool:

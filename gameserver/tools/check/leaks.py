@@ -10,8 +10,8 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.stored_fields import Path, show_path
 from gameserver.tools.check.contents import audience_of
 from gameserver.tools.check.faults import Fault
+from gameserver.tools.check.made_up_actions import make_up_action
 from gameserver.tools.check.match import Match
-from gameserver.tools.check.probes import make_up_action
 from gameserver.tools.check.subject import Subject
 from gameserver.tools.check.trees import first_difference, pack, plain
 

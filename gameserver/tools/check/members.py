@@ -10,6 +10,7 @@ import msgspec
 from gameserver.game.advice import advise
 from gameserver.rooms.policy import RoomKind, choose_policy
 from gameserver.rooms.timing import Timing
+from gameserver.tools.check.contents import check_player_info
 from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.seating import CannotPay, Seating
 from gameserver.tools.check.subject import Subject
@@ -35,8 +36,7 @@ def read_advice(subject: Subject) -> Fault | None:
 
 def check_members(subject: Subject) -> None:
     plugin = subject.plugin
-    for own, is_ai in (True, False), (False, False), (False, True):
-        msgspec.json.encode(dict(plugin.game.player_info(plugin.profile(subject.profile), own=own, is_ai=is_ai)))
+    check_player_info(plugin, subject.profile)
     kinds: list[RoomKind] = ["private", "public"]
     for kind in kinds:
         choose_policy(plugin, subject.options, kind, Timing())

@@ -1,49 +1,36 @@
 """Tries on copies of a position what a trial does not play: departures, and actions that are not listed."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from random import Random
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from gameserver.engine.stored_state import encode_state
 from gameserver.engine.turns import NobodyToAct
 from gameserver.game.refusals import Rejected
-from gameserver.game.stored_fields import Path
 from gameserver.tools.check.blame import describe
 from gameserver.tools.check.contents import check_events
 from gameserver.tools.check.faults import Fault, GameWarning
+from gameserver.tools.check.made_up_actions import make_up_action
 from gameserver.tools.check.match import Match, Position
+from gameserver.tools.check.played import Played, World
+from gameserver.tools.check.reveals import check_announcements
 from gameserver.tools.check.steps import Leave, Move, Step
 from gameserver.tools.check.subject import Subject
-from gameserver.tools.check.trees import first_difference, leaves, plain, value_at, with_value_at
+from gameserver.tools.check.trees import first_difference, plain
 from gameserver.tools.values import invent
 
 # So many actions that need no turn are tried in a row, since one may answer another.
 ANYTIME_IN_A_ROW = 4
 
 
-def make_up_action(subject: Subject, listed: Sequence[Any], random: Random) -> tuple[Any, Path] | None:
-    """An action that a client could send, and the field in which it differs from a listed one, if it has one."""
-    model = random.choice(listed) if listed and random.random() < 0.6 else None
-    kind = type(model) if model is not None else random.choice(list(subject.plugin.readers.values())).kind
-    fields: Any = invent(subject.schema(kind), random, extreme=random.random() < 0.2)
-    key: Path = ()
-    parts = [part for part in leaves(plain(model)) if part[0] != ("event",)] if model is not None else []
-    if parts:
-        key, value = random.choice(parts)
-        is_near = type(value) is int and random.random() < 0.6
-        other = random.choice([value + 1, value - 1, -value, -1]) if is_near else value_at(fields, key)
-        fields = with_value_at(plain(model), key, other)
-    with suppress(msgspec.ValidationError):
-        return msgspec.convert(fields, kind, str_keys=True), key
-    return None
-
-
 class Probes:
-    def __init__(self, subject: Subject, match: Match, position: Position, random: Random) -> None:
+    def __init__(self, subject: Subject, match: Match, position: Position, looks: Counter[str], random: Random) -> None:
         self._subject, self._match, self._position, self._random = subject, match, position, random
+        self._looks = looks
         self._played: list[Step] = []  # On the last copy.
 
     def try_unlisted_action(self, legal: Mapping[int, Sequence[Any]]) -> None:
@@ -104,18 +91,23 @@ class Probes:
         return True
 
     def _play(self, copy: Match, step: Move | Leave) -> None:
-        engine = copy.engine
+        subject, engine = self._subject, copy.engine
+        before = copy.save(encode_state(subject.plugin, engine.state)) if self._played else self._position
         self._played.append(replace(step, at=copy.context.now))
         try:
             announcements = copy.play(step)
-            if not isinstance(step, Move) or isinstance(step.action, engine.game.anytime):
-                check_events(announcements, copy.context, self._subject.watch.last_writer)
             engine.check_limits()
             copy.seating.check_stakes(engine)
             if not copy.is_over or engine.result is not None:
                 engine.game.view(engine.state, None)
+            # An action that is not listed may hold any number, which an event may then repeat.
+            if not isinstance(step, Move) or isinstance(step.action, engine.game.anytime):
+                check_events(announcements, copy.context)
+                if subject.plugin.overrides("resample"):
+                    played = Played(subject, before, step, World(copy, announcements))
+                    check_announcements(played, self._looks, self._random)
         except (Exception, SystemExit) as error:
-            fault = self._subject.blame(error)
+            fault = subject.blame(error)
             fault.further_steps = self._played
             if isinstance(error, NobodyToAct):
                 what = (

@@ -114,7 +114,7 @@ class RealtimeTrial:
 
     def _check_changes(self) -> bytes:
         """Gives the state as it is stored."""
-        check_events(self._engine.take_announcements(), self._context, self._subject.watch.last_writer)
+        check_events(self._engine.take_announcements(), self._context)
         return check_storing(self._subject, self._engine.state)
 
     def _read_the_state(self) -> dict[int, Any]:

@@ -6,7 +6,7 @@ up may be named as it goes, even if it goes back into the deck.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from random import Random
 from typing import Any, NamedTuple
@@ -15,11 +15,13 @@ import msgspec
 
 from gameserver.game.announcements import Announcement, GameEvent, is_for
 from gameserver.game.stored_fields import Path, show_path
+from gameserver.tools.check.deals import keeps_apart
 from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.leaks import resample, type_name
-from gameserver.tools.check.match import Match, Position
+from gameserver.tools.check.match import Match
+from gameserver.tools.check.played import Played, World
 from gameserver.tools.check.steps import Move, Step
-from gameserver.tools.check.subject import Subject
+from gameserver.tools.check.traced_context import Origin
 from gameserver.tools.check.trees import differences, first_difference, leaves, pack, plain, plain_state, value_at
 
 # So many deals are drawn from each of two states, to see whether both can put the same value in a place.
@@ -29,20 +31,17 @@ OTHER_SEEDS = 24
 # Both are costly, so in one trial each is done only this often for the same lines and events.
 LOOKS_PER_TRIAL = 2
 
-_ADVICE = "If the seat is meant to know that, show it in its view, or have resample keep it"
+_ADVICE = (
+    "If the seat is meant to learn that, as with a hit or a miss, store what is told in a field of its own in the "
+    "state, and have resample keep that field"
+)
 
 Heard = list[tuple[str, Any]]
 """Each event's name and data, and each line's code and fields."""
 
 
-class World(NamedTuple):
-    """One way in which a step could have gone."""
-
-    match: Match
-    announcements: list[Announcement]
-
-
 class Leak(NamedTuple):
+    origin: Origin
     key: Path
     """The event's name or the line's code, and then the part of it that tells."""
     secret: str
@@ -61,23 +60,27 @@ def inconclusive() -> Iterator[None]:
         pass
 
 
-class Reveals:
-    """Looks at one step of a trial, as one seat hears it. `before` and `step` are None for `setup`."""
+def check_announcements(played: Played, looks: Counter[str], random: Random) -> None:
+    """Look at them as one of the seats hears them. `looks` counts the costly looks of the trial."""
+    if not played.true.announcements or played.true.match.is_over:
+        return
+    present = played.true.match.seating.present
+    stayed = [seat for seat in present if played.before is None or seat in played.before.seating.present]
+    if not stayed:
+        return
+    reveals = _Reveals(played, stayed, random.choice(stayed), looks)
+    reveals.check_other_secrets(random)
+    reveals.check_other_action(random)
+    if played.has_drawn():
+        reveals.check_other_chance(random)
 
-    def __init__(
-        self,
-        subject: Subject,
-        before: Position | None,
-        step: Step | None,
-        method: str,
-        true: World,
-        seat: int,
-        looks: Counter[str],
-    ) -> None:
-        self._subject, self._before, self._step, self._true, self._seat = subject, before, step, true, seat
-        self._looks = looks
-        self._method = method
-        self._state = plain_state(subject.plugin, true.match.engine.state)
+
+class _Reveals:
+    def __init__(self, played: Played, stayed: list[int], seat: int, looks: Counter[str]) -> None:
+        """`stayed` has the seats that are present both before and after the step. `seat` is the one that listens."""
+        self._subject, self._before, self._step, self._true = played
+        self._played, self._stayed, self._seat, self._looks = played, stayed, seat, looks
+        self._state = plain_state(self._subject.plugin, self._true.match.engine.state)
 
     def check_other_secrets(self, random: Random) -> None:
         """Would the seat have heard the same if the step had begun with other secrets?"""
@@ -89,7 +92,7 @@ class Reveals:
 
     def _leak_by_other_secrets(self, random: Random) -> Leak | None:
         subject, before, step = self._subject, self._before, self._step
-        if before is None or step is None or self._seat not in before.seating.present:
+        if before is None or step is None:
             return None
         with inconclusive():
             start = Match.resume(subject, before)
@@ -125,16 +128,16 @@ class Reveals:
             if self._gives_up_the_same(held, held, other):
                 self._report(self._compare(world, random))
 
-    def check_other_chance(self, play_with_seed: Callable[[int], World], random: Random) -> None:
+    def check_other_chance(self, random: Random) -> None:
         """Does it hear what the step has dealt in secret? A line may also hold chance of its own, which is no leak."""
         heard = self._heard(self._true, public=True)
         if not heard or not self._may_look("chance", heard):
             return
         with inconclusive():
-            worlds = [play_with_seed(random.getrandbits(32)) for _ in range(2)]
+            worlds = [self._played.with_other_chance(random) for _ in range(2)]
             if all(self._heard(world, public=True) == heard for world in worlds):
                 return
-            worlds += [play_with_seed(random.getrandbits(32)) for _ in range(OTHER_SEEDS - 2)]
+            worlds += [self._played.with_other_chance(random) for _ in range(OTHER_SEEDS - 2)]
             states = [plain_state(self._subject.plugin, world.match.engine.state) for world in worlds]
             held = Counter[str]() if self._before is None else self._held(Match.resume(self._subject, self._before))
             self._check_copies(worlds, states, held, random)
@@ -161,9 +164,9 @@ class Reveals:
             for path in _parts_that_follow(self._state, value, states, values):
                 deals = (self._deal(self._true.match, random) for _ in range(OTHER_SEEDS))
                 if any(str(value_at(deal, path)) != value for deal in deals):
-                    name = self._heard(self._true, public=True)[int(key[0])][0]
+                    origin = self._origins(self._true, public=True)[int(key[0])]
                     fields = [part for part in key[1:] if isinstance(part, str) or part >= 0]
-                    self._report(Leak((name, *fields), show_path(path), public=True))
+                    self._report(Leak(origin, (_name_of(origin.announcement), *fields), show_path(path), public=True))
 
     def _compare(self, other: World, random: Random) -> Leak | None:
         for public in True, False:
@@ -174,33 +177,33 @@ class Reveals:
                 secrets = self._secrets_that_differ(other.match, heard, random)
                 if not secrets:
                     return None
-                key, value = _first_change(heard, other_heard)
+                index, key, value = _first_change(heard, other_heard)
+                # What tells may be that a line is missing. Then only the other world has it.
+                origin = self._origins(self._true if index < len(heard) else other, public=public)[index]
                 # The line may be a copy of one secret. Otherwise any of them may be the one that it tells of.
                 copied = [path for path in secrets if value_at(self._state, path) == value]
                 names = dict.fromkeys(show_path(path) for path in copied[:1] or [path[:1] for path in secrets])
-                return Leak(key, " or ".join(names), public)
+                return Leak(origin, key, " or ".join(names), public)
         return None
 
     def _report(self, leak: Leak | None) -> None:
         if leak is None:
             return
-        name = leak.key[0]
-        is_event = any(isinstance(each, GameEvent) and each.name == name for each in self._true.announcements)
-        what, secret = f"the {'event' if is_event else 'line'} {name!r}", leak.secret or "a secret"
-        cause = f"{what} tells seat {self._seat} of {secret}, which it cannot see. {_ADVICE}"
-        place = self._true.match.context.places.get(str(name))
+        announcement, method, place = leak.origin
+        what = f"the {'event' if isinstance(announcement, GameEvent) else 'line'} {leak.key[0]!r}"
+        cause = f"{what} tells seat {self._seat} of {leak.secret or 'a secret'}, which it cannot see. {_ADVICE}"
         if leak.public:
-            raise Fault("leak", cause, self._method, key=leak.key, place=place)
-        self._subject.warn("told a secret", GameWarning(cause, self._method, leak.key, place))
+            raise Fault("leak", cause, method, key=leak.key, place=place)
+        self._subject.warn("told a secret", GameWarning(cause, method, leak.key, place))
 
     def _gives_up_the_same(self, held: Counter[str], held_in_other: Counter[str], other: Match) -> bool:
         """Whether the step takes the same values out of the seats' sight, in the true match and in the other."""
         return held - self._held(self._true.match) == held_in_other - self._held(other)
 
     def _held(self, match: Match) -> Counter[str]:
-        """The values in the seats' views."""
+        """The values in the seats' views. A seat that leaves gives up nothing: its secrets stay secret."""
         game, state = match.engine.game, match.engine.state
-        views = [game.view(state, seat) for seat in match.seating.present]
+        views = [game.view(state, seat) for seat in self._stayed]
         return Counter(str(leaf) for _, leaf in leaves(plain(views)))
 
     def _secrets_that_differ(self, other: Match, heard: Heard, random: Random) -> list[Path]:
@@ -216,16 +219,8 @@ class Reveals:
         if self._deal(true, Random(seed)) == self._deal(other, Random(seed)):
             return paths
         # A `resample` that shuffles the true cards gives two deals for one seed, so see what it can put where.
-        apart = {path: (set[str](), set[str]()) for path in paths}
-        for _ in range(MAX_DEALS):
-            deal, other_deal = self._deal(true, random), self._deal(other, random)
-            for path, (values, other_values) in apart.items():
-                values.add(repr(value_at(deal, path)))
-                other_values.add(repr(value_at(other_deal, path)))
-            apart = {path: seen for path, seen in apart.items() if seen[0].isdisjoint(seen[1])}
-            if not apart:
-                return paths
-        return []
+        deals = ((self._deal(true, random), self._deal(other, random)) for _ in range(MAX_DEALS))
+        return [] if keeps_apart(self._state, other_state, deals) else paths
 
     def _step_of_stand_in(self, other: Match, step: Step, random: Random) -> Step:
         """With other secrets, it may be another seat that makes the secret move."""
@@ -241,19 +236,18 @@ class Reveals:
         self._looks[topic] += 1
         return self._looks[topic] <= LOOKS_PER_TRIAL
 
-    def _heard(self, world: World, *, public: bool) -> Heard:
-        """Either what every seat hears, or what is meant for this one among others."""
-        heard: Heard = []
-        present = world.match.seating.present
+    def _origins(self, world: World, *, public: bool) -> list[Origin]:
+        """Of either what every seat hears, or what is meant for this one among others."""
+        origins, present = [], world.match.seating.present
         for each in world.announcements:
             is_public = each.to is None or (len(present) > 1 and set(each.to).issuperset(present))
-            if is_public != public or not is_for(each.to, self._seat):
-                continue
-            if isinstance(each, GameEvent):
-                heard.append((each.name, msgspec.json.decode(each.data)))
-            else:
-                heard.append((str(each.code), plain(each.fields, type_name)))
-        return heard
+            if is_public == public and is_for(each.to, self._seat):
+                origins.append(world.match.context.origin_of(each))
+        return origins
+
+    def _heard(self, world: World, *, public: bool) -> Heard:
+        announcements = [origin.announcement for origin in self._origins(world, public=public)]
+        return [(_name_of(each), _data_of(each)) for each in announcements]
 
     def _said(self, world: World) -> dict[Path, str]:
         """Each plain value that all hear, as text, with seats for names. A line's code may hold values too."""
@@ -271,6 +265,16 @@ class Reveals:
         return plain_state(self._subject.plugin, resample(match, self._seat, random))
 
 
+def _name_of(announcement: Announcement) -> str:
+    return announcement.name if isinstance(announcement, GameEvent) else str(announcement.code)
+
+
+def _data_of(announcement: Announcement) -> Any:
+    if isinstance(announcement, GameEvent):
+        return msgspec.json.decode(announcement.data)
+    return plain(announcement.fields, type_name)
+
+
 def _pairs(one: Any, other: Any) -> Counter[bytes]:
     """The values in which two states differ, wherever in them they lie."""
     return Counter(pack((left, right)) for _, left, right in differences(one, other))
@@ -283,12 +287,13 @@ def _parts_that_follow(tree: Any, value: str, other_trees: list[Any], other_valu
     return [path for path in paths if all(str(value_at(other, path)) == wanted for other, wanted in pairs)]
 
 
-def _first_change(heard: Heard, other: Heard) -> tuple[Path, object]:
-    """Its key, and its value in the first of the two."""
-    for (name, data), (other_name, other_data) in zip(heard, other, strict=False):
+def _first_change(heard: Heard, other: Heard) -> tuple[int, Path, object]:
+    """The index of its line or event, its key, and its value in the first of the two."""
+    for index, ((name, data), (other_name, other_data)) in enumerate(zip(heard, other, strict=False)):
         if name != other_name:
-            return (name,), name
+            return index, (name,), name
         if (path := first_difference(data, other_data)) is not None:
-            return (name, *path), value_at(data, path)
-    name = max(heard, other, key=len)[min(len(heard), len(other))][0]
-    return (name,), name
+            return index, (name, *path), value_at(data, path)
+    index = min(len(heard), len(other))
+    name = max(heard, other, key=len)[index][0]
+    return index, (name,), name

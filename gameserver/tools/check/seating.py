@@ -38,7 +38,7 @@ class Seating:
     def __init__(self, subject: Subject, seed: int, players: int) -> None:
         """Raises `CannotPay`. The seed also chooses the kind of room, and whether it has bots."""
         plugin, random = subject.plugin, Random(f"room {seed}")
-        self._subject, self._seed = subject, seed
+        self._subject, self.seed = subject, seed
         # Without `room_policy`, the rules cannot tell a public room from a private one.
         may_be_public = plugin.overrides("room_policy") and players >= plugin.fewest_matched
         self.public = may_be_public and random.random() < 0.5
@@ -68,13 +68,14 @@ class Seating:
     # Contexts
 
     def context(self, seed: int) -> TracedContext:
-        context = TracedContext(self._subject.plugin.options(self._subject.options), seed)
+        subject = self._subject
+        context = TracedContext(subject.plugin.options(subject.options), seed, subject.watch)
         self._show_in(context)
         return context
 
     def describe(self) -> str:
         """How to build the context of `setup` by hand."""
-        plugin, context = self._subject.plugin, self.context(self._seed)
+        plugin, context = self._subject.plugin, self.context(self.seed)
         new_account = plugin.profile(None)
         profiles = [f"{type(each).__name__}()" if each == new_account else repr(each) for each in context.profiles]
         given = {
@@ -87,7 +88,7 @@ class Seating:
         more = "".join(f", {name}={text}" for name, text in given.items() if text)
         joins = " and on_join for each seat" if self.policy.open_table else ""
         room = f", in a {'public' if self.public else 'private'} room" if plugin.overrides("room_policy") else ""
-        return f"Context({context.names}, seed={self._seed}{more}){joins}{room}"
+        return f"Context({context.names}, seed={self.seed}{more}){joins}{room}"
 
     def _show_in(self, context: Context) -> None:
         plugin, seats = self._subject.plugin, self.seats
@@ -170,8 +171,8 @@ class Seating:
         if self.policy.teams is not None:
             taken = [seat.team for seat in self.seats if seat.holder != "nobody"]
             team = min(range(self.policy.teams), key=taken.count)
-        brings = self._seed % 2 and self._subject.plugin.game.loadout_type.__struct_fields__
-        loadout = self._invent_loadout(Random(f"loadout {self._seed} {number}")) if brings else None
+        brings = self.seed % 2 and self._subject.plugin.game.loadout_type.__struct_fields__
+        loadout = self._invent_loadout(Random(f"loadout {self.seed} {number}")) if brings else None
         return Seat("player", team, loadout, self._subject.profile)
 
     def _invent_loadout(self, random: Random) -> bytes | None:
@@ -195,5 +196,6 @@ class Seating:
                 reason = plugin.texts.render(refusal.code, refusal.fields, refusal.text)
                 continue
             self.held += amount
+            stakes.warn_of_bots(self._subject, self.policy, amount)
             return seat._replace(loadout=loadout, stake=amount, profile=profile)
         raise CannotPay(reason)

@@ -36,7 +36,10 @@ class Source:
 
     def raised_at(self, error: BaseException | None) -> Place | None:
         """The innermost line of the game through which the error, or else its cause, has passed."""
-        while error is not None:
+        # A game may raise an error from itself, or from one that it has caused.
+        seen: set[int] = set()
+        while error is not None and id(error) not in seen:
+            seen.add(id(error))
             for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
                 if self.has(frame.f_code.co_filename):
                     return Place(frame.f_code.co_filename, line)

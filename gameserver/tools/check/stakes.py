@@ -2,8 +2,9 @@
 
 from gameserver.engine.base import Engine
 from gameserver.game.plugin import Plugin
+from gameserver.game.policy import Policy
 from gameserver.rooms.stakes import checked_amount
-from gameserver.tools.check.faults import Fault
+from gameserver.tools.check.faults import Fault, GameWarning
 from gameserver.tools.check.subject import Subject
 from gameserver.tools.check.trees import differences, plain, value_at
 
@@ -31,6 +32,16 @@ def value_of(engine: Engine, seat: int, stake: int) -> int:
     if not engine.plugin.overrides("stake_value"):
         return stake
     return checked_amount(engine.plugin.game.stake_value(engine.state, seat), "stake_value")
+
+
+def warn_of_bots(subject: Subject, policy: Policy, stake: int) -> None:
+    """Without `stake_value` each player gets back their own stake, so nothing can be won from a bot."""
+    if stake and policy.bots and subject.plugin.overrides("stake_value"):
+        text = (
+            f"take_stake gave {stake:,} in a room that allows bots. A bot has no stake, so chips that are won from one "
+            "are made from nothing. Have room_policy give bots=False wherever the stake is not 0"
+        )
+        subject.warn("stakes with bots", GameWarning(text, "room_policy", ("bots",)))
 
 
 def _check_way_back(plugin: Plugin, before: bytes | None, after: bytes, amount: int) -> None:

@@ -28,8 +28,9 @@ from gameserver.tools.check.faults import Fault, set_hang_alarm
 from gameserver.tools.check.leaks import Comparison, resample
 from gameserver.tools.check.match import Match, Position, digest
 from gameserver.tools.check.members import check_state_migration
+from gameserver.tools.check.played import Played, World
 from gameserver.tools.check.probes import Probes
-from gameserver.tools.check.reveals import Reveals, World, inconclusive
+from gameserver.tools.check.reveals import check_announcements, inconclusive
 from gameserver.tools.check.seating import Seating
 from gameserver.tools.check.steps import Due, Move, Step
 from gameserver.tools.check.subject import Subject, Trial
@@ -151,7 +152,7 @@ class TurnTrial:
         self._announcements = match.review()
         self._check_unchanged(*_REVIEWED)
         engine.check_limits()
-        check_events(self._announcements, match.context, self._writer)
+        check_events(self._announcements, match.context)
         if self._plugin.takes_stakes:
             match.seating.check_stakes(engine)
             self._check_unchanged("stake_value")
@@ -202,6 +203,7 @@ class TurnTrial:
                     "no legal action", f"seat {seat} is to act, and legal_actions gave nothing", "legal_actions"
                 )
             self._validate(seat, self._random.sample(actions, min(len(actions), MAX_VALIDATED)), "legal_actions")
+            check_sent(list(actions), "a list of legal actions", "legal_actions")
         return legal
 
     def _validate(self, seat: int, actions: Sequence[Any], source: str) -> None:
@@ -224,7 +226,7 @@ class TurnTrial:
     def _view(self, viewer: int | None) -> bytes:
         view = self._match.engine.game.view(self._match.engine.state, viewer)
         encoded = check_sent(view, "a view", "view")
-        self._views.changes(viewer, msgspec.Raw(encoded))
+        self._views.changes(viewer, view)
         return encoded
 
     def _check_secrets(self, views: dict[int | None, bytes], legal: Legal) -> None:
@@ -291,7 +293,7 @@ class TurnTrial:
         def sometimes(share: float) -> bool:
             return thorough or random.random() < share
 
-        probes = Probes(subject, match, self._position, random)
+        probes = Probes(subject, match, self._position, self._looks, random)
         if sometimes(0.05):
             self._check_timeouts()
             probes.try_anytime_actions()
@@ -305,22 +307,17 @@ class TurnTrial:
             self._check_unchanged("validate")
         is_early = len(self._trial.steps) < 4
         if plugin.overrides("resample"):
-            if self._announcements and (is_early or sometimes(0.3)):
-                self._check_announcements()
+            # Moves are many, so only some are looked at. Other steps are rare.
+            if is_early or not isinstance(self._trial.steps[-1], Move) or sometimes(0.3):
+                check_announcements(self._last_step(), self._looks, random)
         elif unchecked_secrets.NO_RESAMPLE not in subject.warnings:
             is_set_up = not self._trial.steps
             if is_set_up or sometimes(0.3 if is_early else 0.05):
                 self._look_for_secrets()
 
-    def _check_announcements(self) -> None:
-        match, random, steps = self._match, self._random, self._trial.steps
-        true, seat = World(match, self._announcements), random.choice(match.seating.present)
-        step = steps[-1] if steps else None
-        reveals = Reveals(self._subject, self._before, step, self._writer, true, seat, self._looks)
-        reveals.check_other_secrets(random)
-        reveals.check_other_action(random)
-        if self._has_drawn():
-            reveals.check_other_chance(self._play_last_step, random)
+    def _last_step(self) -> Played:
+        step = self._trial.steps[-1] if self._trial.steps else None
+        return Played(self._subject, self._before, step, World(self._match, self._announcements))
 
     def _look_for_secrets(self) -> None:
         subject, match, random, steps = self._subject, self._match, self._random, self._trial.steps
@@ -328,23 +325,10 @@ class TurnTrial:
         if match.seating.policy.secret_turns:
             unchecked_secrets.warn_of_secret_turns(subject)
         with inconclusive():
-            if self._has_drawn():
-                look(self._play_last_step(random.getrandbits(32)).match, by_chance=True)
+            played = self._last_step()
+            if played.has_drawn():
+                look(played.with_other_chance(random).match, by_chance=True)
             if self._before is not None and isinstance(step := steps[-1], Move):
                 other = Match.resume(subject, self._before)
                 other.play(replace(step, action=other.engine.random_action(step.seat, random)))
                 look(other, by_chance=False)
-
-    def _has_drawn(self) -> bool:
-        """Whether the last step has used `ctx.random`."""
-        before = Random(self._trial.seed).getstate() if self._before is None else self._before.chance
-        return before != self._position.chance
-
-    def _play_last_step(self, seed: int) -> World:
-        """On a copy, with other chance."""
-        if self._before is None:
-            other = Match.set_up(self._subject, self._position.seating, seed)
-        else:
-            other = Match.resume(self._subject, self._before, seed=seed)
-            other.begin(self._trial.steps[-1])
-        return World(other, other.review())
