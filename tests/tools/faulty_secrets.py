@@ -194,6 +194,17 @@ class TellsAnOldSecretOnAJoin(DealsToNewcomers):
         ctx.say("joined", secret=state.secrets[seat - 1])  # wrong
 
 
+class TellsOnlyTheNewcomerSomethingNew(DealsToNewcomers):
+    """The one other player knows their own secret already."""
+
+    max_players = 2
+
+    def joined_late(self, state, seat, ctx):
+        for other, secret in enumerate(state.secrets):
+            if other != seat and other not in state.by_seat:
+                ctx.say("joined", secret=secret)  # wrong
+
+
 class TellsASecretAsATableIsLeft(DealsToNewcomers):
     def left(self, state, seat, ctx):
         ctx.emit("left", {"secret": state.secrets[seat]})  # wrong

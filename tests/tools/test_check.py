@@ -166,6 +166,7 @@ FAULTS = [
     ("TellsASecretAsATableIsLeft", "leak: the event 'left' tells seat . of secrets", "on_leave", r"left\.secret"),
     ("TellsTheNewcomersSecret", "leak: the event 'joined' tells seat . of secrets", "on_join", r"joined\.secret"),
     ("TellsAnOldSecretOnAJoin", "leak: the line 'joined' tells seat . of secrets", "on_join", r"joined\.secret"),
+    ("TellsOnlyTheNewcomerSomethingNew", "leak: the line 'joined' tells seat", "on_join", r"joined\.secret"),
     ("ForgetsItsAnswers", "leak: the line '(hit|miss)' .* of ships.*a field of its own", "apply", "(hit|miss)"),
     ("AnswersTooMuch", "leak: the event 'splash' tells seat . of ships", "apply", r"splash\.distance"),
     # Clocks, tables, stakes and formats

@@ -62,13 +62,10 @@ def inconclusive() -> Iterator[None]:
 
 def check_announcements(played: Played, looks: Counter[str], random: Random) -> None:
     """Look at them as one of the seats hears them. `looks` counts the costly looks of the trial."""
-    if not played.true.announcements or played.true.match.is_over:
+    match = played.true.match
+    if not played.true.announcements or match.is_over or not match.seating.present:
         return
-    present = played.true.match.seating.present
-    stayed = [seat for seat in present if played.before is None or seat in played.before.seating.present]
-    if not stayed:
-        return
-    reveals = _Reveals(played, stayed, random.choice(stayed), looks)
+    reveals = _Reveals(played, random.choice(match.seating.present), looks)
     reveals.check_other_secrets(random)
     reveals.check_other_action(random)
     if played.has_drawn():
@@ -76,10 +73,13 @@ def check_announcements(played: Played, looks: Counter[str], random: Random) -> 
 
 
 class _Reveals:
-    def __init__(self, played: Played, stayed: list[int], seat: int, looks: Counter[str]) -> None:
-        """`stayed` has the seats that are present both before and after the step. `seat` is the one that listens."""
+    def __init__(self, played: Played, seat: int, looks: Counter[str]) -> None:
         self._subject, self._before, self._step, self._true = played
-        self._played, self._stayed, self._seat, self._looks = played, stayed, seat, looks
+        self._played, self._seat, self._looks = played, seat, looks
+        # The seats that are present both before and after the step.
+        self._stayed = self._true.match.seating.present
+        if self._before is not None:
+            self._stayed = [each for each in self._stayed if each in self._before.seating.present]
         self._state = plain_state(self._subject.plugin, self._true.match.engine.state)
 
     def check_other_secrets(self, random: Random) -> None:
@@ -96,6 +96,7 @@ class _Reveals:
             return None
         with inconclusive():
             start = Match.resume(subject, before)
+            # A newcomer has no seat in this state yet. If `resample` fails on that, the look is inconclusive.
             dealt = subject.plugin.copy(resample(start, self._seat, random))
             secrets = _pairs(plain_state(subject.plugin, start.engine.state), plain_state(subject.plugin, dealt))
             other = Match.resume(subject, before, state=dealt)
