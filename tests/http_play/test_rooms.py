@@ -1,7 +1,6 @@
 """A room's routes on a real server."""
 
 import asyncio
-from random import Random
 
 import msgspec
 
@@ -46,24 +45,28 @@ async def test_a_match_is_played_and_watched_and_each_answer_is_a_whole_document
     assert list(site.server.core.roster) == []
 
 
-async def test_after_any_events_the_routes_give_what_the_socket_has_merged(site):
-    random, sockets = Random(0), [await site.socket(name) for name in ("ana", "ben")]
-    code, phases = await sockets[0].lobby("nim", sockets[1]), set()
-    for event in ["ready", "chat", "start_game", *random.choices(["act", "pause_game", "rematch"], [6, 1, 2], k=60)]:
-        socket = sockets[0] if event == "start_game" else random.choice(sockets)
-        body = {
-            "ready": {"ready": True},
-            "chat": {"text": "hi"},
-            "pause_game": {"paused": socket.rooms[code]["paused_by"] is None and random.random() < 0.3},
-            "act": {"prompt": socket.rooms[code]["prompt"] or "none", "action": {"event": "take", "count": 3}},
-        }.get(event, {})
-        status, _ = await Caller(site, socket.token).call("POST", f"rooms/{code}/{event}", json=body)
-        assert status in (200, 400)
+async def test_after_each_event_of_a_match_and_its_rematch_the_routes_give_what_the_socket_has_merged(site):
+    ana, ben = sockets = [await site.socket(name) for name in ("ana", "ben")]
+    code = await ana.lobby("nim", ben)
+
+    async def tell(socket, event, **fields):
+        answer = await Caller(site, socket.token).tell(event, code, **fields)
         for each in sockets:
-            whole = await each.agrees(code)
-            assert await Caller(site, each.token).ok("GET", f"rooms/{code}") | {"now": 0} == whole | {"now": 0}
-        phases.add(whole["phase"])
-    assert phases == {"lobby", "playing", "finished"}
+            whole = await each.agrees(code) | {"now": 0}
+            assert await Caller(site, each.token).ok("GET", f"rooms/{code}") | {"now": 0} == whole
+        assert answer | {"now": 0, "chat": []} == socket.rooms[code] | {"now": 0, "chat": []}
+
+    await tell(ben, "ready", ready=True)
+    await tell(ben, "chat", text="hi")
+    await tell(ana, "start_game")
+    for paused in True, False:
+        await tell(ben, "pause_game", paused=paused)
+    while ana.rooms[code]["phase"] == "playing":
+        mover = sockets[ana.rooms[code]["to_act"][0]]
+        await tell(mover, "act", prompt=mover.rooms[code]["prompt"], action=mover.rooms[code]["actions"][-1])
+    for socket in sockets:
+        await tell(socket, "rematch")
+    assert ana.rooms[code]["phase"] == "playing"
 
 
 async def test_a_body_may_be_empty_or_called_a_form_and_a_bad_one_is_refused_with_its_cause(site):
