@@ -1,51 +1,67 @@
 """The same games on our server, Colyseus and boardgame.io. A ratio compares two servers within one run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from statistics import mean
 
 import msgspec
 
+from benchmarks.disk import sync_milliseconds
 from benchmarks.generator import GAMES, JS, Work, put
 from benchmarks.processes import ours, running
 from benchmarks.rows import Row
 
-NAMES = {"ours": "Ours", "colyseus": "Colyseus", "boardgame": "boardgame.io"}
+OURS = {"ours": "Ours, protocol 1", "ours2": "Ours, protocol 2", "ours2actions": "The same, with `actions`"}
+PEERS = {"colyseus": "Colyseus", "boardgame": "boardgame.io"}
 PACE = "{rate:,.0f} a second, generator at {busy:.0%}"
 
 
 def measure(title: str, work: Work, driver: str, note: str) -> Row:
     peer = "env", "NODE_ENV=production", "node", JS / f"{driver}.js"
-    with ours("--game", GAMES) if driver == "ours" else running(*peer) as server:
+    with ours("--game", GAMES) if driver in OURS else running(*peer) as server:
         tally = put(msgspec.structs.replace(work, driver=driver, url=server.url), [server])
         figures = {"cpu": tally.micros[0], "p50": tally.p50, "p99": tally.p99, "mb": server.peak_megabytes()}
     rate = tally.count / tally.seconds
     figures |= {"rate": rate, "busy": tally.busy, "bytes": tally.bytes / tally.seconds / (8 * work.rooms)}
-    return Row(title, NAMES[driver], figures, note)
+    return Row(title, (OURS | PEERS)[driver], figures, note)
 
 
-def beside(base: Row, other: Row, words: str) -> Row:
-    ratio = {"ratio": base.figures["cpu"] / other.figures["cpu"]}
-    return replace(other, figures=other.figures | ratio, note=f"{other.note}. {words}")
+def compare(title: str, work: Work, note: str, words_by_driver: Mapping[str, str]) -> list[Row]:
+    """Colyseus runs before and after the others, since a machine's speed drifts. They are held against its mean."""
+    first = measure(title, work, "colyseus", note)
+    rows = [measure(title, work, driver, f"{note}. {words}") for driver, words in words_by_driver.items()]
+    last = measure(title, work, "colyseus", note)
+    colyseus = {name: mean([figure, last.figures[name]]) for name, figure in first.figures.items()}
+    for row in rows:
+        row.figures["ratio"] = row.figures["cpu"] / colyseus["cpu"]
+        if colyseus["bytes"]:
+            row.figures["byte_ratio"] = row.figures["bytes"] / colyseus["bytes"]
+    return [replace(first, figures=colyseus), *rows]
 
 
-def compare(title: str, work: Work, note: str, targets: dict[str, str]) -> list[Row]:
-    own = measure(title, work, "ours", note)
-    words = "Ours takes **{ratio:.2f}** of its CPU"
-    return [own, *(beside(own, measure(title, work, peer, note), words + target) for peer, target in targets.items())]
+def share_of_cpu(target: float | None = None) -> str:
+    return "**{ratio:.2f}** of Colyseus's CPU" + ("" if target is None else f" (target {target})")
 
 
 def turns() -> list[Row]:
-    targets = {"colyseus": " (target 2.0)", "boardgame": " (target 0.6)"}
-    return compare("A move, 250 rooms flat out", Work("hands", 250), PACE, targets)
+    words = dict.fromkeys(["ours", "ours2"], share_of_cpu(1.0))
+    words |= dict.fromkeys(["ours2actions", "boardgame"], share_of_cpu())
+    return compare("A move, 250 rooms flat out", Work("hands", 250), PACE, words)
 
 
 def paced() -> list[Row]:
-    return compare("A move, 250 rooms paced", Work("hands", 250, rate=1000), PACE, {"colyseus": "", "boardgame": ""})
+    ours_words = share_of_cpu(1.3) + ". p50 is **{wait:.1f} ms** over one sync of {sync:.1f} ms (target 2)"
+    words = {"ours": ours_words, "ours2": ours_words, "boardgame": share_of_cpu()}
+    sync = sync_milliseconds()
+    rows = compare("A move, 250 rooms paced", Work("hands", 250, rate=1000), PACE, words)
+    for row in rows:
+        row.figures.update(sync=sync, wait=row.figures["p50"] - sync)
+    return rows
 
 
 def realtime() -> list[Row]:
     note = "{bytes:,.0f} bytes a second to each client"
-    return compare("A realtime update, 50 rooms of 8", Work("walk", 50), note, {"colyseus": " (target 1.5)"})
+    return compare("A realtime update, 50 rooms of 8", Work("walk", 50), note, {"ours": share_of_cpu()})
 
 
 def scaling() -> list[Row]:

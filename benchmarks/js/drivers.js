@@ -81,6 +81,42 @@ const ours = {
   },
 };
 
+/** A running match in protocol 2, with each seat's socket and document. */
+async function ourRoom2({ url }, game, size, actions) {
+  const sockets = [];
+  let room;
+  for (let seat = 0; seat < size; seat++) {
+    const { token } = await post(`${url}/api/guests`, { name: `p${seat}` });
+    const socket = await socketIo(url, `40${JSON.stringify({ token, protocol: 2, actions })}`);
+    if (room) await call(socket, "join", { room });
+    else ({ room } = await call(socket, "create_game", { game }));
+    sockets.push(socket);
+  }
+  await call(sockets[0], "start_game", { room });
+  const documents = [];
+  for (const socket of sockets) documents.push(await call(socket, "get_room", { room }));
+  return { room, sockets, documents };
+}
+
+const ours2 = (actions) => ({
+  replies: 5,
+  async hands(where, hear) {
+    const { room, sockets, documents } = await ourRoom2(where, "hands", 4, actions);
+    let prompt = documents[0].prompt;
+    for (const socket of sockets) {
+      socket.hear = (text) => {
+        if (text !== "431[{}]" && !text.startsWith('42["room"')) throw new Error(text);
+        prompt = /"prompt":"([^"]+)"/.exec(text)?.[1] ?? prompt;
+        hear();
+      };
+    }
+    return (number) => {
+      const action = `{"event":"play","slot":${number % 5}}`;
+      sockets[number % 4].send(`421["act",{"room":"${room}","prompt":"${prompt}","action":${action}}]`);
+    };
+  },
+});
+
 const JOINED = 10, MESSAGE = 13, PATCH = 15, REQUEST = 21, RESPONSE = 22;
 const packed = (text) => [0xa0 + text.length, ...Buffer.from(text)];
 
@@ -139,4 +175,4 @@ const boardgame = {
   },
 };
 
-export const drivers = { ours, colyseus, boardgame };
+export const drivers = { ours, ours2: ours2(false), ours2actions: ours2(true), colyseus, boardgame };
