@@ -122,6 +122,7 @@ async def test_when_the_node_of_its_rooms_goes_a_socket_gets_each_again_or_is_to
     played, finished = await host.match("notebook", ana), await host.match("notebook", ana)
     lobby, race = await host.lobby("notebook", ana), await host.match("race", ana)
     unknown_elsewhere = await host.match("nim", ana)
+    kept = await ana.match("notebook", host)
     await ben.tell("watch", played)
     await write(ana, played, 1)
     await write(ana, finished, LAST)
@@ -146,9 +147,14 @@ async def test_when_the_node_of_its_rooms_goes_a_socket_gets_each_again_or_is_to
     assert await eventually(lambda: ana.rooms[unknown_elsewhere]["gone"]) == "game_error"
     await eventually(lambda: ana.rooms[lobby]["seats"][0]["away"])
 
+    assert bool(host.seen("restarting")) == (how == "stop")
+    await eventually(lambda: ana.rooms[kept]["seats"][1]["away"])
+
     host = await two.socket("Host", host.token)
-    for code in finished, race:
+    for code in finished, race, kept:
         await host.tell("join", code)
+    await write(host, kept, 1)
+    await has_marks(ana, kept, 1)
     await runs(ana, 1, 1)
     for player in host, ana:
         await player.tell("rematch", finished)

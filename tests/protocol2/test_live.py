@@ -1,5 +1,8 @@
 """Real sockets, and a real server in this process."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.cluster.nodes import OPERATOR, account_at
@@ -14,14 +17,41 @@ async def site(tmp_path):
         yield site
 
 
-async def test_a_banned_player_is_told_so_in_each_room_before_the_socket_closes(site):
-    ana, ben = await site.socket("Ana"), await site.socket("Ben")
+@pytest.mark.parametrize("transport", ["websocket", "polling"])
+async def test_a_banned_player_is_told_so_in_each_room_before_the_socket_closes(site, transport):
+    ana, ben = await site.socket("Ana", transport=transport), await site.socket("Ben")
     played, watched = await ana.match("nim", ben), await ben.lobby("nim")
     await ana.tell("watch", watched)
     assert (await site.post("/api/operator/ban", OPERATOR, account=await account_at(site, played, 0)))[0] == 200
     await ana.take("disconnect")
     assert [change["room"] for change in ana.seen("room") if change.get("gone") == "banned"] == [played, watched]
     await ben.sees(played, gone="too_few")
+
+
+def refuse_updates(folder, table, condition):
+    with closing(sqlite3.connect(folder / "test.db")) as other:
+        other.execute(
+            f"CREATE TRIGGER no BEFORE UPDATE ON {table} WHEN {condition} BEGIN SELECT RAISE(ABORT, 'no'); END"
+        )
+
+
+async def test_a_ban_that_is_not_stored_is_not_told(site, tmp_path, caplog):
+    ana = await site.socket("Ana")
+    code = await ana.lobby("nim")
+    refuse_updates(tmp_path, "accounts", "NEW.banned_at IS NOT NULL")
+    assert (await site.post("/api/operator/ban", OPERATOR, account=await account_at(site, code, 0)))[0] >= 500
+    assert (await ana.agrees(code))["gone"] is None
+
+
+async def test_a_room_that_the_database_refuses_is_gone_and_the_sockets_other_room_goes_on(site, tmp_path, caplog):
+    ana, ben = await site.socket("Ana"), await site.socket("Ben")
+    refused, other = await ana.lobby("nim", ben), await ana.match("nim", ben)
+    refuse_updates(tmp_path, "rooms", f"NEW.code = '{refused}' AND NEW.snapshot != OLD.snapshot")
+    assert await ana.refusal("start_game", refused) == "room_set_aside"
+    for player in ana, ben:
+        assert (await player.sees(refused, gone="game_error"))["phase"] == "lobby"
+    await ana.act(other)
+    await ben.act(other)
 
 
 async def test_a_realtime_room_runs_beside_a_turn_room_on_one_socket(site):

@@ -1,9 +1,10 @@
 """A move is played at most once, and only where it was meant."""
 
+import msgspec
 import pytest
 
-from tests.support.protocol2 import match, play_out
-from tests.support.puppet import Puppet
+from tests.support.protocol2 import match, play_out, public_match
+from tests.support.puppet import Puppet, State
 
 MOVE = {"event": "move"}
 
@@ -73,3 +74,53 @@ def test_an_action_that_needs_no_turn_is_played_once_for_its_id_and_only_in_its_
     ben.tell("act", code, id="a", **aside)
     assert ben.refusal("act", code, id="b", **aside | {"match": "0" * 16}) == "stale_prompt"
     assert moves(world, code) == 2
+
+
+@pytest.mark.parametrize("arrived", [False, True])
+def test_a_move_is_not_played_in_a_position_that_a_covering_bot_has_made(world, arrived):
+    code, (ana, _) = public_match(world, 2, "puppet")
+    move = {"room": code, "prompt": ana.rooms[code]["prompt"], "action": MOVE}
+    if arrived:
+        ana.ok("act", move)
+    ana.drop()
+    world.wait(12)
+    ana.connect().tell("join", code)
+    before = moves(world, code)
+    assert before > 1 and ana.rooms[code]["prompt"]
+    assert ana.send("act", move).get("code") == (None if arrived else "stale_prompt")
+    assert moves(world, code) == before
+
+
+def test_leaving_an_open_table_and_coming_back_lets_no_move_be_played_again(world):
+    code, (ana, ben) = match(world, 2, "open")
+    answered = {"room": code, "prompt": ana.rooms[code]["prompt"], "action": MOVE}
+    aside = {"room": code, "match": ana.rooms[code]["match"], "id": 1, "action": {"event": "aside"}}
+    for move in answered, aside:
+        ana.ok("act", move)
+    unanswered = answered | {"prompt": ana.rooms[code]["prompt"]}
+    ana.tell("leave", code)
+    ana.tell("join", code)
+    ben.tell("act", code, match=aside["match"], id=1, action={"event": "aside", "acting": [0]})
+    assert [ana.send("act", move).get("code") for move in (answered, aside, unanswered)] == [None, None, "stale_prompt"]
+    assert moves(world, code) == 3
+
+
+def test_a_move_is_not_played_again_by_a_newer_version_of_the_game(world):
+    class Newer(Puppet):
+        version = Puppet.version + 1
+
+        def migrate_state(self, stored, version):
+            return msgspec.convert(stored, State)
+
+    code, (ana, ben) = match(world, 2, "puppet")
+    played = []
+    for _ in range(2):
+        played.append({"room": code, "prompt": ana.rooms[code]["prompt"], "action": MOVE})
+        ana.ok("act", played[-1])
+    ana.drop()
+    ben.drop()
+    world.wait(120)
+    world.restart(Newer)
+    ana.connect().tell("join", code)
+    assert [ana.send("act", move).get("code") for move in played] == ["stale_prompt", None]
+    assert ana.rooms[code]["prompt"] not in [move["prompt"] for move in played] and moves(world, code) == 2

@@ -102,12 +102,12 @@ class Site:
         await player.sio.connect(self.url, auth={"token": player.token}, transports=list(transports), wait_timeout=20)
         return player
 
-    async def socket(self, name, token=None, **auth):
+    async def socket(self, name, token=None, transport="websocket", **auth):
         """A player on protocol 2."""
         player = LiveSocket(name, token or await self.guest(name))
         self.stack.push_async_callback(player.close)
         auth = {"token": player.token, "protocol": 2, **auth}
-        await player.sio.connect(self.url, auth=auth, transports=["websocket"], wait_timeout=20)
+        await player.sio.connect(self.url, auth=auth, transports=[transport], wait_timeout=20)
         return player
 
     async def match(self, game, *players):
