@@ -14,10 +14,7 @@ _pack = msgspec.msgpack.Encoder().encode
 def read_move(room: Room, seat: int, request: requests.Act) -> Act | None:
     """None if it repeats a move that has been played. Raises `Rejected`."""
     action = _read_action(room, request.action)
-    try:
-        packed = _pack(action)
-    except OverflowError:
-        raise _bad_argument("an integer in `action` is wider than 64 bits") from None
+    packed = _pack_action(action)
     if request.prompt is not None:
         if request.match is not None or request.id is not None:
             raise _bad_argument("`prompt` goes without `match` and `id`")
@@ -58,6 +55,23 @@ def _read_action(room: Room, given: dict[str, object]) -> Action:
         return msgspec.convert(given, reader.kind, str_keys=True)
     except msgspec.ValidationError as error:
         raise _bad_argument(f"in `action`: {error}") from None
+
+
+def _pack_action(action: Action) -> bytes:
+    try:
+        return _pack(action)
+    except OverflowError:
+        fields = msgspec.structs.fields(action)
+        name = next(field.encode_name for field in fields if _is_too_wide(getattr(action, field.name)))
+        raise _bad_argument(f"an integer in `action.{name}` is wider than 64 bits") from None
+
+
+def _is_too_wide(value: object) -> bool:
+    try:
+        _pack(value)
+    except OverflowError:
+        return True
+    return False
 
 
 def _bad_argument(cause: str) -> Rejected:
