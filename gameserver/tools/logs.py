@@ -5,6 +5,7 @@ import sys
 from datetime import UTC, datetime
 
 import msgspec
+from aiohttp import ClientConnectionResetError
 from aiohttp.http import HttpProcessingError
 
 FORMATS = "text", "json"
@@ -45,5 +46,8 @@ def start_log(form: str) -> None:
 
 
 def _is_not_malformed_request(record: logging.LogRecord) -> bool:
-    """Drop aiohttp's records of malformed requests. They quote the request, which may hold a token."""
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+    """Drop aiohttp's records of malformed requests. They quote the request, which may hold a token.
+
+    A client that says `Expect: 100-continue` and hangs up before the reply is no fault of the server either.
+    """
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ClientConnectionResetError))

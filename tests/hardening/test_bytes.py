@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import socket
 import zlib
 from random import Random
@@ -77,6 +78,20 @@ async def test_mangled_requests_get_no_500(visitor):
     for _ in range(4):
         await asyncio.gather(*(attempt(mangled(random, each)) for each in sound * 30))
     assert {b"101", b"400", b"404"} <= set(statuses)
+
+
+async def test_a_client_that_hangs_up_before_its_100_continue_leaves_no_error_in_the_log(target, visitor):
+    """The server is stopped meanwhile, so that it finds the request and the hang-up together."""
+    sent = request(GUEST, b"Expect: 100-continue", b"Content-Length: 9")
+    target.process.send_signal(signal.SIGSTOP)
+    try:
+        for _ in range(5):
+            _, writer = await visitor.tcp(sent)
+            writer.close()
+            await writer.wait_closed()
+    finally:
+        target.process.send_signal(signal.SIGCONT)
+    assert (await visitor.call("GET", "/healthz"))[0] == 200
 
 
 async def test_a_request_that_is_cut_off_anywhere_stores_nothing(target, visitor):
