@@ -2,6 +2,7 @@
 
 import json
 
+import msgspec
 from hypothesis import strategies as st
 from msgspec import inspect
 
@@ -57,13 +58,27 @@ def sample(kind, **known):
     return build(inspect.type_info(kind))
 
 
-def spoiled(value):
-    """Each junk value in each place."""
-    yield from JUNK
+def spoiled_fields(value, field=None):
+    """Each junk value in each place, after the name of the innermost field that holds it."""
+    yield from ((field, bad) for bad in JUNK)
     if isinstance(value, dict):
-        yield from (value | {key: bad} for key in value for bad in spoiled(value[key]))
+        for key, part in value.items():
+            yield from ((name, value | {key: bad}) for name, bad in spoiled_fields(part, key))
     elif isinstance(value, list) and value:
-        yield from ([bad, *value[1:]] for bad in spoiled(value[0]))
+        yield from ((name, [bad, *value[1:]]) for name, bad in spoiled_fields(value[0], field))
+
+
+def spoiled(value):
+    return (bad for _, bad in spoiled_fields(value))
+
+
+def is_readable(value):
+    """Otherwise the JSON itself is refused, before any field is known."""
+    try:
+        msgspec.json.decode(as_json(value))
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
 
 
 def like(value):

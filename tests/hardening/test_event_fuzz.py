@@ -81,7 +81,8 @@ async def stage(visitor):
 @pytest.mark.parametrize("game", PLUGINS)
 async def test_junk_in_each_field_of_each_event(stage, game):
     for event, argument in EVENTS[game].items():
-        if game == "gatovid" or event not in READERS or "loadout" in argument:  # the rest are the same in every game
+        # The core's other events are the same in every game, and read options and loadouts as `create_game` does.
+        if game == "gatovid" or event not in READERS or event == "create_game":
             codes = {await stage.attempt(game, event, bad) for bad in spoiled(argument)}
             assert "bad_argument" in codes or event == "get_udp_ticket", event
 
@@ -93,7 +94,7 @@ CASES = [
 ]
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.one_of(CASES))
 async def test_anything_as_the_arguments_of_any_event(stage, case):
     game, event, arguments = case

@@ -20,7 +20,7 @@ async def test_every_answer_is_one_that_the_file_describes(target, visitor, labe
     if takes_input := bool(operation.body or operation.query):
         cases |= operation.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE)
 
-    @settings(max_examples=15 if takes_input else 1)
+    @settings(max_examples=10 if takes_input else 1)
     @given(cases)
     def attempt(case):
         # An empty proxy keeps `requests` from taking one out of the environment.

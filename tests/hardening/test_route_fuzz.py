@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import sqlite3
 import unicodedata
 from contextlib import closing
 from random import Random
@@ -13,8 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from games.magcarp.orders import MAX_ORDERS, Order
-from tests.hardening.junk import JUNK, as_json, as_text, like, sample, spoiled
-from tests.hardening.tables import ROUTES
+from gameserver.transports.pages import PAGES
+from tests.hardening.junk import JUNK, as_json, as_text, is_readable, like, sample, spoiled, spoiled_fields
+from tests.hardening.tables import CORE_FORMS, ROUTES
 from tests.hardening.target import OPERATOR
 from tests.support.live import PATIENCE
 
@@ -37,6 +39,7 @@ class Caller:
     def __init__(self, target, connection):
         self.target, self.connection, self.token, self.stored = target, connection, "", None
         self.rooms_after_refusal = None
+        self.is_on_sqlite = isinstance(target.database, sqlite3.Connection)
         self.sign_in()
 
     def sign_in(self):
@@ -99,16 +102,29 @@ def test_junk_in_each_field_of_each_route(caller):
             continue
         # A team is registered without a token and changed with one.
         for base in [fields | {"token": token} for token in (None, caller.token)] if "token" in fields else [fields]:
-            cases = [bad for bad in spoiled(base) if isinstance(bad, dict) or takes_json(method, path)]
-            statuses = {caller.submit(method, path, bad)[0] for bad in cases}
+            statuses = set()
+            for field, bad in spoiled_fields(base):
+                # A body that is no object never reaches a database, so SQLite's turn covers it.
+                if not isinstance(bad, dict) and (not takes_json(method, path) or not caller.is_on_sqlite):
+                    continue
+                status, answer = caller.submit(method, path, bad)
+                statuses.add(status)
+                if field and (method, path) in CORE_FORMS and b'"bad_request"' in answer and is_readable(bad):
+                    assert field.encode() in answer, (path, field, answer)
             assert statuses - {401, 405, 429}, f"{method} {path} never looked at its fields"
 
 
 @both_databases
-def test_junk_in_each_path_and_as_the_token_or_the_body_of_each_route(caller):
+def test_junk_in_each_path(caller):
     for method, path in ROUTES:
-        for bad in JUNK if "{" in path else ():
+        # Every page is the same file, whatever its path has.
+        for bad in JUNK if "{" in path and path.rstrip("/") not in PAGES[1:] else ():
             caller.send(method, re.sub(r"{\w+}", quote(as_text(bad)[:1000], safe=""), path))
+
+
+def test_junk_as_the_token_or_the_body_of_each_route(caller):
+    """A database sees only a digest of the token, and nothing of such a body, so one of them is enough."""
+    for method, path in ROUTES:
         for token in b"\xff\xed\xa0\x80", b"x" * 5000:
             caller.send(method, path, token=token)
         for body in (b"\xff", b"[" * 100_000, b'{"a":' * 40_000, b'{"name": "a') if method == "POST" else ():
@@ -117,7 +133,8 @@ def test_junk_in_each_path_and_as_the_token_or_the_body_of_each_route(caller):
             caller.sign_in()
 
 
-@both_databases
+# PostgreSQL refuses more than SQLite does.
+@pytest.mark.parametrize("target", ["on_postgres"], indirect=True)
 @settings(max_examples=100)
 @given(st.one_of([st.tuples(st.just(method), st.just(path), like(fields)) for method, path, fields in FORMS]))
 def test_anything_in_the_fields_of_any_route(caller, case):
