@@ -1,4 +1,4 @@
-// The client of protocol 2, against the server at SERVER_URL, which has the games tally, pot and skirmish.
+// The client of protocol 2, against the server at SERVER_URL, which has the games tally, pot, tictactoe and skirmish.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { io } from "socket.io-client";
@@ -188,7 +188,7 @@ describe("Connection", { concurrency: true, timeout: 60_000 }, () => {
     await refused(ana.search("tally"), "already_searching");
     await ana.stopSearching();
     await stopped;
-    const cut = ana.relay.cutAtNext("answer");
+    const cut = ana.relay.cutAtNext("answer", "[{}]");
     const withEvent = async (found) => [await found, await next(await found, "game_event")];
     const search = withEvent(ana.search("tally"));
     await cut;
@@ -198,6 +198,21 @@ describe("Connection", { concurrency: true, timeout: 60_000 }, () => {
     const arrival = next(other, "room");
     const [[hers, event], [his]] = await Promise.all([search, withEvent(ben.search("tally"))]);
     assert.deepEqual([his.code, (await arrival).code, event.name, unasked], [hers.code, hers.code, "opened", []]);
+  });
+
+  test("a search gives the match that was found on a dead link, and not an older one", async (t) => {
+    const [ana, ben] = await Promise.all([player(t, "Ana"), player(t, "Ben")]);
+    const before = await player(t, "Ana", ana.token);
+    ana.relay.cut();
+    await Promise.all([before.search("tictactoe"), ben.search("tictactoe")]);
+    before.close();
+    ana.relay.mend();
+    await next(ana, "connect");
+    const cut = ana.relay.cutAtNext("answer", '"whole":true');
+    const search = ana.search("tictactoe");
+    const [his] = await Promise.all([ben.search("tictactoe"), cut]);
+    ana.relay.mend();
+    assert.deepEqual([(await search).code, [...ana.rooms.keys()]], [his.code, [his.code]]);
   });
 
   test("a search may lead to a table that it is watching", async (t) => {

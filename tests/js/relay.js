@@ -16,7 +16,7 @@ export async function startRelay(serverUrl) {
       from.on("error", () => {});
       from.on("close", () => to.destroy());
       from.on("data", (data) => {
-        if (trap?.direction === direction) trap.spring();
+        if (trap?.direction === direction && data.includes(trap.text)) trap.spring();
         else to.write(data);
       });
     }
@@ -32,9 +32,9 @@ export async function startRelay(serverUrl) {
       for (const socket of sockets) socket.destroy();
       sockets.clear();
     },
-    // Cuts the link in place of passing on the next "request" or "answer".
-    cutAtNext(direction) {
-      return new Promise((resolve) => (trap = { direction, spring: () => resolve(relay.cut()) }));
+    // Cuts the link in place of passing on the next "request" or "answer" that has this text in it.
+    cutAtNext(direction, text = "") {
+      return new Promise((resolve) => (trap = { direction, text, spring: () => resolve(relay.cut()) }));
     },
     mend() {
       isDown = false;

@@ -1,5 +1,6 @@
 // The client of protocol 2: one socket, and the rooms that it is in.
 
+import { heldSeats } from "./held-seats.js";
 import { Listeners } from "./listeners.js";
 import { Membership } from "./membership.js";
 import { Rejected, rejectedFrom } from "./refusals.js";
@@ -11,6 +12,7 @@ import { guestToken, loginToken, openSocket } from "./sign-in.js";
 export class Connection {
   rooms = new Map();
   #socket;
+  #url;
   #requests;
   #listeners = new Listeners(["room", "connect", "disconnect", "restarting", "lost"]);
   #memberships = new Map(); // by code
@@ -34,12 +36,13 @@ export class Connection {
   }
 
   static connect(io, url, token) {
-    return openSocket(io, url, { token, protocol: 2 }, (socket) => new Connection(socket, token));
+    return openSocket(io, url, { token, protocol: 2 }, (socket) => new Connection(socket, url, token));
   }
 
-  constructor(socket, token) {
+  constructor(socket, url, token) {
     this.token = token;
     this.#socket = socket;
+    this.#url = url;
     this.#requests = new Requests(socket);
     socket.on("room", (change) => this.#onChange(change));
     for (const event of ["chat", "game_event"]) {
@@ -77,7 +80,7 @@ export class Connection {
   async search(game, options = null, loadout = null) {
     if (this.#ended) throw this.#ended;
     if (this.#search && !this.#search.isOver) throw new Rejected("already_searching", "You are searching already");
-    this.#search = new Search(this.#requests, copyOf({ game, options, loadout }));
+    this.#search = new Search(this.#requests, copyOf({ game, options, loadout }), () => this.#seatsElsewhere());
     this.#search.begin();
     return this.#search.found;
   }
@@ -88,6 +91,12 @@ export class Connection {
 
   close() {
     this.#end(new Rejected("offline", "The connection is closed"));
+  }
+
+  // The account's seats in rooms that this connection is not in.
+  async #seatsElsewhere() {
+    const seats = await heldSeats(this.#url, this.token);
+    return seats.filter(({ room }) => !this.rooms.has(room));
   }
 
   async #enter(event, fields, code) {
@@ -162,7 +171,6 @@ export class Connection {
 
   #onDisconnect(reason) {
     for (const membership of this.#memberships.values()) membership.isPresent = false;
-    this.#search?.noteDrop();
     if (reason === "io server disconnect") this.#connectLater();
     this.#listeners.notify("disconnect", reason);
   }

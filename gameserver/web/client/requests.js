@@ -2,7 +2,7 @@
 
 import { Rejected, rejectedFrom } from "./refusals.js";
 
-const ANSWER_MS = 30_000;
+export const ANSWER_MS = 30_000;
 const MAX_EVENT_BYTES = 16 * 1024;
 export const RETRY_MS = 1000;
 

@@ -9,13 +9,16 @@ export class Search {
   isOver = false;
   #requests;
   #choice;
+  #seatsElsewhere;
+  // The codes of the account's other rooms, from before the search was first sent.
+  #earlierRooms = null;
   #resolve;
   #reject;
-  #isSent = false; // on this connection
 
-  constructor(requests, choice) {
+  constructor(requests, choice, seatsElsewhere) {
     this.#requests = requests;
     this.#choice = choice;
+    this.#seatsElsewhere = seatsElsewhere;
     this.found = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -25,9 +28,14 @@ export class Search {
   async begin() {
     const requests = this.#requests;
     const { drops } = requests;
-    while (!this.isOver && requests.connected && requests.drops === drops) {
+    const isNeeded = () => !this.isOver && requests.connected && requests.drops === drops;
+    while (isNeeded()) {
       try {
-        this.#isSent = true;
+        const seats = await this.#seatsElsewhere();
+        if (!isNeeded()) return;
+        this.#earlierRooms ??= new Set(seats.map(({ room }) => room));
+        await this.#joinMissedMatch(seats);
+        if (!isNeeded()) return;
         await requests.ask("search_game", this.#choice);
         return;
       } catch (refusal) {
@@ -39,15 +47,28 @@ export class Search {
     }
   }
 
-  noteDrop() {
-    this.#isSent = false;
+  // A match may have been found on a link that was dead already. Its document, which `join` brings, ends the search.
+  async #joinMissedMatch(seats) {
+    for (const { room, game, phase } of seats) {
+      if (this.isOver || this.#earlierRooms.has(room) || phase === "finished" || !this.#isFor(game)) continue;
+      try {
+        await this.#requests.ask("join", { room });
+      } catch (refusal) {
+        // After any other refusal the seat is lost, and the search goes on.
+        if (isPassing(refusal)) throw refusal;
+      }
+    }
+  }
+
+  #isFor(game) {
+    const wanted = this.#choice.game;
+    return !wanted || game === wanted.trim().toLowerCase();
   }
 
   // The server does not say which document answers a search, so it is known by what it holds.
   mayHaveFound(document) {
-    const { game } = this.#choice;
-    const isSameGame = !game || document.game === game.trim().toLowerCase();
-    return this.#isSent && !this.isOver && isSameGame && document.public && document.you !== null;
+    const isSent = this.#earlierRooms !== null;
+    return isSent && !this.isOver && this.#isFor(document.game) && document.public && document.you !== null;
   }
 
   // A search may lead to a room that the connection has already, as a spectator. But a room's whole document also comes
