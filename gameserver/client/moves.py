@@ -57,4 +57,4 @@ async def _send_until_answered(membership: Membership, move: dict[str, Any], mat
 
 
 def _asks_for_prompt(refusal: Rejected) -> bool:
-    return refusal.code == "bad_argument" and refusal.fields.get("cause") == "`prompt` is missing"
+    return refusal.code == "bad_argument" and refusal.fields.get("missing") == "prompt"

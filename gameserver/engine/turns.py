@@ -71,9 +71,9 @@ class TurnEngine(Engine):
             return None
         return SeatTurn(turn.turns, turn.deadline) if self.timetable is None else turn.seats[seat]
 
-    def prompt_of(self, seat: int) -> int | None:
-        """A number that is new whenever the seat is asked anew. None unless it may act."""
-        return self.turn.prompts.get(seat, 0) if seat in self.turn.acting else None
+    def prompt_of(self, seat: int) -> int:
+        """For a seat that may act, a number that is new whenever it is asked anew."""
+        return self.turn.prompts.get(seat, 0)
 
     def turn_ends_at(self) -> float | None:
         """The last deadline of the acting seats, or if they have none the alarm."""

@@ -68,6 +68,8 @@ class Adapter:
             self._stream_event(session, event, arguments, now)
             return DONE
         request = requests.read(event, arguments)
+        if type(request) is requests.Act:
+            return self._move(session, request, now)
         if isinstance(request, requests.RoomRequest):
             return self._room_event(session, request, now)
         if isinstance(request, requests.CreateGame):
@@ -89,6 +91,15 @@ class Adapter:
             # An input asks for no acknowledgement, so its refusal is an event.
             self._outbox.send(session, "input_refused", self.word(session, refusal))
             raise
+
+    def _move(self, session: Session, request: requests.Act, now: float) -> bytes:
+        hosted = self._room_of(session, request)
+        if hosted.plugin.has_own_clock:
+            # A deadline that has passed ends its prompt.
+            self._hub.catch_up(hosted, now)
+        if (move := read_move(hosted.room, _seat_of(session, hosted), request)) is not None:
+            self._hub.run(hosted, move, now)
+        return self._answer(session, hosted, now)
 
     def _room_event(self, session: Session, request: requests.RoomRequest, now: float) -> bytes:
         if isinstance(request, requests.Join):
@@ -112,15 +123,8 @@ class Adapter:
         return self._answer(session, hosted, now, "left" if isinstance(request, requests.Leave) else None)
 
     def _seated_event(self, session: Session, hosted: HostedRoom, request: requests.RoomRequest, now: float) -> None:
-        hub = self._hub
-        if type(request) is requests.Act and hosted.plugin.has_own_clock:
-            # A deadline that has passed ends its prompt.
-            hub.catch_up(hosted, now)
-        seat = _seat_of(session, hosted)
+        hub, seat = self._hub, _seat_of(session, hosted)
         match request:
-            case requests.Act():
-                if (move := read_move(hosted.room, seat, request)) is not None:
-                    hub.run(hosted, move, now)
             case requests.Chat():
                 hub.chat(hosted, seat, request.text, now)
             case requests.Leave():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from msgspec.json import encode as encode_json
+import msgspec
 
 from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.protocol2 import departures, document, updates
@@ -26,6 +26,7 @@ from gameserver.rooms import commands, events
 from gameserver.rooms.commands import Command
 
 _ADMITTING = commands.Join, commands.Begin, commands.Cancel
+_encode = msgspec.json.Encoder().encode
 
 
 class Surroundings(NamedTuple):
@@ -73,8 +74,9 @@ class Channel:
     def connects(self, account: int) -> bool:
         return account in self.visits.until or bool(self._followers.sessions_of(account))
 
-    def encode(self, keys: Keys) -> bytes:
-        return encode_json(keys) if self._ratings is None else self._ratings.encode(keys)
+    @property
+    def encode(self) -> updates.Encode:
+        return _encode if self._ratings is None else self._ratings.encode
 
     # Sessions that come and go
 
@@ -163,14 +165,14 @@ class Channel:
         if step.changes_room:
             departures.prepare(room, self._followers, self._around.polls.waiting, step, self.encode)
         if room.record.phase != "closed" and (command is not None or step.changes_room or step.said):
-            for follower in self._staying():
-                updates.update(room, follower, step, self.encode)
+            updates.update(room, self._staying(), step, self.encode)
         if step.ticked and self._followers:
             viewers = [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
             step.snapshots = tick_snapshots(self.hosted, viewers)
         # Before a join, the room may have to run what is due, or free a seat.
-        for session, account in self._newcomers.items() if type(command) in _ADMITTING else ():
-            updates.welcome(room, session, account, step, self.encode)
+        if self._newcomers and type(command) in _ADMITTING:
+            for session, account in self._newcomers.items():
+                updates.welcome(room, session, account, step, self.encode)
 
     def _staying(self) -> Iterable[Follower]:
         """Those whom the step has not let go so far."""
@@ -185,14 +187,18 @@ class Channel:
             self._ratings.fill_in(result)
             self._ratings = None
             for follower in self._followers:
-                follower.note_result(result)
+                follower.keys["result"] = result
 
     def commit(self) -> None:
         hosted, (hub, outbox, polls, _) = self.hosted, self._around
         step, self._step = self._step, Step()
-        for follower in self._followers:
-            follower.commit()
         messages = outbox.messages
+        for follower, keys, view, update in step.updates:
+            follower.keys |= keys
+            follower.view = view
+            for session in follower.sessions:
+                if update and session not in step.starting_afresh:
+                    messages[session] += update
         for session, message in step.messages:
             messages[session].append(message)
         if step.snapshots:
@@ -224,8 +230,6 @@ class Channel:
         if self._step.ends_match:
             self._ratings = None
         self._step = Step()
-        for follower in self._followers:
-            follower.roll_back()
 
     def abandon(self) -> None:
         room, step = self.hosted.room, Step()

@@ -3,7 +3,7 @@
 A value that could compare equal to another and still differ as JSON, as 0 does to False, is given already encoded.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -19,6 +19,7 @@ Keys = dict[str, Any]
 
 _encode = msgspec.json.Encoder().encode
 _NO_ACTIONS = msgspec.Raw(b"[]")
+_NO_TURN: Keys = {"to_act": [], "running": False, "deadline": None}
 
 
 def match_id(room: Room) -> str | None:
@@ -31,13 +32,18 @@ def prompt_text(room: Room, seat: int, prompt: int) -> str:
 
 
 def whole(room: Room, viewer: int | None, now: float, *, actions: bool) -> Keys:
+    if viewer is not None and viewer in asked_seats(room):
+        prompt = prompt_keys(room, viewer, actions=actions)
+    else:
+        prompt = no_prompt(actions=actions)
     return {
         "room": room.record.code,
         "whole": True,
         **room_keys(room, viewer),
         "chat": [chat_line(room, line) for line in room.match.chat.last_lines(viewer)],
         "view": msgspec.Raw(view_of(room, viewer)),
-        **turn_keys(room, viewer, actions=actions),
+        **turn_keys(room, viewer),
+        **prompt,
         "now": match_time(room, now),
         "gone": None,
     }
@@ -95,44 +101,70 @@ def view_of(room: Room, viewer: int | None) -> bytes:
     return encode_view(engine.game.view(engine.state, viewer))
 
 
-def turn_keys(room: Room, viewer: int | None, *, actions: bool) -> Keys:
+def turn_keys(room: Room, viewer: int | None) -> Keys:
     record = room.record
     if record.phase != "playing" or room.plugin.realtime:
-        return no_turn(actions=actions) | {"running": record.phase == "playing" and record.clock.running}
-    engine, shown = room.match.turns, seat_on_turn(room, viewer)
-    turn = None if shown is None else engine.turn_of(shown)
-    prompt = None if viewer is None else engine.prompt_of(viewer)
-    keys: Keys = {
-        "to_act": ([] if shown is None else [shown]) if record.policy.secret_turns else list(engine.acting),
+        return _NO_TURN | {"running": record.phase == "playing" and record.clock.running}
+    engine = room.match.turns
+    to_act, deadline = engine.turn.acting.copy(), None
+    if engine.timetable is None:
+        deadline = engine.turn.deadline if to_act else None
+    elif (shown := seat_on_turn(room, viewer)) is not None:
+        deadline = engine.turn.seats[shown].deadline
+    if record.policy.secret_turns:
+        to_act = [seat for seat in to_act if seat == viewer]
+    return {
+        "to_act": to_act,
         "running": record.clock.running,
-        "deadline": None if turn is None or turn.deadline is None else round(turn.deadline, 3),
-        "prompt": None if viewer is None or prompt is None else prompt_text(room, viewer, prompt),
+        "deadline": None if deadline is None else _to_milliseconds(deadline),
     }
+
+
+def turn_keys_for_all(room: Room) -> Keys | None:
+    """None if each viewer has its own."""
+    return turn_keys(room, None) if room.plugin.realtime or room.match.turns.timetable is None else None
+
+
+def asked_seats(room: Room) -> Sequence[int]:
+    return room.match.engine.acting if room.record.phase == "playing" else ()
+
+
+def prompt_keys(room: Room, seat: int, *, actions: bool) -> Keys:
+    """For one of the seats that are asked."""
+    engine = room.match.turns
+    keys: Keys = {"prompt": prompt_text(room, seat, engine.prompt_of(seat))}
     if actions:
-        legal = () if viewer is None or prompt is None else engine.legal_actions(viewer)
-        keys["actions"] = msgspec.Raw(_encode(list(legal)[:MAX_ACTIONS])) if legal else _NO_ACTIONS
+        legal = list(engine.legal_actions(seat))
+        keys["actions"] = msgspec.Raw(_encode(legal[:MAX_ACTIONS]))
         keys["more_actions"] = len(legal) > MAX_ACTIONS
     return keys
 
 
+def no_prompt(*, actions: bool) -> Keys:
+    return {"prompt": None, "actions": _NO_ACTIONS, "more_actions": False} if actions else {"prompt": None}
+
+
 def no_turn(*, actions: bool) -> Keys:
-    keys: Keys = {"to_act": [], "running": False, "deadline": None, "prompt": None}
-    return keys | {"actions": _NO_ACTIONS, "more_actions": False} if actions else keys
+    return _NO_TURN | no_prompt(actions=actions)
 
 
 def all_actions(room: Room, seat: int) -> list[Any]:
-    may_act = room.record.phase == "playing" and seat in room.match.engine.acting
-    return list(room.match.turns.legal_actions(seat)) if may_act else []
+    return list(room.match.turns.legal_actions(seat)) if seat in asked_seats(room) else []
 
 
 def match_time(room: Room, now: float) -> float:
-    return round(room.record.clock.time(now), 3)
+    return _to_milliseconds(room.record.clock.time(now))
 
 
 def chat_line(room: Room, line: StoredLine) -> ChatLine:
     if line.speaker is None:
         return ChatLine(None, None, room.plugin.texts.render(line.text, line.fields))
     return ChatLine(None if line.account is None else room.seats.number_of(line.account), line.speaker, line.text)
+
+
+def _to_milliseconds(seconds: float) -> float:
+    """`round(seconds, 3)` goes by way of text, which takes several times as long."""
+    return (seconds * 1000 + 0.5) // 1 / 1000
 
 
 def _plain_keys(room: Room, viewer: int | None) -> Keys:

@@ -20,9 +20,9 @@ def read_move(room: Room, seat: int, request: requests.Act) -> Act | None:
             raise _bad_argument("`prompt` goes without `match` and `id`")
         return _answer(room, seat, request.prompt, packed)
     if not isinstance(action, room.match.turns.game.anytime):
-        raise _bad_argument("`prompt` is missing")
+        raise _missing("prompt")
     if request.match is None or request.id is None:
-        raise _bad_argument(f"`{'match' if request.match is None else 'id'}` is missing")
+        raise _missing("match" if request.match is None else "id")
     if request.match != document.match_id(room):
         raise Rejected("stale_prompt")
     action_id = str(request.id)[: requests.MAX_ID_CHARACTERS]
@@ -30,18 +30,21 @@ def read_move(room: Room, seat: int, request: requests.Act) -> Act | None:
 
 
 def _answer(room: Room, seat: int, prompt: str, action: bytes) -> Act | None:
-    answered = room.seats[seat].answered
-    present = room.match.turns.prompt_of(seat) if room.record.phase == "playing" else None
-    if answered is not None and prompt == document.prompt_text(room, seat, answered[0]):
-        # The keys of an object may come in another order the second time.
-        if action == answered[1] or room.plugin.actions.decode(action) == room.plugin.actions.decode(answered[1]):
+    present = room.match.turns.prompt_of(seat) if seat in document.asked_seats(room) else None
+    is_present = present is not None and prompt == document.prompt_text(room, seat, present)
+    if (answered := room.seats[seat].answered) is not None:
+        # The present prompt may have been answered already, by an action that needs no turn and leaves it standing.
+        was_answered = answered[0] == present if is_present else prompt == document.prompt_text(room, seat, answered[0])
+        if was_answered and _is_same_action(room, action, answered[1]):
             return None
-        # An action that needs no turn leaves the prompt standing.
-        if present != answered[0]:
-            raise Rejected("stale_prompt")
-    if present is None or prompt != document.prompt_text(room, seat, present):
+    if not is_present:
         raise Rejected("stale_prompt")
-    return Act(seat, action, prompt=present)
+    return Act(seat, action, present)
+
+
+def _is_same_action(room: Room, one: bytes, other: bytes) -> bool:
+    """The keys of an object may come in another order the second time."""
+    return one == other or room.plugin.actions.decode(one) == room.plugin.actions.decode(other)
 
 
 def _read_action(room: Room, given: dict[str, object]) -> Action:
@@ -72,6 +75,10 @@ def _is_too_wide(value: object) -> bool:
     except OverflowError:
         return True
     return False
+
+
+def _missing(field: str) -> Rejected:
+    return Rejected("bad_argument", event="act", cause=f"`{field}` is missing", missing=field)
 
 
 def _bad_argument(cause: str) -> Rejected:

@@ -12,6 +12,7 @@ from gameserver.adapters.protocol2.follower import Follower
 from gameserver.adapters.protocol2.messages import PLACE, ChatMessage, GameEventMessage, Place
 from gameserver.adapters.protocol2.step import Step
 from gameserver.adapters.session import Message, Session
+from gameserver.adapters.views import split_view
 from gameserver.game.announcements import Announcement, Line, is_for
 from gameserver.rooms import events
 from gameserver.rooms.reasons import Reason
@@ -32,6 +33,8 @@ def hear(room: Room, event: events.Event, step: Step) -> None:
     if type(event) is events.MatchChanged:
         # A seat's rewards are shown from when it has a place, and any move may change them.
         step.changes_room |= not event.changes <= _OF_THE_TURN or any(room.match.engine.places)
+        if not event.announcements:
+            return
     elif type(event) is events.Ticked:
         step.ticked = True
         return
@@ -55,22 +58,54 @@ def place_of(room: Room, follower: Follower) -> Message:
     return PLACE, msgspec.msgpack.encode(place)
 
 
-def update(room: Room, follower: Follower, step: Step, encode: Encode) -> None:
-    """For those who had the document before the step. A spectator must not be able to stop the match."""
-    try:
-        changes = follower.changes(room, only_a_move=not step.changes_room)
-    except Exception:
-        if follower.account is not None:
-            raise
-        _send_spectators_away(room, follower, step)
-        return
-    messages: list[Message] = [place_of(room, follower)] if step.ends_match else []
-    if changes:
-        now = document.match_time(room, room.record.now)
-        messages.append(("room", encode({"room": room.record.code, **changes, "now": now})))
-    if step.said:
-        messages += heard_by(follower.viewer(room), step)
-    step.messages += [(session, message) for session in follower.sessions for message in messages]
+def update(room: Room, followers: Iterable[Follower], step: Step, encode: Encode) -> None:
+    """For those who had the document before the step.
+
+    This runs for every move, so all that is the same for each viewer is worked out before the loop.
+    """
+    head = {"room": room.record.code, "now": document.match_time(room, room.record.now)}
+    shared_turn, asked = document.turn_keys_for_all(room), document.asked_seats(room)
+    for follower in followers:
+        known = follower.keys
+        viewer = follower.viewer(room) if step.changes_room else known["you"]
+        try:
+            keys = shared_turn or document.turn_keys(room, viewer)
+            if viewer is not None and viewer in asked:
+                keys = keys | document.prompt_keys(room, viewer, actions=follower.actions)
+            elif known["prompt"] is not None:
+                keys = keys | document.no_prompt(actions=follower.actions)
+            if step.changes_room:
+                keys = keys | document.room_keys(room, viewer)
+            view = document.view_of(room, viewer)
+        except Exception:
+            if follower.account is not None:
+                raise
+            # A spectator must not be able to stop the match.
+            _send_spectators_away(room, follower, step)
+            continue
+        changes = head.copy()
+        for key, value in keys.items():
+            if value != known[key]:
+                changes[key] = value
+        if view != follower.view:
+            _add_view_changes(changes, follower.view, view)
+        messages: list[Message] = [("room", encode(changes))] if len(changes) > len(head) else []
+        if step.ends_match:
+            messages.insert(0, place_of(room, follower))
+        if step.said:
+            messages += heard_by(viewer, step)
+        step.updates.append((follower, keys, view, messages))
+
+
+def _add_view_changes(changes: Keys, before: bytes, after: bytes) -> None:
+    changed = split_view(after)
+    for key, old in split_view(before).items():
+        if key not in changed:
+            changes.setdefault("unset", []).append(key)
+        elif changed[key] == old:
+            del changed[key]
+    if changed:
+        changes["view"] = changed
 
 
 def greet(room: Room, follower: Follower, now: float, encode: Encode) -> tuple[Keys, list[Message]]:
@@ -83,7 +118,7 @@ def welcome(room: Room, session: Session, account: int | None, step: Step, encod
     """For a session that comes in with the step."""
     follower = Follower(account, actions=session.wants_actions)
     follower.sessions = [session]
-    # A spectator who sits down has no more use for what it was to be sent as one.
+    step.starting_afresh.append(session)
     step.messages = [(other, message) for other, message in step.messages if other is not session]
     step.leaving = [other for other in step.leaving if other is not session]
     if room.record.closed_because is not None:

@@ -50,7 +50,7 @@ async function sendUntilAnswered(membership, move, match) {
   }
 }
 
-const asksForPrompt = ({ code, fields }) => code === "bad_argument" && fields.cause === "`prompt` is missing";
+const asksForPrompt = ({ code, fields }) => code === "bad_argument" && fields.missing === "prompt";
 
 // A seat may have several clients, so a counter would not do. `crypto.randomUUID` is missing on pages without HTTPS.
 const newId = () => Math.random().toString(36).slice(2) + Math.random().toString(36).slice(2);
