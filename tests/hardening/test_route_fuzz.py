@@ -87,6 +87,8 @@ def caller(target):
 
 
 both_databases = pytest.mark.parametrize("target", ["unlimited", "on_postgres"], indirect=True)
+# PostgreSQL refuses more values than SQLite does, and only it limits the size of an index's entry.
+stricter_database = pytest.mark.parametrize("target", ["on_postgres"], indirect=True)
 
 
 def test_the_fields_of_the_core_the_operator_and_the_games_are_found():
@@ -104,8 +106,10 @@ def test_junk_in_each_field_of_each_route(caller):
         for base in [fields | {"token": token} for token in (None, caller.token)] if "token" in fields else [fields]:
             statuses = set()
             for field, bad in spoiled_fields(base):
-                # A body that is no object never reaches a database, so SQLite's turn covers it.
-                if not isinstance(bad, dict) and (not takes_json(method, path) or not caller.is_on_sqlite):
+                if not isinstance(bad, dict) and not takes_json(method, path):
+                    continue
+                # Neither a password nor a body that is no object reaches a database, so SQLite's turn covers them.
+                if field in (None, "password") and not caller.is_on_sqlite:
                     continue
                 status, answer = caller.submit(method, path, bad)
                 statuses.add(status)
@@ -133,8 +137,7 @@ def test_junk_as_the_token_or_the_body_of_each_route(caller):
             caller.sign_in()
 
 
-# PostgreSQL refuses more than SQLite does.
-@pytest.mark.parametrize("target", ["on_postgres"], indirect=True)
+@stricter_database
 @settings(max_examples=100)
 @given(st.one_of([st.tuples(st.just(method), st.just(path), like(fields)) for method, path, fields in FORMS]))
 def test_anything_in_the_fields_of_any_route(caller, case):
@@ -153,7 +156,7 @@ def test_junk_in_each_field_of_a_bots_command(caller):
         assert status == 200 and json.loads(answer)["errors"], answer[:200]
 
 
-@both_databases
+@stricter_database
 def test_a_name_and_an_email_that_grow_when_normalised_fit_the_indexes(caller):
     random, words = Random(0), [chr(code) for code in (*range(0x3300, 0x3358), 0xFDFA)]
     longest = sorted(words, key=lambda word: -len(unicodedata.normalize("NFKC", word)))[:40]
