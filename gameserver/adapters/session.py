@@ -28,7 +28,7 @@ class Peer(Protocol):
     id: str
     address: str
 
-    def deliver(self, messages: Sequence[Message]) -> None: ...
+    def deliver(self, messages: Sequence[Message], /) -> None: ...
 
     def heard_within(self, seconds: float) -> bool:
         """False if the socket is on another node, from which nothing has come for that long."""

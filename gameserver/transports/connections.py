@@ -1,55 +1,94 @@
-"""Limits on TCP connections, which apply before there is a request to refuse."""
+"""Listens for TCP connections, and holds them to the limits that apply before there is a request to refuse."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, cast
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
 
 from aiohttp import web
 
-from gameserver.runtime.running_time import Deadline, running_sleep
+from gameserver.runtime.running_time import running_sleep
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of_peer
-from gameserver.transports.parser import RequestParser
+from gameserver.transports.connection import STUCK_CHECKS, AnswerNotifier, Connection, connection_of
+from gameserver.transports.request import MAX_BODY_BYTES, InflatingRequest
 
-# Bodies are inflated in `refusals`: aiohttp would go on inflating one that has been refused.
-HTTP_OPTIONS: dict[str, Any] = {"access_log": None, "keepalive_timeout": 75, "auto_decompress": False}
 # These are allowed in addition to two for each socket. The process reserves twice as many spare files.
 SPARE_CONNECTIONS = 512
-# A connection is dropped when this many checks in a row find no first request yet, or the same output unread.
-STUCK_CHECKS = 3
-# How long a connection stays open after its keep-alive time, in case a request is waiting to be read.
-KEEPALIVE_GRACE_SECONDS = 1
-READ_BUFFER_BYTES = 256 * 1024
-# At most this many requests are parsed ahead of their turn, because each may hold a body in memory.
-MAX_PIPELINED = 2
+# The event loop gets a turn after this many connections have been checked.
+CHECKS_AT_ONCE = 1000
+# A server that stops waits this long for requests in flight.
+SHUTDOWN_SECONDS = 2
+
+
+@asynccontextmanager
+async def serving_http(app: web.Application) -> AsyncIterator[web.Server]:
+    """Gives the factory of aiohttp's protocol, for `Connections` to stand in front of.
+
+    aiohttp's own keep-alive time is left at an hour. It counts stalls, so `Connection` closes idle connections first.
+    """
+    runner = web.AppRunner(
+        app, shutdown_timeout=SHUTDOWN_SECONDS, access_log_class=AnswerNotifier, auto_decompress=False
+    )
+    await runner.setup()
+    try:
+        server, loop = runner.server, asyncio.get_running_loop()
+        assert server is not None
+
+        def make_request(*parts: Any) -> web.Request:
+            request = InflatingRequest(*parts, loop=loop, client_max_size=MAX_BODY_BYTES)  # type: ignore[misc]
+            if (connection := connection_of(request)) is not None:
+                connection.note_request()
+            return request
+
+        server.request_factory = make_request
+        yield server
+    finally:
+        await runner.cleanup()
 
 
 class Connections:
-    """The protocol factory of the public port."""
+    """The connections of one port."""
 
     def __init__(self, http: web.Server, settings: Settings, per_address: int | None) -> None:
         self._http = http
         self._proxies = settings.trusted_proxies
-        self._stuck_seconds = settings.sign_in_seconds
+        self._check_seconds = settings.sign_in_seconds / (STUCK_CHECKS - 1)
         self._per_address = per_address
         self._max_connections = 2 * settings.max_sockets + SPARE_CONNECTIONS
         # The address of each open connection. It is None for a trusted proxy.
-        self._admitted: dict[_Connection, str | None] = {}
+        self._admitted: dict[Connection, str | None] = {}
         self._count_by_address: Counter[str | None] = Counter()
 
-    def __call__(self) -> asyncio.Protocol:
-        return _Connection(self, self._http)
+    @asynccontextmanager
+    async def listening(self, host: str, port: int) -> AsyncIterator[asyncio.Server]:
+        loop = asyncio.get_running_loop()
+        listener = await loop.create_server(partial(Connection, self, self._http), host, port, backlog=4096)
+        watch = asyncio.create_task(self._watch())
+        try:
+            yield listener
+        finally:
+            listener.close()
+            watch.cancel()
+            # aiohttp closes its own connections. The WebSockets get a turn of the loop to send their last frames.
+            await asyncio.sleep(0)
+            for connection in list(self._admitted):
+                if not connection.speaks_http:
+                    connection.transport.abort()
 
-    async def watch(self) -> None:
+    async def _watch(self) -> None:
         """Drop stuck connections. One loop checks all: a timer for each would keep the garbage collector busy."""
         while True:
-            await running_sleep(self._stuck_seconds / (STUCK_CHECKS - 1))
-            for connection in list(self._admitted):
-                connection.check_progress()
+            await running_sleep(self._check_seconds)
+            for number, connection in enumerate(list(self._admitted), 1):
+                if connection in self._admitted:
+                    connection.check_progress(self._check_seconds)
+                if number % CHECKS_AT_ONCE == 0:
+                    await asyncio.sleep(0)
 
-    def admit(self, connection: "_Connection", host: str) -> bool:
+    def admit(self, connection: Connection, host: str) -> bool:
         address = address_of_peer(host, self._proxies)
         server_full = len(self._admitted) == self._max_connections
         address_full = address is not None and self._count_by_address[address] == self._per_address
@@ -59,83 +98,9 @@ class Connections:
         self._count_by_address[address] += 1
         return True
 
-    def release(self, connection: "_Connection") -> None:
+    def release(self, connection: Connection) -> None:
         if connection in self._admitted:
             address = self._admitted.pop(connection)
             self._count_by_address[address] -= 1
             if not self._count_by_address[address]:
                 del self._count_by_address[address]
-
-
-@contextmanager
-def on_hang_up(request: web.Request, callback: Callable[[], None]) -> Iterator[None]:
-    """For a handler that waits. aiohttp can only tell it by cancelling every handler whose client has gone."""
-    connection = cast(_Connection, request.protocol)
-    if connection.transport is None:
-        callback()
-    connection.on_lost = callback
-    try:
-        yield
-    finally:
-        connection.on_lost = None
-
-
-class _Connection(web.RequestHandler):
-    __slots__ = ("_connections", "_stream", "_stuck_checks", "_unread_bytes", "on_lost")
-    # aiohttp drops its own reference to the transport as soon as it begins to close, so we keep one.
-    _stream: asyncio.Transport
-
-    def __init__(self, connections: Connections, http: web.Server) -> None:
-        loop = asyncio.get_running_loop()
-        super().__init__(http, loop=loop, read_bufsize=READ_BUFFER_BYTES, **HTTP_OPTIONS)
-        # aiohttp has no option for another parser, so ours replaces the one that it has just made.
-        self._parser = RequestParser(
-            self,
-            loop,
-            READ_BUFFER_BYTES,
-            max_line_size=self.max_line_size,
-            max_field_size=self.max_field_size,
-            max_headers=self.max_headers,
-            payload_exception=web.RequestPayloadError,
-            auto_decompress=HTTP_OPTIONS["auto_decompress"],
-            max_msg_queue_size=MAX_PIPELINED,
-        )
-        self._max_msg_queue_size = MAX_PIPELINED
-        self._msg_queue_resume_size = MAX_PIPELINED // 2
-        self.on_lost: Callable[[], None] | None = None
-        self._connections = connections
-        self._stuck_checks = self._unread_bytes = 0
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._stream = cast(asyncio.Transport, transport)
-        # A connection that has already been reset has no peer.
-        peer = transport.get_extra_info("peername")
-        if peer is not None and self._connections.admit(self, peer[0]):
-            super().connection_made(transport)
-        else:
-            self._stream.abort()
-
-    def connection_lost(self, exc: BaseException | None) -> None:
-        self._connections.release(self)
-        super().connection_lost(exc)
-        if self.on_lost is not None:
-            self.on_lost()
-
-    def _process_keepalive(self) -> None:
-        """aiohttp calls this to close an idle connection. After a stall, the connection may only seem idle."""
-        Deadline(KEEPALIVE_GRACE_SECONDS, super()._process_keepalive)
-
-    def check_progress(self) -> None:
-        unread = self._stream.get_write_buffer_size()
-        has_read_nothing = unread > 0 and unread == self._unread_bytes
-        if self._request_count == 0 or has_read_nothing:
-            self._stuck_checks += 1
-        elif unread > 0:
-            # This is the first check to find this output waiting.
-            self._stuck_checks = 1
-        else:
-            self._stuck_checks = 0
-        self._unread_bytes = unread
-        if self._stuck_checks == STUCK_CHECKS:
-            # `close` would wait for the client to read.
-            self._stream.abort()

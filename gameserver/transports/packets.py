@@ -4,7 +4,6 @@ import json
 import re
 import struct
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import msgspec
 
@@ -12,8 +11,10 @@ from gameserver.adapters.session import Message
 from gameserver.game.refusals import Rejected
 
 MAX_EVENT_BYTES = 16 * 1024
-# A WebSocket close frame with the status 1000, a normal closure.
-CLOSE_FRAME = struct.pack("!BBH", 0x88, 2, 1000)
+MAX_PACKET_BYTES = 256 * 1024
+# A client is dropped when this much is waiting for it. The write that began the backlog is not counted, so that one
+# large snapshot does not drop a client that is reading it.
+MAX_BACKLOG_BYTES = 1024 * 1024
 
 _EVENT_HEAD = re.compile(rb"4(?:2|5\d+-)(?:/,)?(\d{0,16})")
 _read_array = msgspec.json.Decoder(list[object]).decode
@@ -62,27 +63,34 @@ def is_malformed(body: bytes) -> bool:
 
 
 def message_packet(name: str | int, data: bytes | None) -> bytes:
+    """The server's event names need no escaping."""
     if isinstance(name, int):
         return b"43%d[%b]" % (name, data or b"")
-    return _opening(name) + b"]" if data is None else b"".join((_opening(name), b",", data, b"]"))
+    return b'42["%b"]' % name.encode() if data is None else b'42["%b",%b]' % (name.encode(), data)
 
 
 def message_frames(messages: Sequence[Message]) -> bytes:
-    """Most often there is one message, which needs no list."""
-    if len(messages) == 1:
-        name, data = messages[0]
-        packet = message_packet(name, data)
+    """The same as `text_frames` of each `message_packet`, with no call for a message of the usual kinds."""
+    parts: list[bytes] = []
+    for name, data in messages:
+        if type(name) is str and data is not None:
+            packet = b'42["%b",%b]' % (name.encode(), data)
+        elif type(name) is int:
+            packet = b"43%d[%b]" % (name, data or b"")
+        else:
+            packet = message_packet(name, data)
         size = len(packet)
         if size < 126:
-            return _SHORT_HEADS[size] + packet
-        return _medium_head(0x81, 126, size) + packet if size < 1 << 16 else text_frames([packet])
-    return text_frames([message_packet(name, data) for name, data in messages])
+            parts += (_SHORT_HEADS[size], packet)
+        elif size < 1 << 16:
+            parts += (_medium_head(0x81, 126, size), packet)
+        else:
+            parts.append(text_frames([packet]))
+    return b"".join(parts)
 
 
-@cache
-def _opening(name: str) -> bytes:
-    """The server's event names are few enough to cache, and need no escaping."""
-    return b'42["%b"' % name.encode()
+def control_frame(opcode: int, payload: bytes) -> bytes:
+    return _short_head(0x80 | opcode, len(payload)) + payload
 
 
 def text_frames(packets: Iterable[bytes]) -> bytes:

@@ -16,7 +16,7 @@ from gameserver.runtime.credentials import digest_of
 from gameserver.runtime.http_session import Caller, HttpSession, refusal_code
 from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of
-from gameserver.transports.connections import on_hang_up
+from gameserver.transports.connection import on_hang_up
 from gameserver.transports.play_bodies import Done, OwnRoom, OwnRooms, Phase, Queued, TurnsQuery
 from gameserver.transports.refusals import status_of
 

@@ -1,10 +1,8 @@
 """Every HTTP request ends in an answer or a JSON refusal, within its limits of size, time and rate."""
 
 import logging
-import zlib
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -17,8 +15,8 @@ from gameserver.runtime.limits import Limits
 from gameserver.runtime.running_time import running_timeout
 from gameserver.storage.database import cause_of
 from gameserver.transports.callers import address_of, credential_of
+from gameserver.transports.request import MAX_BODY_BYTES
 
-MAX_BODY_BYTES = 256 * 1024
 BODY_SECONDS = 10
 
 _STATUS = {
@@ -104,29 +102,10 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
 
 
 async def _read_body(request: web.Request) -> None:
-    """aiohttp keeps what was read, so no handler waits for a slow client or meets these errors."""
+    """The request keeps what was read, so no handler waits for a slow client or meets these errors."""
     try:
-        body = await request.read()
+        await request.read()
     except web.HTTPRequestEntityTooLarge:
         raise Rejected("too_large", limit=MAX_BODY_BYTES) from None
     except (web.RequestPayloadError, HttpProcessingError):
         raise Rejected("bad_request", cause="the body does not match its length") from None
-    if (encoding := request.headers.get("Content-Encoding", "").lower()) in ("gzip", "deflate"):
-        request._read_bytes = _inflate(body, encoding)
-    elif encoding in ("br", "zstd"):
-        raise Rejected("bad_request", cause="a body may be compressed with gzip or deflate")
-
-
-def _inflate(body: bytes, encoding: str) -> bytes:
-    """It stops at the limit, so a body costs no more for being able to grow further."""
-    if encoding == "gzip":
-        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-    else:
-        # Some clients leave zlib's header out.
-        inflater = zlib.decompressobj(zlib.MAX_WBITS if body and body[0] & 0xF == zlib.DEFLATED else -zlib.MAX_WBITS)
-    with suppress(zlib.error):
-        if len(inflated := inflater.decompress(body, MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
-            raise Rejected("too_large", limit=MAX_BODY_BYTES)
-        if inflater.eof and not inflater.unused_data:
-            return inflated
-    raise Rejected("bad_request", cause="the body does not match its encoding")

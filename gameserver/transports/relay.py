@@ -13,6 +13,7 @@ from yarl import URL
 from gameserver.cluster.messages import Http, HttpAnswer
 from gameserver.game.refusals import Rejected
 from gameserver.transports.callers import RELAY_HEADER, RELAY_SECRET, address_of, relayed_for
+from gameserver.transports.connections import Connections
 
 if TYPE_CHECKING:
     from gameserver.cluster.node import Node
@@ -31,15 +32,17 @@ class Relay:
         node.peers.subscribe(Http, self._serve)
 
     @asynccontextmanager
-    async def running(self, http: web.AppRunner) -> AsyncIterator[None]:
-        await web.TCPSite(http, "127.0.0.1", 0).start()
-        async with aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-        ) as client:
-            self._loopback = client, http.addresses[-1][1]
+    async def running(self, connections: Connections) -> AsyncIterator[None]:
+        async with (
+            connections.listening("127.0.0.1", 0) as listener,
+            aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            ) as client,
+        ):
+            self._loopback = client, listener.sockets[0].getsockname()[1]
             try:
                 yield
             finally:

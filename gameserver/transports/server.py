@@ -21,13 +21,13 @@ from gameserver.storage.engines import INSTALL_CLUSTER
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.callers import OPERATOR, PROXIES
-from gameserver.transports.connections import HTTP_OPTIONS, Connections
+from gameserver.transports.connections import Connections, serving_http
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
 from gameserver.transports.operator import Operator
 from gameserver.transports.pages import Pages
 from gameserver.transports.play import Play, is_play_path
-from gameserver.transports.refusals import MAX_BODY_BYTES, refusing
+from gameserver.transports.refusals import refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.sockets import Sockets
 from gameserver.transports.specifications.serving import specification_routes
@@ -35,9 +35,6 @@ from gameserver.transports.udp import Datagrams
 
 if TYPE_CHECKING:
     from gameserver.cluster.node import Node
-
-# A server that stops waits this long for requests in flight.
-CLOSE_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +60,7 @@ class Server:
         cors = Cors()
         middlewares = [refusing(self._word_refusal, core.limits), cors.middleware]
         self._app = app = web.Application(
-            middlewares=middlewares if node is None else [*middlewares, self._relay_to_holder],
-            client_max_size=MAX_BODY_BYTES,
+            middlewares=middlewares if node is None else [*middlewares, self._relay_to_holder]
         )
         self._relay = None if node is None else Relay(app, node)
         app[PROXIES] = settings.trusted_proxies
@@ -89,27 +85,23 @@ class Server:
                 stack.enter_context(self.core.watchdog.running())
             await stack.enter_async_context(self.core.opened())
             await self._cluster.prepare()
-            http = web.AppRunner(self._app, shutdown_timeout=CLOSE_SECONDS, **HTTP_OPTIONS)
-            await http.setup()
-            stack.push_async_callback(http.cleanup)
+            http = await stack.enter_async_context(serving_http(self._app))
             listener = await self._listen(http, stack)
             stack.callback(self.sockets.wire.close)
             stack.callback(self._cluster.http.searches.cancel)
             if self._relay is not None:
-                await stack.enter_async_context(self._relay.running(http))
+                loopback = Connections(http, self._settings, per_address=None)
+                await stack.enter_async_context(self._relay.running(loopback))
             await stack.enter_async_context(self._cluster.running())
             committing = await stack.enter_async_context(self.core.running())
             # It is closed first, so that nobody connects during the last commit.
             stack.callback(listener.close)
             yield committing
 
-    async def _listen(self, http: web.AppRunner, stack: AsyncExitStack) -> asyncio.Server:
+    async def _listen(self, http: web.Server, stack: AsyncExitStack) -> asyncio.Server:
         settings, loop, datagrams = self._settings, asyncio.get_running_loop(), self.datagrams
-        assert http.server is not None
-        connections = Connections(http.server, settings, self.core.limits.connections_per_address)
-        listener = await loop.create_server(connections, settings.host, settings.port, backlog=4096)
-        stack.callback(listener.close)
-        stack.callback(asyncio.create_task(connections.watch()).cancel)
+        connections = Connections(http, settings, self.core.limits.connections_per_address)
+        listener = await stack.enter_async_context(connections.listening(settings.host, settings.port))
         host, port = settings.host, listener.sockets[0].getsockname()[1]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         if datagrams is not None and settings.udp_port is not None:

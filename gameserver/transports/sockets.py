@@ -1,7 +1,7 @@
 """Admits Socket.IO clients, signs them in, and hands their events to the cluster."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
@@ -16,8 +16,9 @@ from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.handshake import protocol_of, read_auth
 from gameserver.transports.packets import is_malformed, read_event, split_event
 from gameserver.transports.refusals import as_refusal
+from gameserver.transports.socket import Socket
 from gameserver.transports.udp import Datagrams
-from gameserver.transports.wire import Socket, Wire
+from gameserver.transports.wire import Wire
 
 
 class Sockets:
@@ -61,8 +62,11 @@ class SocketPeer:
         "_sockets",
         "_streaming",
         "address",
+        "deliver",
         "id",
     )
+    deliver: Callable[[Sequence[Message]], None]
+    """Unless snapshots go by datagram, it is the carrier's own method, so that a message takes no step here."""
 
     def __init__(self, sockets: Sockets, socket: Socket, address: str, bearer: str) -> None:
         """The bearer token is that of the first request, since a browser cannot put one on the upgrade."""
@@ -76,7 +80,8 @@ class SocketPeer:
         self._session: Session | None = None
         self._connection: Connection | None = None  # In protocol 2, it takes the events in place of the session.
         self._streaming: Session | None = None  # The one that has asked for datagrams.
-        self._deadline = Deadline(sockets.settings.sign_in_seconds, socket.end)
+        self._deadline: Deadline | None = Deadline(sockets.settings.sign_in_seconds, socket.end)
+        self.carrier_changed()
 
     async def sign_in(self, auth: object) -> Rejected | None:
         self._protocol = protocol_of(auth)
@@ -87,7 +92,7 @@ class SocketPeer:
             refusal = as_refusal(error)
             self._core.metrics.note_refusal(refusal.code)
             return refusal
-        self._deadline.cancel()
+        self._cancel_deadline()
         session.returns = asked.returns
         if self._socket.closed:
             self._core.roster.remove(session)
@@ -113,13 +118,17 @@ class SocketPeer:
         texts = self._core.adapter.default_texts
         return texts.refusal_with_fields(refusal) if self._protocol == 2 else texts.refusal(refusal)
 
-    def admit(self) -> bool:
+    def carrier_changed(self) -> None:
+        self.deliver = self._socket.carrier.write_messages if self._streaming is None else self._deliver_with_datagrams
+
+    def admit(self, frames: int) -> bool:
         """Even a refusal costs something, so a flood that goes on ends the socket."""
+        rate = self._core.limits.frames
         try:
-            self._core.limits.frames.spend(self.id)
+            rate.check(self.id, frames)
         except Rejected:
-            self._socket.end()
             return False
+        rate.charge(self.id, frames)
         return True
 
     def receive(self, packet: bytes) -> None:
@@ -144,9 +153,14 @@ class SocketPeer:
             self._events.request(session, ack, event, arguments)
 
     def closed(self) -> None:
-        self._deadline.cancel()
+        self._cancel_deadline()
         self._sockets.release(self.address)
         self._end_session()
+
+    def _cancel_deadline(self) -> None:
+        if self._deadline is not None:
+            self._deadline.cancel()
+            self._deadline = None
 
     def _end_session(self) -> None:
         session, self._session = self._session, None
@@ -164,6 +178,7 @@ class SocketPeer:
         if self._datagrams is not None and self._streaming is not None:
             self._datagrams.forget(self._streaming)
         self._streaming = None
+        self.carrier_changed()
 
     def heard_within(self, seconds: float) -> bool:
         return True
@@ -174,17 +189,14 @@ class SocketPeer:
         if session is not self._streaming:
             self._stop_datagrams()
         self._streaming = session
+        self.carrier_changed()
         return self._datagrams.issue(session)
 
-    def deliver(self, messages: Sequence[Message]) -> None:
+    def _deliver_with_datagrams(self, messages: Sequence[Message]) -> None:
         datagrams, session = self._datagrams, self._streaming
-        if datagrams is not None and session is not None:
-            messages = [
-                message
-                for message in messages
-                if type(message) is not DroppableMessage or not datagrams.carry(session, message)
-            ]
-        self._socket.write_messages(messages)
+        assert datagrams is not None and session is not None
+        rest = [each for each in messages if type(each) is not DroppableMessage or not datagrams.carry(session, each)]
+        self._socket.carrier.write_messages(rest)
 
     def dismiss(self) -> None:
         self._socket.write([b"41"])

@@ -137,8 +137,8 @@ async def test_a_dismissed_client_that_never_reads_holds_nothing_up(tmp_path):
         deaf, wire = await site.raw(token := await site.guest()), site.server.sockets.wire
         deaf.ws._conn.transport.pause_reading()
         [socket] = wire._engine.sockets.values()
-        transport = socket._transport
-        while not socket.congested:
+        transport = socket.carrier._transport
+        while not transport.get_write_buffer_size():
             socket.write([b"6" * 100_000])
         assert (await site.post("/api/logout", token))[0] == 200
         assert len(wire) == 0

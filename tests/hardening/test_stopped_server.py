@@ -20,9 +20,9 @@ IMPATIENT_SERVER = f"""#!{sys.executable}
 import signal
 
 from gameserver.tools.cli import main
-from gameserver.transports import connections, wire
+from gameserver.transports import connection, socket
 
-wire.UPGRADE_SECONDS = connections.HTTP_OPTIONS["keepalive_timeout"] = 2
+socket.UPGRADE_SECONDS = connection.KEEPALIVE_SECONDS = 2
 signal.signal(signal.SIGUSR1, lambda *_: signal.raise_signal(signal.SIGSTOP))
 if __name__ == "__main__":
     main()

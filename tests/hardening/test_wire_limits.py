@@ -9,7 +9,7 @@ from tests.hardening.visitors import Visitor, frame, until_closed, upgrade
 
 
 async def test_websocket_pings_do_not_keep_half_an_upgrade_open(site, monkeypatch):
-    monkeypatch.setattr("gameserver.transports.wire.UPGRADE_SECONDS", 0.5)
+    monkeypatch.setattr("gameserver.transports.socket.UPGRADE_SECONDS", 0.5)
     visitor = Visitor(site.url, site.stack)
     reader, writer = await visitor.tcp(upgrade((await visitor.polling()).replace("polling", "websocket")))
     closed = asyncio.create_task(until_closed(reader))

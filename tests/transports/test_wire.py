@@ -8,7 +8,6 @@ import aiohttp
 import pytest
 import socketio
 
-from gameserver.transports.packets import text_frames
 from tests.support.live import eventually, serving
 
 POLL = "/socket.io/?EIO=4&transport=polling"
@@ -121,7 +120,7 @@ async def test_compression_is_declined(site):
 async def test_frames_of_every_length_class_are_read_by_a_real_client(site, size):
     raw = await site.raw()
     [lean] = site.server.sockets.wire._engine.sockets.values()
-    lean._transport.write(text_frames([b"x" * size, "ñ".encode()]))
+    lean.write([b"x" * size, "ñ".encode()])
     assert [await raw.read(), await raw.read()] == ["x" * size, "ñ"]
 
 
