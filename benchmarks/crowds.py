@@ -2,17 +2,23 @@
 
 import asyncio
 import os
+import resource
 import signal
 import tempfile
 import time
 from urllib.request import urlopen
 
+from benchmarks.probe import Probe
 from benchmarks.processes import Running, ours
 from benchmarks.rows import Row
 from gameserver.tools.load import crowd_at
 from gameserver.tools.process import run
 
-PLAYERS, ROOMS = 10_000, 2500
+SEATS = 4
+# Each socket is an open file. Where the system allows too few of those, fewer players come, and the rows say how many.
+SPARE_FILES = 100
+ROOMS = min(20_000, resource.getrlimit(resource.RLIMIT_NOFILE)[1] - SPARE_FILES) // SEATS
+PLAYERS = SEATS * ROOMS
 WARM_UP_SECONDS, SECONDS = 5, 112  # so that each room takes a snapshot, and is killed shortly before its next
 WARM_UP_MATCHES, MATCHES = 4000, 20_000
 
@@ -28,13 +34,17 @@ def full_house() -> list[Row]:
             if b'gameserver_rooms{game="gatovid"} %d.0' % ROOMS not in reply.read():
                 raise SystemExit("Not every room came back")
     note = "Serving again after **{seconds:.1f} s** (target 5)"
-    return [playing, Row("Those 2,500 rooms after SIGKILL", "Ours", figures, note)]
+    return [*playing, Row(f"Those {ROOMS:,} rooms after SIGKILL", "Ours", figures, note)]
 
 
-async def _play_and_kill(server: Running) -> Row:
+async def _play_and_kill(server: Running) -> list[Row]:
     try:
-        async with crowd_at(server.url, "gatovid", PLAYERS, PLAYERS // ROOMS, think=2, options={}) as crowd:
-            await crowd.gather()
+        async with crowd_at(server.url, "gatovid", PLAYERS, SEATS, think=2, options={}) as crowd:
+            began, cpu_before = time.monotonic(), server.cpu_seconds()
+            with Probe(server.port) as probe:
+                await crowd.gather()
+            arrival = {"cpu": 1e6 * (server.cpu_seconds() - cpu_before) / PLAYERS, "stop": probe.longest_ms}
+            arrival["rate"] = PLAYERS / (time.monotonic() - began)
             crowd.start()
             await asyncio.sleep(WARM_UP_SECONDS)
             report, peak = await crowd.measure(SECONDS), server.peak_megabytes()
@@ -44,8 +54,13 @@ async def _play_and_kill(server: Running) -> Row:
     tally = report.tally
     assert report.cpu_seconds is not None
     figures = {"cpu": 1e6 * report.cpu_seconds / tally.moves, "p50": tally.wait(0.5), "p99": tally.wait(0.99)}
-    figures |= {"mb": peak, "rate": tally.moves / report.seconds}
-    return Row("A Gatovid move, 10,000 players", "Ours", figures, "{rate:,.0f} a second (targets: p99 50 ms, 600 MB)")
+    figures |= {"mb": peak, "rate": tally.moves / report.seconds, "busy": report.busy}
+    arrival_note = "{rate:,.0f} a second. The event loop stops for at most **{stop:.0f} ms** (target 50)"
+    move_note = "{rate:,.0f} a second, generator at {busy:.0%} (targets at 20,000: p99 50 ms, 700 MB)"
+    return [
+        Row(f"A guest arrives and is seated, {PLAYERS:,} of them", "Ours", arrival, arrival_note),
+        Row(f"A Gatovid move, {PLAYERS:,} players", "Ours", figures, move_note),
+    ]
 
 
 def long_day() -> list[Row]:

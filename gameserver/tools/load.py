@@ -17,6 +17,7 @@ from rich.progress import Progress
 
 from gameserver.game.refusals import Rejected
 from gameserver.tools.choice import is_path, one_game_of, read_object
+from gameserver.tools.collector import short_collections
 from gameserver.tools.load_players import ANSWER_SECONDS, Plan, PlayerGroup, Tally, unless_refused
 from gameserver.tools.process import allow_files, calm_collector, run
 
@@ -110,7 +111,9 @@ async def crowd_at(
             async with asyncio.TaskGroup() as tasks:
                 crowd = Crowd(Plan(url, http, game, options, seats, think), tasks, players // seats)
                 groups = crowd.groups
-                yield crowd
+                # A long collection in this process would be timed as the server's.
+                with short_collections(lambda: sum(len(group.players) for group in groups)):
+                    yield crowd
                 raise _Done
         except* _Done:
             pass

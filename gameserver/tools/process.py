@@ -28,9 +28,6 @@ def allow_files(sockets: int) -> None:
 
 
 def calm_collector() -> None:
-    """Make garbage collections rare, so that a batch of moves does not start one.
-
-    A collection visits every young object, mostly outside the processor's cache, and usually frees none.
-    """
+    """Exempt what has been imported from garbage collections, and make them rare while the process starts."""
     gc.freeze()
     gc.set_threshold(100_000, 2, 10)

@@ -26,6 +26,7 @@ from gameserver.runtime.settings import Settings, StartError
 from gameserver.storage.engines import DatabaseError
 from gameserver.storage.leases import Evicted
 from gameserver.tools.choice import GamePath, database_setting, setting
+from gameserver.tools.collector import short_collections
 from gameserver.tools.logs import FORMATS, console, start_log
 from gameserver.tools.process import allow_files, calm_collector, run
 from gameserver.transports.cors import read_origin
@@ -224,9 +225,10 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
             if server.datagrams is not None:
                 console.info("Datagrams on port %d", server.datagrams.port)
             console.info("Listening on %s", server.url)
-            if reload:
-                return await _wait_for_a_save(settings, stop)
-            await stop.wait()
+            with short_collections(lambda: len(server.sockets.wire)):
+                if reload:
+                    return await _wait_for_a_save(settings, stop)
+                await stop.wait()
             return False
     except Evicted:
         log.error("This server has lost its lease, and others have its rooms. It starts again")

@@ -50,6 +50,7 @@ class SocketPeer:
     """The listener of one socket, and the peer of its session."""
 
     __slots__ = (
+        "_allowance_key",
         "_bearer",
         "_connection",
         "_core",
@@ -76,6 +77,8 @@ class SocketPeer:
         self._core, self._events, self._datagrams = sockets.core, sockets.events, sockets.datagrams
         self._socket = socket
         self._bearer = bearer
+        # A limit keeps its keys for a while, and must not keep this object.
+        self._allowance_key = object()
         self._protocol = 1  # The one that its last handshake asked for.
         self._session: Session | None = None
         self._connection: Connection | None = None  # In protocol 2, it takes the events in place of the session.
@@ -141,7 +144,7 @@ class SocketPeer:
             event, arguments = read_event(packet, body)
             if self._connection is not None:
                 # Each of its sessions has an allowance too, and they must not add up.
-                self._core.limits.events.spend(self)
+                self._core.limits.events.spend(self._allowance_key)
                 self._connection.request(ack, event, arguments)
                 return
         except Rejected as refusal:

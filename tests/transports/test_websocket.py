@@ -192,7 +192,7 @@ async def test_events_that_come_with_the_upgrade_wait_for_the_sign_in(visitor):
     assert (places, received.count(b"not_searching")) == (sorted(places), 50)
 
 
-@pytest.mark.parametrize("protocol", [1])
+@pytest.mark.parametrize("protocol", [1, 2])
 async def test_an_open_websocket_keeps_nothing_of_http_and_a_closed_one_needs_no_collection(visitor, protocol):
     def count(kind):
         return sum(type(each) is kind for each in gc.get_objects())

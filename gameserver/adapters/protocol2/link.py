@@ -104,6 +104,8 @@ class Link:
     def close(self) -> None:
         self.backlog.clear()
         self._sink.close_session(self.session)
+        # The session refers back to this link. Without the cycle, both are freed without the garbage collector.
+        del self.session
 
     def _send(self, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         session, owner = self.session, self._holder.owner
