@@ -8,6 +8,7 @@ from gameserver.game.policy import Policy
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
+from gameserver.game.sync import Sync
 from gameserver.game.turns import TurnGame
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Rejected",
     "Run",
     "Standing",
+    "Sync",
     "TurnGame",
     "read_body",
     "read_query",

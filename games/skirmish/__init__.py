@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from gameserver import Context, RealtimeGame
+from gameserver import Context, RealtimeGame, Sync
 
 WIDTH, HEIGHT, RADIUS = 800, 600, 16
 SPEED = 9  # in one input
@@ -16,6 +16,8 @@ RELOAD_TICKS, RESPAWN_TICKS = 8, 40
 
 Axis = Annotated[float, msgspec.Meta(ge=-1, le=1)]
 Coordinate = Annotated[float, msgspec.Meta(ge=-100_000, le=100_000)]
+Position = Annotated[float, Sync(step=0.1)]
+Count = Annotated[int, Sync(blend="none")]  # never drawn as a fraction
 
 
 class Options(msgspec.Struct):
@@ -43,10 +45,10 @@ class Shot(msgspec.Struct):
 
 class Fighter(msgspec.Struct):
     owner: int
-    x: float
-    y: float
-    hp: int = FULL_HP
-    kills: int = 0
+    x: Position
+    y: Position
+    hp: Count = FULL_HP
+    kills: Count = 0
     shot: Shot | None = None
 
 
@@ -131,7 +133,7 @@ class Skirmish(RealtimeGame[State, Input]):
 
 
 def walk(x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
-    """One input's move, which clients repeat to predict. Tenths keep the snapshots short."""
+    """One input's move, which clients repeat to predict. It ends on a tenth, as snapshots do."""
     pace = SPEED / max(1, math.sqrt(dx * dx + dy * dy))
     x, y = min(max(x + dx * pace, RADIUS), WIDTH - RADIUS), min(max(y + dy * pace, RADIUS), HEIGHT - RADIUS)
     return math.floor(x * 10 + 0.5) / 10, math.floor(y * 10 + 0.5) / 10

@@ -9,7 +9,7 @@ from gameserver.hub.batch import HeldSeat
 from gameserver.hub.capacity import Claimant
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.queue import Search
-from gameserver.netcode.history import Stream
+from gameserver.netcode.stream import Stream
 from gameserver.rooms.commands import Stake
 
 Message = tuple[str | int, bytes | None]
@@ -112,5 +112,5 @@ class Session:
 
     def open_stream(self) -> Stream:
         if self.stream is None:
-            self.stream = Stream()
+            self.stream = Stream(compact=self.protocol == 2)
         return self.stream

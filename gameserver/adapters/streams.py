@@ -25,6 +25,7 @@ class Confirm(Action, tag="confirm"):
     """Names a snapshot that you have, so that later ones may build on it."""
 
     tick: int
+    revision: int = 0
 
 
 class Ping(Action, tag="ping"):
@@ -34,7 +35,7 @@ class Ping(Action, tag="ping"):
 
 
 _KINDS: list[type[Action]] = [Input, Confirm, Ping]
-STREAM_READERS = {tag_of(kind): ActionReader(kind) for kind in _KINDS}
+STREAM_READERS = {tag_of(kind): ActionReader(kind, bare=["tick", "time"]) for kind in _KINDS}
 
 
 def take_input(hub: Hub, session: Session, hosted: HostedRoom, arguments: Sequence[object], now: float) -> None:
@@ -61,4 +62,4 @@ def take_other_event(outbox: Outbox, session: Session, event: str, arguments: Se
         raise Rejected("unknown_event", event=event)
     confirm = cast(Confirm, STREAM_READERS[event].read(arguments))
     if session.stream is not None:
-        session.stream.confirm(confirm.tick, now)
+        session.stream.confirm(confirm.tick, now, confirm.revision)

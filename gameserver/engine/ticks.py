@@ -19,10 +19,11 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.policy import Policy
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
-from gameserver.netcode.history import History, Sight, Stream
+from gameserver.netcode.history import History
 from gameserver.netcode.inputs import InputQueue
 from gameserver.netcode.positions import read_circles
 from gameserver.netcode.spatial_index import SpatialIndex
+from gameserver.netcode.stream import Sight, Stream
 
 # After a stall this many ticks run at once. The time of any more is dropped.
 MAX_CATCH_UP = 5
@@ -140,12 +141,13 @@ class TickEngine(Engine):
             return
         # The sender is believed about the tick that it saw, as far as its measured round trip explains that.
         seq, seen, stream = source
+        queue.rounded = stream is not None and stream.compact
         if stream is None or stream.confirmed is None or stream.rtt is None:
             seen = None
         else:
             queue.rtt = stream.rtt
             earliest = self.counters.tick - (stream.rtt + DISPLAY_SECONDS) / self.game.tick_seconds - 2
-            seen = max(earliest, stream.confirmed if seen is None else seen)
+            seen = max(earliest, stream.confirmed.tick if seen is None else seen)
         queue.put(seq, seen, sent, stream)
 
     def idle_seconds(self, seat: int) -> float:
@@ -200,9 +202,9 @@ class TickEngine(Engine):
         earlier, self._earlier_announcements = self._earlier_announcements, []
         return earlier + super().take_announcements()
 
-    def record_entities(self) -> None:
-        """Put the present tick in the history, unless it is there."""
-        if self.history.tick != self.counters.tick:
+    def record_entities(self, *, again: bool = False) -> None:
+        """Put the present tick in the history, unless it is there. `again` takes in what has changed since."""
+        if again or self.history.tick != self.counters.tick:
             self.history.record(self.counters.tick, self.game.entities(self.state))
 
     def sight(self, seat: int | None) -> Sight:
@@ -284,6 +286,7 @@ class TickEngine(Engine):
     def _rewind(self, seat: int, entity: int | str) -> dict[str, Any] | None:
         if not self.game.rewind_seconds or self.history.tick is None:
             raise PluginError("ctx.rewind works in step, and needs rewind_seconds above 0")
-        newest, seen = self.history.tick, self.inputs[seat].seen
+        newest, queue = self.history.tick, self.inputs[seat]
         earliest = newest - self.game.rewind_seconds / self.game.tick_seconds
-        return self.history.entity_at(newest if seen is None else max(earliest, seen), str(entity))
+        moment = newest if queue.seen is None else max(earliest, queue.seen)
+        return self.history.entity_at(moment, str(entity), rounded=queue.rounded)

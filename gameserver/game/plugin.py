@@ -16,6 +16,7 @@ from gameserver.game.hooks import find_hooks
 from gameserver.game.profiles import ProfileCodec
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
+from gameserver.game.sync import check_syncs
 from gameserver.game.texts import Texts
 from gameserver.game.turns import TurnGame
 
@@ -33,6 +34,8 @@ class Plugin:
         self.realtime = issubclass(kind, RealtimeGame)
         self.contract: type[Game] = RealtimeGame if self.realtime else TurnGame
         self.state_type, self.move_type = _type_arguments(kind, self.contract)
+        if self.realtime:
+            check_syncs(kind, self.state_type)
         self.game: TurnGame[Any, Any] | RealtimeGame[Any, Any] = kind()
         self.name = kind.name
         self.hooks, self.warnings = find_hooks(self.game, self.contract)

@@ -1,99 +1,59 @@
 """A room's entities at each recent tick, and the snapshots that bring a client from one tick to another."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
-
-from gameserver.game.faults import LimitError, PluginError
-from gameserver.game.finite import has_non_finite
+from gameserver.game.faults import LimitError
+from gameserver.netcode import compact_layout, plain_layout
 from gameserver.netcode.blend import Entity, around, blend
-from gameserver.netcode.positions import read_position
+from gameserver.netcode.shapes import Shape
 from gameserver.netcode.spatial_index import SpatialIndex
+from gameserver.netcode.stream import Picture, Sight, Stream
+from gameserver.netcode.world import Change, Version, Versions, World
 
 MAX_SNAPSHOT_BYTES = 3 * 1024 * 1024
-# A new round trip has this weight in the average, as in TCP.
-SMOOTHING = 0.125
+# A client that has been told of more shapes gets a whole snapshot, with which it forgets those that are out of use.
+MAX_KNOWN_SHAPES = 1024
 
-Sight = frozenset[str] | None
-"""The ids that a viewer may see; None is all of them."""
-
-
-@dataclass(eq=False, slots=True)
-class Stream:
-    """What one connection has been sent, and how much of it is known to have arrived."""
-
-    # For each tick, oldest first, this has what the viewer could see and when it was sent.
-    sent: dict[int, tuple[Sight, float]] = field(default_factory=dict)
-    confirmed: int | None = None
-    unconfirmed: int = 0  # how many were sent after that one
-    rtt: float | None = None  # seconds from a snapshot to its confirmation
-
-    def confirm(self, tick: int, now: float) -> None:
-        if tick in self.sent and (self.confirmed is None or tick > self.confirmed):
-            for earlier in list(self.sent):
-                if earlier == tick:
-                    break
-                del self.sent[earlier]
-            self.confirmed, self.unconfirmed = tick, len(self.sent) - 1
-            sample = now - self.sent[tick][1]
-            self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
-
-    def wants(self, tick: int, window: int) -> bool:
-        """A client that has fallen a window behind gets one snapshot in each, so no backlog grows on the way."""
-        return self.confirmed is None or self.unconfirmed < window or tick >= next(reversed(self.sent)) + window
+_NO_SHAPES = frozenset[Shape]()
 
 
-@dataclass(slots=True)
-class _Frame:
-    # An entity that has not changed is shared with the frame before.
-    entities: dict[str, Entity]
-    changed: set[str]
+class _Encoding(NamedTuple):
+    """A snapshot's JSON before and after its `seq`, which is all that differs between those who share it."""
+
+    head: bytes
+    tail: bytes
+    picture: Picture
 
 
 class History:
-    __slots__ = ("_encoded", "_frames", "_given", "_length", "index", "tick")
+    """It holds the newest entities, and for each tick only what that tick has replaced."""
+
+    __slots__ = ("_encoded", "_frames", "_length", "_pictures", "_replaced", "_world", "index", "tick")
 
     def __init__(self, length: int, index: SpatialIndex | None = None) -> None:
         self.tick: int | None = None
         self.index = index
         """For a game with sight by distance, where the entities of the newest tick are."""
         self._length = length
-        self._frames: dict[int, _Frame] = {}
-        self._given: dict[Any, object] = {}  # the last entities, as the game gave them
-        self._encoded: dict[tuple[int | None, Sight, Sight], bytes] = {}
+        self._world = World(index)
+        self._frames: dict[int, Versions] = {}  # By tick, oldest first.
+        # These three are worked out for the newest tick, as its viewers need them.
+        self._replaced: dict[int, Versions] = {}
+        self._pictures: dict[tuple[Sight, frozenset[Shape]], Picture] = {}
+        self._encoded: dict[tuple[Picture | None, Sight, bool, int], _Encoding] = {}
 
     def record(self, tick: int, entities: Mapping[Any, object]) -> None:
-        old = {} if self.tick is None else self._frames[self.tick].entities
-        given = self._given
-        frozen = {kind for kind in set(map(type, entities.values())) if _is_frozen(kind)}
-        fresh = {key: e for key, e in entities.items() if given.get(key) is not e or type(e) not in frozen}
-        gone = set(map(str, given.keys() - entities.keys()))
-        new, changed = old.copy(), set[str]()
-        for key in gone:
-            del new[key]
-        converted = msgspec.to_builtins(fresh, str_keys=True)
-        for key, entity in converted.items():
-            before = old.get(key)
-            if entity == before and before is not None:
-                continue
-            if not isinstance(entity, dict):
-                raise PluginError(f"the entity {key} must be a Struct or a dict, not {entity!r}")
-            # A field that has gone stays, as null.
-            new[key] = entity if before is None or before.keys() == entity.keys() else dict.fromkeys(before) | entity
-            changed.add(key)
-        if has_non_finite([new.get(key) for key in changed]):
-            raise PluginError("an entity holds NaN or infinity")
-        if self.index is not None:
-            if len(converted) != len(fresh):
-                raise PluginError("entities gave the same id twice, as an integer and as a string")
-            originals = dict(zip(converted, fresh.values(), strict=True))
-            self.index.update({key: read_position(key, originals[key]) for key in changed}, gone)
-        self.tick, self._encoded, self._given = tick, {}, dict(entities)
-        self._frames[tick] = _Frame(new, changed | gone)
-        if len(self._frames) > self._length:
-            del self._frames[next(iter(self._frames))]
+        """The newest tick may be recorded again, since players come and go while the clock stands still."""
+        frames, replaced = self._frames, self._world.update(entities)
+        if tick == self.tick:
+            if not replaced:
+                return
+            replaced |= frames[tick]
+        frames[tick] = replaced
+        self.tick, self._replaced, self._pictures, self._encoded = tick, {}, {}, {}
+        if len(frames) > self._length:
+            del frames[next(iter(frames))]
 
     def trim(self, streams: Iterable[Stream]) -> None:
         """Forget the ticks that none of these can have as a base. A short history stays in the processor's cache."""
@@ -102,59 +62,93 @@ class History:
             while (oldest := next(iter(self._frames))) < needed:
                 del self._frames[oldest]
 
+    def is_confirmed(self, stream: Stream, sight: Sight) -> bool:
+        """Whether the client is known to have all that it may see of the newest tick."""
+        return stream.confirmed is not None and self._is_newest(stream.confirmed, sight)
+
     def snapshot(self, stream: Stream, sight: Sight, seq: int, now: float) -> bytes:
-        """The JSON of the newest tick: a delta from what the stream confirmed, or whole if that is too old."""
-        assert self.tick is not None
-        base = stream.confirmed if stream.confirmed in self._frames and stream.confirmed in stream.sent else None
-        key = base, None if base is None else stream.sent[base][0], sight
-        if (entities := self._encoded.get(key)) is None:
-            entities = self._encoded[key] = msgspec.json.encode(self._difference(*key))
-            if len(entities) > MAX_SNAPSHOT_BYTES:
-                raise LimitError(f"a snapshot of {len(entities)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
-        stream.sent[self.tick] = sight, now
+        """The JSON of the newest tick: a delta from what the stream confirmed, or whole if that is too old.
+
+        A tick that the stream has been sent before is whole too.
+        """
+        tick, sent, base, revision = self.tick, stream.sent, stream.confirmed, 0
+        assert tick is not None
+        sent_at: float | None = now
+        if tick in sent:
+            if self._is_newest(sent[tick][0], sight):
+                sent_at = None
+            else:
+                stream.revise(tick)
+            base, revision = None, stream.revision_of(tick)
+        key = base, sight, stream.compact, revision
+        if (encoding := self._encoded.get(key)) is None:
+            encoding = self._encoded[key] = self._encode(tick, *key)
+        head, tail, picture = encoding
+        sent[tick] = picture, sent_at
         stream.unconfirmed += 1
-        if len(stream.sent) > self._length:
-            del stream.sent[next(iter(stream.sent))]
-        since = b"null" if base is None else b"%d" % base
-        return b'{"tick":%d,"base":%b,"seq":%d,"entities":%b}' % (self.tick, since, seq, entities)
+        if len(sent) > self._length:
+            del sent[next(iter(sent))]
+        return b"%b%d%b" % (head, seq, tail)
 
-    def entity_at(self, moment: float, key: str) -> Entity | None:
-        """As a client shows it at that fractional tick."""
+    def entity_at(self, moment: float, key: str, *, rounded: bool = False) -> Entity | None:
+        """As a client shows it at that fractional tick. One of protocol 2 has it `rounded` to its steps."""
         before, after, share = around(self._frames, moment)
-        entity = self._frames[after].entities.get(key)
-        return entity and blend(self._frames[before].entities.get(key), entity, share).copy()
+        old, new = self._version_at(before, key), self._version_at(after, key)
+        if new is None:
+            return None
+        earlier = None if old is None else old.shown(rounded=rounded)
+        return blend(earlier, new.shown(rounded=rounded), share, new.shape.blends).copy()
 
-    def _difference(self, base: int | None, saw: Sight, sees: Sight) -> Mapping[str, Entity | None]:
+    def _is_newest(self, picture: Picture, sight: Sight) -> bool:
+        return picture.tick == self.tick and picture.frame is self._frames[picture.tick] and picture.sight == sight
+
+    def _version_at(self, tick: int, key: str) -> Version | None:
+        for later, replaced in self._frames.items():
+            if later > tick and key in replaced:
+                return replaced[key]
+        return self._world.versions.get(key)
+
+    def _encode(self, tick: int, base: Picture | None, sight: Sight, compact: bool, revision: int) -> _Encoding:
+        if base is None or self._frames.get(base.tick) is not base.frame or len(base.shapes) > MAX_KNOWN_SHAPES:
+            since, shapes, changes = None, _NO_SHAPES, self._everything(sight)
+        else:
+            since, shapes, changes = base.tick, base.shapes, self._changes(base, sight)
+        if compact:
+            head, tail, shapes = compact_layout.write(tick, since, revision, changes, shapes)
+        else:
+            head, tail = plain_layout.write(tick, since, revision, changes)
+        if len(tail) > MAX_SNAPSHOT_BYTES:
+            raise LimitError(f"a snapshot of {len(tail)} bytes is over the limit of {MAX_SNAPSHOT_BYTES}")
+        picture = self._pictures.setdefault((sight, shapes), Picture(tick, self._frames[tick], sight, shapes))
+        return _Encoding(head, tail, picture)
+
+    def _everything(self, sees: Sight) -> list[Change]:
+        versions = self._world.versions
+        # Sorted, so that a client which draws in this order shows the same picture each time.
+        return [(key, None, versions[key]) for key in (versions if sees is None else sorted(sees)) if key in versions]
+
+    def _changes(self, base: Picture, sees: Sight) -> list[Change]:
         """For a viewer with limited sight, nothing here goes through the entities that it neither saw nor sees."""
-        assert self.tick is not None
-        new = self._frames[self.tick].entities
-        if base is None:
-            # Sorted, so that a client which draws in this order shows the same picture each time.
-            return new if sees is None else {key: new[key] for key in sorted(sees) if key in new}
-        old = self._frames[base].entities
-        keys = set[str]()
-        for tick in reversed(self._frames):
-            if tick == base:
-                break
-            changed = self._frames[tick].changed
-            keys |= changed if sees is None else changed & sees
-        if saw != sees:
-            keys |= (frozenset(old) if saw is None else saw) ^ (frozenset(new) if sees is None else sees)
-        delta: dict[str, Entity | None] = {}
-        for key in keys:
-            before = old.get(key) if saw is None or key in saw else None
-            after = new.get(key) if sees is None or key in sees else None
-            if before is after:
-                continue
-            if before is None or after is None:
-                delta[key] = after
-            elif fields := {
-                name: value for name, value in after.items() if name not in before or before[name] != value
-            }:
-                delta[key] = fields
-        return delta
+        versions, replaced, saw = self._world.versions, self._replaced_since(base.tick), base.sight
+        if saw is None and sees is None:
+            return [(key, old, new) for key, old in replaced.items() if (new := versions.get(key)) is not old]
+        everything = frozenset([*versions, *replaced]) if saw is None or sees is None else frozenset()
+        saw, sees = everything if saw is None else saw, everything if sees is None else sees
+        changes = []
+        for key in (replaced.keys() & sees) | (saw ^ sees):
+            newest = versions.get(key)
+            old = replaced.get(key, newest) if key in saw else None
+            new = newest if key in sees else None
+            if old is not new:
+                changes.append((key, old, new))
+        return changes
 
-
-def _is_frozen(kind: type) -> bool:
-    """The same frozen Struct as a tick ago cannot have changed, so it costs no comparison."""
-    return issubclass(kind, msgspec.Struct) and kind.__struct_config__.frozen
+    def _replaced_since(self, base: int) -> Versions:
+        """The entities that have changed after that tick, as they were in it."""
+        if (replaced := self._replaced.get(base)) is None:
+            replaced = self._replaced[base] = {}
+            for tick in reversed(self._frames):
+                if tick == base:
+                    break
+                replaced |= self._frames[tick]
+        return replaced

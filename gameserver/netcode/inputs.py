@@ -9,12 +9,13 @@ LAG_TICKS = 40
 
 
 class InputQueue:
-    __slots__ = ("_lagging", "_newest", "applied", "rtt", "seen", "waiting")
+    __slots__ = ("_lagging", "_newest", "applied", "rounded", "rtt", "seen", "waiting")
 
     def __init__(self) -> None:
         self.applied = 0  # the number of the last input that was applied
         self.seen: float | None = None  # the tick that its sender was looking at
         self.rtt = 0.0
+        self.rounded = False  # whether the sender's snapshots are rounded to their steps
         # A seat may have several connections, and each numbers its own inputs.
         self._newest: dict[Hashable, int] = {}
         self._lagging = 0

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import deepcopy
 from typing import Any
 
-from gameserver.netcode.blend import Entity, is_number
+from gameserver.netcode.blend import Entity, between, gap, is_number
+from gameserver.netcode.shapes import Shape
 
 MAX_PENDING = 256
 TOLERANCE = 1e-6
@@ -23,6 +24,8 @@ class Prediction:
         self.error = 0.0
         """How far the last snapshot moved the state, over the fields that `step` changes."""
         self.visual_error = 0.0
+        self.shape = Shape()
+        """How the entity's fields are rounded and drawn. `Netcode` sets it."""
         self._step = step
         self._pending: deque[Mapping[str, Any]] = deque(maxlen=MAX_PENDING)
         self._predicted: set[str] = set()
@@ -44,25 +47,25 @@ class Prediction:
         self.state, self.error = state, 0.0
         if before is not None and state is not None:
             numbers = {name for name in self._predicted if is_number(before.get(name)) and is_number(state.get(name))}
-            self.error = _distance(before, state, sorted(numbers))
-            others_differ = any(before.get(name) != state.get(name) for name in self._predicted - numbers)
-            if self.error > TOLERANCE or others_differ:
+            self.error = self._distance(before, state, sorted(numbers))
+            if not all(self._agree(name, before.get(name), state.get(name)) for name in self._predicted):
                 self.corrections += 1
 
     def visual(
         self, dt: float, rate: float = 12, snap: float = 0, fields: Collection[str] | None = None
     ) -> Entity | None:
         """The state to draw, `dt` seconds after the last call. It jumps if as far off as `snap` (0: never)."""
-        old, goal = self._visual, self.state
+        old, goal, blends = self._visual, self.state, self.shape.blends
         self._visual, self.visual_error = goal, 0.0
         if old is not None and goal is not None:
             wanted = goal if fields is None else fields
             names = [name for name in wanted if is_number(goal.get(name)) and is_number(old.get(name))]
-            jumps = snap > 0 and _distance(old, goal, names) >= snap
+            names = [name for name in names if blends.get(name) != "none"]
+            jumps = snap > 0 and self._distance(old, goal, names) >= snap
             if not jumps:
                 share = 1 - math.exp(-rate * dt)
-                self._visual = goal | {name: old[name] + (goal[name] - old[name]) * share for name in names}
-                self.visual_error = _distance(self._visual, goal, names)
+                self._visual = goal | {name: between(old[name], goal[name], share, blends.get(name)) for name in names}
+                self.visual_error = self._distance(self._visual, goal, names)
         return self._visual
 
     def reset_visual(self) -> None:
@@ -79,6 +82,15 @@ class Prediction:
         self._predicted.update(name for name, value in after.items() if state.get(name) != value)
         return after
 
+    def _agree(self, name: str, one: Any, other: Any) -> bool:
+        """Two predictions from rounded snapshots may be a step apart, and both be right."""
+        if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            return all(self._agree(name, *pair) for pair in zip(one, other, strict=True))
+        if not (is_number(one) and is_number(other)):
+            return bool(one == other)
+        step = self.shape.steps.get(name)
+        rounding = 0 if step is None else step.numerator / step.denominator
+        return abs(gap(one, other, self.shape.blends.get(name))) <= rounding + TOLERANCE
 
-def _distance(one: Entity, other: Entity, names: Iterable[str]) -> float:
-    return math.sqrt(sum((one[name] - other[name]) ** 2 for name in names))
+    def _distance(self, one: Entity, other: Entity, names: Iterable[str]) -> float:
+        return math.hypot(*(gap(one[name], other[name], self.shape.blends.get(name)) for name in names))

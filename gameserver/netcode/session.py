@@ -13,7 +13,7 @@ from gameserver.netcode.blend import Entities, Entity
 from gameserver.netcode.inputs import MAX_QUEUED
 from gameserver.netcode.link import Link, Transport
 from gameserver.netcode.prediction import MAX_PENDING, Prediction, Step
-from gameserver.netcode.replica import Replica
+from gameserver.netcode.replica import Replica, Snapshot, read_header
 
 PING_SECONDS = 1
 # Confirming every snapshot would cost the server as much as the inputs do.
@@ -116,20 +116,21 @@ class Netcode:
         """Take in what has arrived. Call it in every frame."""
         now = self._clock()
         tick_before = self.replica.tick
-        full_snapshots_before = self.stats.full_snapshots
+        snapshots_before, is_awaited = self.stats.snapshots, False
         for event, data in self.transport.poll():
             if event == "snapshot":
-                self._take_snapshot(data, now)
+                is_awaited |= self._take_snapshot(data, now)
             elif event == "pong":
                 sample = 1000 * (now - data)
                 self.rtt = sample if self.rtt is None else self.rtt + (sample - self.rtt) * SMOOTHING
-        tick = self.replica.tick
-        if tick is not None and tick != tick_before:
+        tick, revision = self.replica.tick, self.replica.revision
+        if tick is not None:
             # All clients confirm the same ticks, so that the server can encode one delta for them all.
             period = max(1, round(CONFIRM_SECONDS / self.tick_seconds))
             new_period = tick_before is None or tick // period != tick_before // period
-            if new_period or self.stats.full_snapshots != full_snapshots_before:
-                self._send("confirm", tick)
+            if new_period or is_awaited:
+                self._send("confirm", {"tick": tick, "revision": revision} if revision else tick)
+        if self.stats.snapshots != snapshots_before:
             self._reconcile()
         if self._pinged_at is None or now >= self._pinged_at + PING_SECONDS:
             self._pinged_at = now
@@ -147,17 +148,20 @@ class Netcode:
             shown[self._own_id] = self.prediction.state
         return shown
 
-    def _take_snapshot(self, snapshot: dict[str, Any], now: float) -> None:
+    def _take_snapshot(self, snapshot: Snapshot, now: float) -> bool:
+        """Tell whether the server waits for a confirmation. It sends whole snapshots until it has one."""
+        tick, base, _, _ = read_header(snapshot)
         if not self.replica.apply(snapshot):
             self.stats.dropped_snapshots += 1
-            return
+            return base is None and tick == self.replica.tick
         self.stats.snapshots += 1
-        if snapshot["base"] is None:
+        if base is None:
             self.stats.full_snapshots += 1
-        epoch = now - snapshot["tick"] * self.tick_seconds
+        epoch = now - tick * self.tick_seconds
         if self._epoch is None or abs(epoch - self._epoch) > RESYNC_SECONDS:
             self._epoch = epoch
         self._epoch += (epoch - self._epoch) * SMOOTHING
+        return base is None
 
     def _reconcile(self) -> None:
         prediction = self.prediction
@@ -170,6 +174,7 @@ class Netcode:
             # A change of entity is not a correction, and the picture must not glide from the old one.
             self._own_id, prediction.state = own, None
             prediction.reset_visual()
+        prediction.shape = self.replica.shape_of(own)
         round_trip_seconds = (2000 if self.rtt is None else self.rtt) / 1000
         overdue = self._clock() - round_trip_seconds - LOST_SECONDS - MAX_QUEUED * self.tick_seconds
         # Inputs up to this number have been applied or lost, so they are not replayed.

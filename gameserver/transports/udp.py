@@ -11,7 +11,7 @@ from gameserver.adapters.session import DroppableMessage, Session
 from gameserver.adapters.streams import STREAM_READERS
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.datagrams import read_datagram, write_datagram
-from gameserver.netcode.history import Stream
+from gameserver.netcode.stream import Stream
 from gameserver.runtime.clock import Clock
 from gameserver.runtime.dispatcher import Dispatcher
 

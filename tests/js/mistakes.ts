@@ -63,5 +63,5 @@ view.mode === "slow"; // wrong
 view.anything.length; // wrong
 view.hidden.numerator; // wrong
 
-const cooled: Sparks["entity"] = { x: 1, heat: null };
+const cooled: Sparks["entity"] = { x: 1 };
 const nowhere: Sparks["entity"] = { x: null }; // wrong

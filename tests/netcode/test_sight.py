@@ -14,8 +14,8 @@ from gameserver.engine.ticks import TickEngine
 from gameserver.game.faults import PluginError
 from gameserver.game.plugin import Plugin
 from gameserver.netcode import spatial_index
-from gameserver.netcode.history import Stream
 from gameserver.netcode.spatial_index import MAX_GRIDS, UNUSED_UPDATES, Circle, SpatialIndex
+from gameserver.netcode.stream import Stream
 from gameserver.testing import Table
 from tests.support.race import Push, Race
 from tests.support.world import World

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from gameserver.netcode.replica import Replica, read_header
 from tests.cluster.nodes import OPERATOR, account_at
 from tests.support.datagrams import Peer
 from tests.support.live import ROOT, eventually, serving
@@ -62,9 +63,9 @@ async def test_a_realtime_room_runs_beside_a_turn_room_on_one_socket(site):
     await ana.sio.emit("input", {"seq": 2, "forward": "yes"})
     await ana.act(turns)
     await eventually(lambda: all(each.seen("snapshot") and each.entities["0"]["x"] == 1 for each in (ana, ben)))
-    assert (ana.last("snapshot")["seq"], (await ana.take("input_refused"))["code"]) == (1, "bad_argument")
-    await ana.sio.emit("confirm", tick := ana.last("snapshot")["tick"])
-    await eventually(lambda: ana.last("snapshot")["base"] == tick)
+    assert (ana.replica.seq, (await ana.take("input_refused"))["code"]) == (1, "bad_argument")
+    await ana.sio.emit("confirm", tick := ana.replica.tick)
+    await eventually(lambda: read_header(ana.last("snapshot")).base == tick)
     await ana.sio.emit("ping", 7)
     assert await ana.take("pong") == 7
     await ana.agrees(code)
@@ -79,9 +80,10 @@ async def bound_peer(site, player):
 
 
 async def position_after(peer, seq):
-    while (snapshot := (await peer.read())[2])["seq"] != seq:
-        pass
-    return snapshot["entities"]["0"]["x"]
+    replica = Replica()
+    while replica.seq != seq:
+        replica.apply((await peer.read())[2])
+    return replica.confirmed["0"]["x"]
 
 
 async def test_datagrams_carry_one_realtime_room_and_nothing_of_the_next(site):

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from gameserver.netcode.replica import read_header
 from gameserver.rooms.timing import Timing
 from tests.specifications.described import OPERATIONS, events_of, route_of, validate, validate_message
 from tests.support.live import ROOT, serving
@@ -184,7 +185,7 @@ async def tour_realtime(events):
     await send(raw, "start_game", created)
     await send(raw, "input", {"seq": 1, "bet": 1})
     await send(raw, "input", {"seq": "one"}, refusal="bad_argument")
-    await send(raw, "confirm", (await heard(raw, "snapshot"))["tick"])
+    await send(raw, "confirm", read_header(await heard(raw, "snapshot")).tick)
     await send(raw, "ping", 1.5)
     await heard(raw, "pong")
     await send(raw, "get_udp_ticket")

@@ -106,7 +106,7 @@ def _spawn(state: State, seat: int, ctx: Context) -> None:
 
 
 def _move(blob: Blob, steer: Steer) -> None:
-    """A diagonal is no faster than a straight line. Rounding to tenths keeps the snapshots short."""
+    """A diagonal is no faster than a straight line. Tenths keep the snapshots of protocol 1 short too."""
     pace = blob.speed / max(1, math.hypot(steer.dx, steer.dy))
     blob.x = round(min(max(blob.x + steer.dx * pace, 0), SIDE), 1)
     blob.y = round(min(max(blob.y + steer.dy * pace, 0), SIDE), 1)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import msgspec
 
+from gameserver import Sync
+
 SIDE = 4000  # The world is a square.
 PELLETS = 2000
 START_MASS, MAX_MASS = 25, 2500
@@ -14,6 +16,9 @@ EATING_RATIO = 1.25
 PATCH = 200
 
 Axis = Annotated[float, msgspec.Meta(ge=-1, le=1)]
+# Clients get a position to a tenth, and draw a count without fractions.
+Position = Annotated[float, Sync(step=0.1)]
+Count = Annotated[int, Sync(blend="none")]
 
 
 class Options(msgspec.Struct):
@@ -37,9 +42,9 @@ class Pellet(msgspec.Struct, frozen=True):
 class Blob(msgspec.Struct):
     id: int
     owner: int
-    x: float
-    y: float
-    mass: int = START_MASS
+    x: Position
+    y: Position
+    mass: Count = START_MASS
 
     @property
     def radius(self) -> float:
@@ -64,7 +69,7 @@ class Blob(msgspec.Struct):
 class Scoreboard(msgspec.Struct):
     """It has no `x` and `y`, so everybody sees it."""
 
-    seconds_left: int
+    seconds_left: Count
     scores: dict[int, int] = {}  # By seat, for those who are playing.
 
 

@@ -12,7 +12,7 @@ from gameserver.adapters.protocol1.tick_updates import TickUpdates
 from gameserver.adapters.protocol1.turn_updates import TurnUpdates
 from gameserver.adapters.seating import join_for
 from gameserver.adapters.session import Message, Session
-from gameserver.adapters.snapshots import first_snapshot, send_snapshots, tick_snapshots
+from gameserver.adapters.snapshots import Snapshots
 from gameserver.game.announcements import Line
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
@@ -35,8 +35,10 @@ class Channel:
         self._hub = hub
         self._outbox = outbox
         self._audience = Audience()
-        self._updates = (TickUpdates if hosted.plugin.realtime else TurnUpdates)(self._audience)
-        self._snapshots: list[tuple[Session, bytes]] = []
+        updates = self._updates = (TickUpdates if hosted.plugin.realtime else TurnUpdates)(self._audience)
+        self._snapshots: Snapshots | None = None
+        if isinstance(updates, TickUpdates):
+            self._snapshots = Snapshots(hub, outbox, hosted, lambda: updates.viewers_of_tick(hosted.room))
         self._closed_on: list[Session] = []  # Those that were there as the room closed.
 
     @classmethod
@@ -108,8 +110,8 @@ class Channel:
         return messages
 
     def _show_world(self, session: Session, viewer: int | None, now: float) -> None:
-        if session.channel is self:
-            first_snapshot(self._hub, self._outbox, self.hosted, viewer, session, now)
+        if session.channel is self and self._snapshots is not None:
+            self._snapshots.greet(viewer, session, now)
 
     def _subscribe(self) -> None:
         if self not in self.hosted.observers.all:
@@ -140,8 +142,8 @@ class Channel:
             self._updates.show_changes(self.hosted.room, event.changes, event.announcements)
             return
         room, audience, updates = self.hosted.room, self._audience, self._updates
-        if type(event) is events.Ticked and type(updates) is TickUpdates:
-            self._snapshots = tick_snapshots(self.hosted, updates.viewers_of_tick(room))
+        if type(event) is events.Ticked and self._snapshots is not None:
+            self._snapshots.prepare_tick()
             return
         # The two frequent events above never come first after a change to the seats. Any other may.
         audience.seats_changed()
@@ -213,9 +215,8 @@ class Channel:
 
     def commit(self) -> None:
         audience, outbox = self._audience, self._outbox
-        if self._snapshots:
-            send_snapshots(outbox, self.hosted, self._snapshots)
-            self._snapshots = []
+        if self._snapshots is not None:
+            self._snapshots.commit()
         messages = outbox.messages
         for session, message in audience.staged:
             messages[session].append(message)
@@ -230,7 +231,8 @@ class Channel:
         self._audience.staged.clear()
         self._audience.leaving.clear()
         self._audience.seats_changed()
-        self._snapshots = []
+        if self._snapshots is not None:
+            self._snapshots.roll_back()
         self._updates.roll_back()
 
     def abandon(self) -> None:

@@ -18,7 +18,7 @@ from gameserver.adapters.protocol2.step import Step
 from gameserver.adapters.protocol2.visits import Visits
 from gameserver.adapters.seating import check_watch, join_for
 from gameserver.adapters.session import Session
-from gameserver.adapters.snapshots import first_snapshot, send_snapshots, tick_snapshots
+from gameserver.adapters.snapshots import Snapshots, Viewer
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
@@ -41,7 +41,17 @@ class Surroundings(NamedTuple):
 class Channel:
     """Once it is subscribed, it stays until its room leaves memory."""
 
-    __slots__ = ("_around", "_followers", "_moving_on", "_newcomers", "_ratings", "_step", "hosted", "visits")
+    __slots__ = (
+        "_around",
+        "_followers",
+        "_moving_on",
+        "_newcomers",
+        "_ratings",
+        "_snapshots",
+        "_step",
+        "hosted",
+        "visits",
+    )
 
     def __init__(self, around: Surroundings, hosted: HostedRoom) -> None:
         self.hosted = hosted
@@ -53,6 +63,8 @@ class Channel:
         self._moving_on: list[Session] = []  # They go on to the next room under this code.
         self._step = Step()
         self._ratings: RatingsToCome | None = None
+        is_realtime = hosted.plugin.realtime
+        self._snapshots = Snapshots(around.hub, around.outbox, hosted, self._viewers) if is_realtime else None
 
     @classmethod
     def of(cls, around: Surroundings, hosted: HostedRoom) -> "Channel":
@@ -121,9 +133,9 @@ class Channel:
         self._around.outbox.messages[session] += messages
 
     def _show_world(self, session: Session, now: float) -> None:
-        if session.channel is self:
+        if session.channel is self and self._snapshots is not None:
             viewer = None if session.watching else self.hosted.room.seats.number_of(session.account)
-            first_snapshot(self._around.hub, self._around.outbox, self.hosted, viewer, session, now)
+            self._snapshots.greet(viewer, session, now)
 
     def _add(self, session: Session, account: int | None, whole: Keys) -> None:
         self._remove(session)
@@ -166,13 +178,16 @@ class Channel:
             departures.prepare(room, self._followers, self._around.polls.waiting, step, self.encode)
         if room.record.phase != "closed" and (command is not None or step.changes_room or step.said):
             updates.update(room, self._staying(), step, self.encode)
-        if step.ticked and self._followers:
-            viewers = [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
-            step.snapshots = tick_snapshots(self.hosted, viewers)
+        if step.ticked and self._snapshots is not None and self._followers:
+            self._snapshots.prepare_tick()
         # Before a join, the room may have to run what is due, or free a seat.
         if self._newcomers and type(command) in _ADMITTING:
             for session, account in self._newcomers.items():
                 updates.welcome(room, session, account, step, self.encode)
+
+    def _viewers(self) -> list[Viewer]:
+        room = self.hosted.room
+        return [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
 
     def _staying(self) -> Iterable[Follower]:
         """Those whom the step has not let go so far."""
@@ -201,8 +216,8 @@ class Channel:
                     messages[session] += update
         for session, message in step.messages:
             messages[session].append(message)
-        if step.snapshots:
-            send_snapshots(outbox, hosted, step.snapshots)
+        if self._snapshots is not None:
+            self._snapshots.commit()
         if step.changes_room or step.leaving:
             self._commit_comings_and_goings(step)
         for each in step.farewells:
@@ -230,6 +245,8 @@ class Channel:
         if self._step.ends_match:
             self._ratings = None
         self._step = Step()
+        if self._snapshots is not None:
+            self._snapshots.roll_back()
 
     def abandon(self) -> None:
         room, step = self.hosted.room, Step()

@@ -25,7 +25,6 @@ class Step(msgspec.Struct, gc=False):
     updates: list[tuple[Follower, Keys, bytes, list[Message]]] = []
     """For each that stays: the keys that may have changed, the view, and the messages that tell of the step."""
     messages: list[tuple[Session, Message]] = []
-    snapshots: list[tuple[Session, bytes]] = []
     greeted: list[tuple[Session, int | None, Keys]] = []
     """Each newcomer, its account unless it watches, and the whole document."""
     starting_afresh: list[Session] = []

@@ -10,7 +10,7 @@ import msgspec
 from gameserver.engine.ticks import TickEngine
 from gameserver.game.refusals import Rejected
 from gameserver.game.stored_fields import Path, show_path
-from gameserver.netcode.history import Stream
+from gameserver.netcode.stream import Stream
 from gameserver.tools.check.contents import (
     audience_of,
     check_ending,
@@ -124,7 +124,9 @@ class RealtimeTrial:
         check_sent(engine.game.entities(engine.state), "an entity", "entities")
         engine.record_entities()
         viewer = self._random.choice([None, *seating.present])
-        engine.history.snapshot(Stream(), engine.sight(viewer), 0, 0)
+        sight = engine.sight(viewer)
+        for compact in False, True:
+            engine.history.snapshot(Stream(compact), sight, 0, 0)
         if not engine.game.rewind_seconds:
             engine.history.trim([])
         if viewer is not None and self._plugin.overrides("chat_audience"):

@@ -24,9 +24,10 @@ from typing import (
 
 import msgspec
 
+from gameserver.game.hints import Unresolved, alias_value, class_of, is_alias, is_record
+from gameserver.game.sync import Sync, sync_in
 from gameserver.tools.typescript import syntax
-from gameserver.tools.typescript.hints import Unresolved, alias_value, class_of, is_alias
-from gameserver.tools.typescript.records import Field, is_record, read_record
+from gameserver.tools.typescript.records import Field, read_record
 
 # A generic class that holds itself with ever longer arguments would have no end of declarations.
 MAX_NESTED_USES = 8
@@ -36,6 +37,10 @@ _TIMES = datetime.datetime, datetime.date, datetime.time, datetime.timedelta
 _SIMPLE: dict[Any, str] = {None: "null", NoneType: "null", bool: "boolean", int: "number", float: "number"}
 _SIMPLE |= dict.fromkeys(_TEXTS + _TIMES, "string")
 _ABSTRACT_ARRAYS = abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Set, abc.MutableSet
+_BLENDS = {
+    "angle": "In radians. Between two ticks it turns the short way round.",
+    "none": "Between two ticks it jumps.",
+}
 _UNTYPED = "annotate it with a Struct, a TypedDict or another exact type"
 
 
@@ -66,7 +71,8 @@ class Declarations:
         """The lines of one member of an interface."""
         use = Use(path, sent, [])
         written = self.type_of(field.hint, use)
-        comment = syntax.comment("\n".join(filter(None, [_description(field.hint), *use.notes])), "  ")
+        remarks = [_description(field.hint), *([] if sent else _sync_remarks(field.hint, path)), *use.notes]
+        comment = syntax.comment("\n".join(filter(None, remarks)), "  ")
         return f"{comment}  {syntax.property_name(field.key)}{'?' if field.is_optional else ''}: {written};\n"
 
     def type_of(self, hint: Any, use: Use) -> str:
@@ -191,6 +197,12 @@ def _docstring(kind: Any) -> str:
     text = vars(kind).get("__doc__") or "" if inspect.isclass(kind) else ""
     # A dataclass or a NamedTuple with no docstring is given its signature as one.
     return "" if text.startswith(f"{kind.__name__}(") else inspect.cleandoc(text)
+
+
+def _sync_remarks(hint: Any, path: str) -> list[str]:
+    sync = sync_in(hint, path) or Sync()
+    remarks = [] if sync.step is None else [f"Rounded to a multiple of {sync.step}."]
+    return remarks if sync.blend is None else [*remarks, _BLENDS[sync.blend]]
 
 
 def _description(hint: Any) -> str:

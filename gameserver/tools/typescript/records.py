@@ -1,13 +1,12 @@
 """The fields that a Struct, a dataclass, an attrs class, a TypedDict or a NamedTuple has in JSON."""
 
 import dataclasses
-import inspect
 import typing
 from typing import Annotated, Any, NamedTuple, NotRequired, Required, get_args, get_origin
 
 import msgspec
 
-from gameserver.tools.typescript.hints import class_of, field_hints
+from gameserver.game.hints import class_of, field_hints
 
 
 class Field(NamedTuple):
@@ -19,18 +18,6 @@ class Field(NamedTuple):
 class Record(NamedTuple):
     fields: list[Field]
     is_array: bool = False
-
-
-def is_record(hint: Any) -> bool:
-    kind = class_of(hint)
-    # `Struct` itself stands for any Struct.
-    if not inspect.isclass(kind) or kind is msgspec.Struct:
-        return False
-    return (
-        issubclass(kind, msgspec.Struct)
-        or typing.is_typeddict(kind)
-        or any(hasattr(kind, mark) for mark in ("__dataclass_fields__", "__attrs_attrs__", "_field_defaults"))
-    )
 
 
 def read_record(hint: Any, *, sent: bool) -> Record:

@@ -33,7 +33,6 @@ class Protocol(NamedTuple):
 
 
 _IN_BOTH = {
-    "snapshot": ServerEvent("One tick of a realtime room.", (shapes.Snapshot,)),
     "pong": ServerEvent("The number that `ping` brought.", (float,)),
     "restarting": ServerEvent("The server is stopping. Reconnect, and join again."),
 }
@@ -60,6 +59,7 @@ PROTOCOL_1 = Protocol(
         "game_ended": ServerEvent("It follows the last `game_update`.", (messages1.Ending,)),
         "game_cancelled": ServerEvent("You are out of the room with no result."),
         "replaced": ServerEvent("Another socket of your account has the seat now."),
+        "snapshot": ServerEvent("One tick of a realtime room.", (shapes.Snapshot,)),
         **_IN_BOTH,
     },
 )
@@ -82,6 +82,7 @@ PROTOCOL_2 = Protocol(
             (Done, messages2.Refusal),
         ),
         "input_refused": ServerEvent("The refusal of an `input`.", (messages2.Refusal,)),
+        "snapshot": ServerEvent("One tick of a realtime room.", (shapes.CompactSnapshot,)),
         **_IN_BOTH,
     },
 )

@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 
 from gameserver.adapters.protocol1.messages import Refusal as PlainRefusal
 from gameserver.adapters.protocol2.messages import Document, Refusal
+from gameserver.game.sync import Blend
 from gameserver.hub.reports import RoomSummary
 
 # The handshake
@@ -70,12 +71,54 @@ DocumentChange = msgspec.defstruct(
 
 
 class Snapshot(msgspec.Struct):
-    """`entities` has the fields that changed since the tick `base`, or null for one that is gone."""
+    """`entities` has the fields that changed since the tick `base`, or null for one that is gone.
+
+    By id, `unset` names the fields to delete, and `blends` replaces what the game's `Sync` says of drawing them.
+    `revision` counts how often the world has changed since this tick was first sent.
+    """
 
     tick: int
     base: int | None
     seq: int
     entities: dict[str, dict[str, Any] | None]
+    unset: dict[str, list[str]] = {}
+    blends: dict[str, dict[str, Blend]] = {}
+    revision: int = 0
+
+
+class SyncedField(msgspec.Struct):
+    """A field with a `Sync`. With `step`, a numerator and a denominator, it travels as a count of steps."""
+
+    name: str
+    step: tuple[float, int] | UnsetType = UNSET
+    blend: Blend | UnsetType = UNSET
+
+
+class SnapshotRest(msgspec.Struct):
+    """`shapes` has the fields of each kind of entity that the base does not know, by its number.
+
+    An entry of `new` is an id, a shape's number and a value for each field. One of `set` is an id, and then the index
+    and the value of each field that has changed. `revision` counts the changes since this tick was first sent.
+    """
+
+    shapes: dict[str, list[str | SyncedField]] = {}
+    new: list[list[Any]] = []
+    set: list[list[Any]] = []
+    gone: list[int | str] = []
+    revision: int = 0
+
+
+class CompactSnapshot(msgspec.Struct, array_like=True):
+    """`[tick, age, seq, moves, rest]`. Its base is the tick `tick - age`, and with an age of 0 it is whole.
+
+    `moves` is integers in Base64 VLQ: an id, a mask of field indexes, and for each bit what to add to that field.
+    """
+
+    tick: int
+    age: int
+    seq: int
+    moves: str
+    rest: SnapshotRest | UnsetType = UNSET
 
 
 class UdpTicket(msgspec.Struct):

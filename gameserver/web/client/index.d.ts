@@ -12,7 +12,13 @@ export interface Snapshot {
   base: number | null;
   seq: number;
   entities: Record<string, Entity | null>;
+  unset?: Record<string, string[]>;
+  blends?: Record<string, Record<string, "angle" | "none">>;
+  revision?: number;
 }
+
+/** A snapshot of protocol 2. */
+export type CompactSnapshot = [tick: number, age: number, seq: number, moves: string, rest?: object];
 
 /** It may lose, repeat and reorder messages. No method waits. */
 export interface Transport {
@@ -136,10 +142,12 @@ export class Netcode<E = Entity, I = Record<string, any>> {
 
 export class Replica<E = Entity> {
   readonly tick: number | null;
+  /** How often the world has changed within that tick, as when somebody leaves during a pause. */
+  readonly revision: number;
   readonly seq: number;
   readonly confirmed: Readonly<Record<string, E>>;
   readonly previous: Readonly<Record<string, E>>;
-  apply(snapshot: Snapshot): boolean;
+  apply(snapshot: Snapshot | CompactSnapshot): boolean;
   at(moment: number, own?: number | null): Record<string, E>;
 }
 

@@ -3,6 +3,7 @@
 import { Link } from "./link.js";
 import { MAX_PENDING, Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
+import { readHeader } from "./snapshots.js";
 
 const PING_SECONDS = 1;
 // Confirming every snapshot would cost the server as much as the inputs do.
@@ -77,21 +78,23 @@ export class Netcode {
   update() {
     const now = this.#clock();
     const tickBefore = this.replica.tick;
-    const fullSnapshotsBefore = this.stats.fullSnapshots;
+    const snapshotsBefore = this.stats.snapshots;
+    let isAwaited = false;
     for (const [event, data] of this.transport.poll()) {
-      if (event === "snapshot") this.#take(data, now);
+      if (event === "snapshot") isAwaited = this.#take(data, now) || isAwaited;
       else if (event === "pong") {
         const sample = 1000 * (now - data);
         this.rtt = this.rtt === null ? sample : this.rtt + (sample - this.rtt) * SMOOTHING;
       }
     }
-    if (this.replica.tick !== tickBefore) {
+    const { tick, revision } = this.replica;
+    if (tick !== null) {
       // All clients confirm the same ticks, so that the server can encode one delta for them all.
       const period = Math.max(1, Math.round(CONFIRM_SECONDS / this.tickSeconds));
-      const newPeriod = Math.floor(this.replica.tick / period) !== Math.floor(tickBefore / period);
-      if (newPeriod || this.stats.fullSnapshots !== fullSnapshotsBefore) this.#send("confirm", this.replica.tick);
-      this.#reconcile();
+      const newPeriod = Math.floor(tick / period) !== Math.floor(tickBefore / period);
+      if (newPeriod || isAwaited) this.#send("confirm", revision ? { tick, revision } : tick);
     }
+    if (this.stats.snapshots !== snapshotsBefore) this.#reconcile();
     if (now >= this.#pingedAt + PING_SECONDS) {
       this.#pingedAt = now;
       this.#send("ping", now);
@@ -108,16 +111,19 @@ export class Netcode {
     return shown;
   }
 
+  // Tells whether the server waits for a confirmation. It sends whole snapshots until it has one.
   #take(snapshot, now) {
+    const { tick, base } = readHeader(snapshot);
     if (!this.replica.apply(snapshot)) {
       this.stats.droppedSnapshots += 1;
-      return;
+      return base === null && tick === this.replica.tick;
     }
     this.stats.snapshots += 1;
-    if (snapshot.base === null) this.stats.fullSnapshots += 1;
-    const epoch = now - snapshot.tick * this.tickSeconds;
+    if (base === null) this.stats.fullSnapshots += 1;
+    const epoch = now - tick * this.tickSeconds;
     if (this.#epoch === null || Math.abs(epoch - this.#epoch) > RESYNC_SECONDS) this.#epoch = epoch;
     this.#epoch += (epoch - this.#epoch) * SMOOTHING;
+    return base === null;
   }
 
   #reconcile() {
@@ -132,6 +138,7 @@ export class Netcode {
       prediction.state = null;
       prediction.resetVisual();
     }
+    prediction.shape = replica.shapeOf(own);
     const overdue = this.#clock() - (this.rtt ?? 2000) / 1000 - LOST_SECONDS - SERVER_QUEUE * this.tickSeconds;
     // Inputs up to this number have been applied or lost, so they are not replayed.
     const settled = this.#seq - this.#sentAt.filter((sent) => sent > overdue).length;

@@ -1,41 +1,28 @@
 // A client's copy of the world, rebuilt from snapshots.
 
+import { blend } from "./blend.js";
+import { entityMap, readHeader, readShape, readState } from "./snapshots.js";
+
 // This many ticks behind the newest are kept for interpolation.
 const KEPT_TICKS = 16;
 const MAX_TICKS = 256;
-
-function between(old, next, share) {
-  if (typeof old === "number" && typeof next === "number") return old + (next - old) * share;
-  if (Array.isArray(old) && Array.isArray(next) && old.length === next.length) {
-    return next.map((item, index) => between(old[index], item, share));
-  }
-  return next;
-}
-
-function blend(old, next, share) {
-  if (old === undefined || old === next) return next;
-  const fields = Object.entries(next);
-  return Object.fromEntries(fields.map(([name, value]) => [name, name === "owner" ? value : between(old[name], value, share)]));
-}
-
-// An id may be any text, "__proto__" included, so these objects inherit nothing.
-const entityMap = (source) => Object.assign(Object.create(null), source);
+const PLAIN = readShape();
 
 export class Replica {
   tick = null;
+  revision = 0;
   seq = 0;
   confirmed = entityMap();
   previous = entityMap();
   #states = new Map();
 
-  apply({ tick, base, seq, entities }) {
-    if ((this.tick !== null && tick <= this.tick) || (base !== null && !this.#states.has(base))) return false;
-    const state = entityMap(this.#states.get(base));
-    for (const [id, fields] of Object.entries(entities)) {
-      if (fields === null) delete state[id];
-      else state[id] = { ...state[id], ...fields };
-    }
-    Object.assign(this, { previous: this.tick === null ? state : this.confirmed, confirmed: state, tick, seq });
+  apply(snapshot) {
+    const { tick, base, seq, revision } = readHeader(snapshot);
+    const isStale = this.tick !== null && (tick < this.tick || (tick === this.tick && revision <= this.revision));
+    if (isStale || (base !== null && !this.#states.has(base))) return false;
+    const state = readState(snapshot, this.#states.get(base));
+    const previous = this.tick === null ? state.entities : this.confirmed;
+    Object.assign(this, { previous, confirmed: state.entities, tick, revision, seq });
     this.#states.set(tick, state);
     const oldest = base === null ? tick - MAX_TICKS : Math.min(base, tick - KEPT_TICKS);
     for (const kept of this.#states.keys()) if (kept < oldest) this.#states.delete(kept);
@@ -43,16 +30,21 @@ export class Replica {
   }
 
   at(moment, own = null) {
+    const shown = entityMap();
+    if (this.tick === null) return shown;
     const ticks = [...this.#states.keys()];
     const before = ticks.findLast((tick) => tick <= moment) ?? ticks[0];
     const after = ticks.find((tick) => tick >= moment) ?? before;
     const share = after > before ? (moment - before) / (after - before) : 1;
-    const old = this.#states.get(before);
-    const next = this.#states.get(after);
-    const shown = entityMap();
+    const old = this.#states.get(before).entities;
+    const { entities: next, shapeOf } = this.#states.get(after);
     const isOwn = (entity) => own !== null && entity.owner === own;
-    for (const id in next) if (!isOwn(next[id])) shown[id] = blend(old[id], next[id], share);
+    for (const id in next) if (!isOwn(next[id])) shown[id] = blend(old[id], next[id], share, (shapeOf.get(id) ?? PLAIN).blends);
     if (own !== null) for (const id in this.confirmed) if (isOwn(this.confirmed[id])) shown[id] = this.confirmed[id];
     return shown;
+  }
+
+  shapeOf(id) {
+    return this.#states.get(this.tick)?.shapeOf.get(id) ?? PLAIN;
   }
 }

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
+import msgspec
+
 Bindings = Mapping[Any, Any]
 
 
@@ -22,6 +24,18 @@ class Unresolved(NamedTuple):
 
 def class_of(hint: Any) -> Any:
     return get_origin(hint) or hint
+
+
+def is_record(hint: Any) -> bool:
+    kind = class_of(hint)
+    # `Struct` itself stands for any Struct.
+    if not inspect.isclass(kind) or kind is msgspec.Struct:
+        return False
+    return (
+        issubclass(kind, msgspec.Struct)
+        or typing.is_typeddict(kind)
+        or any(hasattr(kind, mark) for mark in ("__dataclass_fields__", "__attrs_attrs__", "_field_defaults"))
+    )
 
 
 def field_hints(hint: Any) -> dict[str, Any]:
