@@ -196,16 +196,18 @@ def _spot(state: State, name: str | None, pile: int | None) -> Spot:
 
 def legal_plays(state: State, seat: int) -> Iterator[tuple[PlayCard, Play]]:
     names, playing = state.names, state.playing
-    spots = [Spot(player, index) for player in playing for index in PILES]
+    organs = [Spot(player, index) for player in playing for index in PILES if state.bodies[player][index].organ]
     for slot, card in enumerate(state.hands[seat]):
         rule = RULES[card.kind]
         aims: list[tuple[Spot, ...]] = [()]
         if rule.aim == "body":
             aims = [(Spot(player, 0),) for player in playing]
+        elif card.kind == "organ":
+            aims = [(Spot(seat, index),) for index in PILES]
         elif rule.aim == "pile":
-            aims = [(spot,) for spot in spots]
+            aims = [(spot,) for spot in organs]
         elif rule.aim == "two piles":
-            aims = list(combinations([spot for spot in spots if state.bodies[spot.seat][spot.pile].organ], 2))
+            aims = list(combinations(organs, 2))
         for aim in aims:
             if not rule.check(play := Play(state, seat, card, aim)):
                 yield _action(slot, rule, [(names[spot.seat], spot.pile) for spot in aim]), play
