@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Literal
+from typing import Any
 
 import aiohttp
 import msgspec
+from yarl import URL
 
 from gameserver.game.refusals import Rejected
 from gameserver.netcode.session import CONFIRM_SECONDS
+from gameserver.tools.load_socket import LoadSocket
 from gameserver.tools.values import invent
 
 ANSWER_SECONDS = 30
@@ -24,6 +26,8 @@ STALL_SECONDS = 15
 # A realtime player picks from this many inputs, which are made up before the measurement.
 INVENTED_INPUTS = 64
 
+# An acknowledgement, the opening of a session, and the two answers to a handshake.
+_ANSWERS = b"43", b"0", b"40", b"44"
 _SNAPSHOT = re.compile(rb'42\["snapshot",\{"tick":(\d+),"base":\w+,"seq":(\d+)')
 
 
@@ -90,12 +94,11 @@ def unless_refused(answer: Any) -> Any:
 class Player:
     """One socket. Only one of its events may be waiting for an answer at a time."""
 
-    _ws: aiohttp.ClientWebSocketResponse[Literal[False]]
-
     def __init__(self, plan: Plan, name: str, on_event: Callable[["Player", bytes], None]) -> None:
         self.name = name
         self.may_act = False
         self._plan, self._on_event = plan, on_event
+        self._socket = LoadSocket(self._on_packet)
         self._has_left = False
         self._answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._seq = 0
@@ -107,69 +110,87 @@ class Player:
         http, url = self._plan.http, self._plan.url
         async with http.post(f"{url}/api/guests", json={"name": self.name}) as reply:
             self.token = unless_refused(await reply.json())["token"]
-        # It offers compression, as browsers do.
-        self._ws = await http.ws_connect(f"{url}/socket.io/?EIO=4&transport=websocket", compress=15, decode_text=False)
-        await self._ws.receive(ANSWER_SECONDS)
-        await self._send(b"40" + msgspec.json.encode({"token": self.token}))
-        message = await self._ws.receive(ANSWER_SECONDS)
-        answer = message.data or b""
-        if not answer.startswith(b"40"):
-            unless_refused(msgspec.json.decode(answer[2:])["data"])
+        async with asyncio.timeout(ANSWER_SECONDS):
+            await self._socket.connect(URL(f"{url}/socket.io/?EIO=4&transport=websocket"))
+        self._socket.ended.add_done_callback(lambda ended: self._fail_answer(ended.result()))
+        try:
+            await self._wait_for_answer()
+            answer = await self._ask(b"40" + msgspec.json.encode({"token": self.token}))
+            if not answer.startswith(b"40"):
+                unless_refused(msgspec.json.decode(answer[2:])["data"])
+        except BaseException:
+            self._socket.abort(ConnectionError())
+            raise
 
-    async def listen(self) -> None:
-        async for message in self._ws:
-            if message.type is not aiohttp.WSMsgType.TEXT:
-                break
-            packet = message.data
-            self._plan.tally.received += len(packet)
-            if packet.startswith(b"43"):
-                if not self._answer.done():
-                    self._answer.set_result(packet[3:])
-            elif packet == b"2":
-                await self._send(b"3")
-            elif snapshot := _SNAPSHOT.match(packet):
-                await self._on_snapshot(tick=int(snapshot[1]), applied_seq=int(snapshot[2]))
-            else:
-                self._on_event(self, packet)
+    async def watch(self) -> None:
+        """Raises if the socket ends before the player has left."""
+        cause = await asyncio.shield(self._socket.ended)
         if not self._has_left:
-            raise ConnectionError("the server closed a socket")
+            raise cause
 
     async def call(self, *event: object) -> Any:
-        self._answer = asyncio.get_running_loop().create_future()
-        await self._send(b"420" + msgspec.json.encode(event))
-        async with asyncio.timeout(ANSWER_SECONDS):
-            values = msgspec.json.decode(await self._answer)
+        answer = await self._ask(b"420" + msgspec.json.encode(event))
+        values = msgspec.json.decode(answer.removeprefix(b"430"))
         return unless_refused(values[0]) if values else None
 
-    async def send_input(self, fields: dict[str, object]) -> None:
+    def send_input(self, fields: dict[str, object]) -> None:
         self._seq += 1
         self._timed_input = self._timed_input or (self._seq, time.monotonic())
-        await self._send(b"42" + msgspec.json.encode(["input", fields | {"seq": self._seq}]))
+        self._socket.send(b"42" + msgspec.json.encode(["input", fields | {"seq": self._seq}]))
 
     async def leave(self) -> None:
         """The next purge deletes a guest that has logged out."""
         self._has_left = True
-        await self._send(b'42["leave"]')
-        await self._ws.close()
+        self._socket.send(b'42["leave"]')
+        self._socket.say_goodbye()
+        async with asyncio.timeout(ANSWER_SECONDS):
+            await asyncio.shield(self._socket.ended)
         async with self._plan.http.post(
             f"{self._plan.url}/api/logout", headers={"Authorization": f"Bearer {self.token}"}
         ):
             pass
 
-    async def _on_snapshot(self, tick: int, applied_seq: int) -> None:
+    async def _ask(self, packet: bytes) -> bytes:
+        if self._socket.ended.done():
+            raise self._socket.ended.result()
+        self._answer = asyncio.get_running_loop().create_future()
+        self._socket.send(packet)
+        return await self._wait_for_answer()
+
+    async def _wait_for_answer(self) -> bytes:
+        timer = asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._fail_answer, TimeoutError)
+        try:
+            return await self._answer
+        finally:
+            timer.cancel()
+
+    def _fail_answer(self, cause: Exception | type[Exception]) -> None:
+        if not self._answer.done():
+            self._answer.set_exception(cause)
+
+    def _on_packet(self, packet: bytes) -> None:
+        self._plan.tally.received += len(packet)
+        if packet == b"2":
+            self._socket.send(b"3")
+        elif packet.startswith(_ANSWERS):
+            if not self._answer.done():
+                self._answer.set_result(packet)
+        elif snapshot := _SNAPSHOT.match(packet):
+            self._on_snapshot(tick=int(snapshot[1]), applied_seq=int(snapshot[2]))
+        else:
+            self._on_event(self, packet)
+
+    def _on_snapshot(self, tick: int, applied_seq: int) -> None:
         # Confirm once every 0.2 s, like the real client, so that the load is realistic.
         period = tick * self._plan.game["tick_seconds"] // CONFIRM_SECONDS
         if period != self._confirmed_period:
             self._confirmed_period = period
-            await self._send(b'42["confirm",%d]' % tick)
+            self._socket.send(b'42["confirm",%d]' % tick)
         if self._timed_input is not None:
             seq, sent_at = self._timed_input
             if applied_seq >= seq:
                 self._plan.tally.note_move(time.monotonic() - sent_at)
                 self._timed_input = None
-
-    async def _send(self, packet: bytes) -> None:
-        await self._ws.send_frame(packet, aiohttp.WSMsgType.TEXT)
 
 
 class PlayerGroup:
@@ -191,7 +212,7 @@ class PlayerGroup:
             player = Player(self._plan, f"load-{seat}", self._on_event)
             await player.connect()
             self.players.append(player)
-            tasks.create_task(player.listen())
+            tasks.create_task(player.watch())
         await self._begin()
 
     async def play(self) -> None:
@@ -211,7 +232,7 @@ class PlayerGroup:
             due = max(due + period, time.monotonic())
             if realtime:
                 for player in self.players if inputs else ():
-                    await player.send_input(plan.random.choice(inputs))
+                    player.send_input(plan.random.choice(inputs))
             elif move is None:
                 await asyncio.sleep(RETRY_SECONDS)
             else:
