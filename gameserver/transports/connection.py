@@ -98,8 +98,9 @@ class Connection(asyncio.Protocol):
         try:
             if framing.in_body:
                 self._handler.data_received(framing.take_body())
-            if not framing.in_body and not self._awaits_answer:
-                self._pass_on_next_request(self._handler)
+            if not framing.in_body and not self._awaits_answer and (head := framing.take_head()) is not None:
+                self._awaits_answer = True
+                self._handler.data_received(head + framing.take_body() if framing.in_body else head)
         except Malformed as error:
             # A body may still be arriving for a request that has had its answer.
             if self._awaits_answer or not framing.in_body:
@@ -110,21 +111,16 @@ class Connection(asyncio.Protocol):
         if len(framing.unread) > READ_AHEAD_BYTES:
             self._is_paused = True
             self.transport.pause_reading()
-
-    def _pass_on_next_request(self, handler: web.RequestHandler) -> None:
-        if self._is_paused and len(self._framing.unread) <= READ_AHEAD_BYTES:
+        elif self._is_paused:
             self._is_paused = False
             self.transport.resume_reading()
-        if (head := self._framing.take_head()) is not None:
-            self._awaits_answer = True
-            handler.data_received(head + self._framing.take_body() if self._framing.in_body else head)
 
     def note_request(self) -> None:
         self._has_had_request, self._is_idle = True, False
 
     def note_answer(self) -> None:
         self._awaits_answer, self._is_idle, self._idle_seconds = False, True, 0
-        if self._framing.unread or self._is_paused:
+        if self._framing.unread:
             # aiohttp has yet to finish with the request, and may close the connection after it.
             asyncio.get_running_loop().call_soon(self._pass_on)
 

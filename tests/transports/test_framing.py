@@ -75,3 +75,15 @@ async def test_another_aiohttp_server_in_the_process_keeps_its_own_parser(site, 
     async with TestServer(web.Application()) as other:
         visitors = [Visitor(url, site.stack, "127.0.0.1") for url in (site.url, f"http://127.0.0.1:{other.port}")]
         assert [await visitor.status_for(REPEATED_TYPE) for visitor in visitors] == [200, 400]
+
+
+async def test_a_connection_that_was_paused_for_reading_ahead_goes_on_with_a_body(site):
+    visitor = Visitor(site.url, site.stack, "127.0.0.1")
+    path, large = await visitor.polling(), request(b"POST /api/guests", body=b'{"name": "ana"}'.ljust(200_000))
+    reader, writer = await visitor.tcp(request(b"GET " + path.encode()) + large[:100_000])
+    # This gives the server the time to read ahead, and then answers the poll.
+    await visitor.fetch("POST", path, data="6")
+    await visitor.fetch("POST", path, data="1")
+    await reader.readuntil(b"\r\n\r\n6")
+    writer.write(large[100_000:])
+    assert b" 200 " in await reader.readline()
