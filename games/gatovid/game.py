@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from random import Random
+from typing import NotRequired, TypedDict
 
 from aiohttp.web import AbstractRouteDef
 from msgspec.structs import replace
 
 from games.gatovid import bot
-from games.gatovid.cards import DECK, EMPTY
+from games.gatovid.cards import DECK, EMPTY, Body, Card
 from games.gatovid.plays import carry_out, legal_plays, read_play
 from games.gatovid.profile import BOT_PICTURE, Profile
 from games.gatovid.routes import DataRoutes
@@ -16,6 +17,13 @@ from games.gatovid.texts import TEXTS
 from gameserver import Context, Host, Outcome, Rejected, TurnGame
 
 COINS_PER_RIVAL_BEATEN = 10
+
+
+class View(TypedDict):
+    """The bodies are by player's name. A spectator has no hand."""
+
+    hand: NotRequired[list[Card]]
+    bodies: dict[str, Body]
 
 
 class Gatovid(TurnGame[State, Move]):
@@ -91,7 +99,7 @@ class Gatovid(TurnGame[State, Move]):
     def on_rename(self, state: State, seat: int, name: str) -> None:
         state.names[seat] = name
 
-    def view(self, state: State, seat: int | None) -> dict[str, object]:
+    def view(self, state: State, seat: int | None) -> View:
         bodies = {name: state.bodies[other] for other, name in enumerate(state.names) if other not in state.left}
         return {"bodies": bodies} if seat is None else {"hand": state.hands[seat], "bodies": bodies}
 

@@ -12,7 +12,7 @@ from games.kards.actions import AnyAction, EndTurn, Mulligan, Surrender
 from games.kards.battle import Battle, Held
 from games.kards.decks import Deck
 from games.kards.library import Library
-from games.kards.view import show_card, show_match
+from games.kards.view import View, show_card, show_match
 from gameserver import Context, Host, Rejected, TurnGame
 
 LOG_LENGTH = 40
@@ -77,7 +77,7 @@ class Kards(TurnGame[Battle, AnyAction]):
     def on_leave(self, state: Battle, seat: int, ctx: Context) -> None:
         self.apply(state, seat, Surrender(), ctx)
 
-    def view(self, state: Battle, seat: int | None) -> dict[str, object]:
+    def view(self, state: Battle, seat: int | None) -> View:
         return show_match(state, seat)
 
     def result(self, state: Battle) -> list[int] | None:

@@ -1,6 +1,7 @@
 """The arena as entities, for Socket.IO players and watchers."""
 
 from collections.abc import Iterator
+from typing import Literal, TypedDict
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -10,6 +11,7 @@ from games.magcarp.combat import is_wanted
 from games.magcarp.rules import rules_of
 from games.magcarp.sight import Sight
 from games.magcarp.state import Ints, State
+from games.magcarp.worlds import Config
 
 
 class Coin(msgspec.Struct, frozen=True, tag="coin", tag_field="kind", gc=False):
@@ -18,14 +20,65 @@ class Coin(msgspec.Struct, frozen=True, tag="coin", tag_field="kind", gc=False):
     value: int
 
 
+class ShownWorld(TypedDict):
+    kind: Literal["world"]
+    id: str
+    name: str
+    config: Config
+    ticks: int
+
+
+class ShownTeam(TypedDict):
+    kind: Literal["team"]
+    owner: int
+    name: str
+    gold: int
+    wanted: bool
+
+
+class Anomaly(TypedDict):
+    kind: Literal["anomaly"]
+    x: float
+    y: float
+    vx: float
+    vy: float
+    core: float
+    field: float
+    strength: float
+
+
+class Carpet(TypedDict):
+    kind: Literal["carpet"]
+    owner: int
+    x: float
+    y: float
+    vx: float
+    vy: float
+    ax: float
+    ay: float
+    health: int
+    shield_ms: int
+
+
+class Gear(TypedDict):
+    kind: Literal["gear"]
+    owner: int
+    carpet: str
+    shield_cooldown_ms: int
+    attack_cooldown_ms: int
+
+
+Entity = ShownWorld | ShownTeam | Anomaly | Carpet | Gear | Coin
+
 _shown_coins: WeakKeyDictionary[State, tuple[Ints, dict[str, Coin]]] = WeakKeyDictionary()  # with each slot's serial
 
 
-def all_entities(state: State) -> dict[str, Coin | dict[str, object]]:
+def all_entities(state: State) -> dict[str, Entity]:
     """Numbers are rounded to hundredths, which halves a delta."""
     world, anomalies = state.world, state.anomalies
-    about = {"id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
-    found: dict[str, dict[str, object]] = {"world": {"kind": "world", **about}}
+    found: dict[str, Entity] = {
+        "world": {"kind": "world", "id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
+    }
     for seat, team in enumerate(state.teams):
         found[f"t{seat}"] = {
             "kind": "team",
@@ -37,10 +90,18 @@ def all_entities(state: State) -> dict[str, Coin | dict[str, object]]:
     rows = np.column_stack(
         [anomalies.position, anomalies.velocity, anomalies.core, anomalies.field, anomalies.strength]
     )
-    for serial, row in zip(anomalies.serial.tolist(), rows.round(2).tolist(), strict=True):
+    for serial, (x, y, vx, vy, core, field, strength) in zip(
+        anomalies.serial.tolist(), rows.round(2).tolist(), strict=True
+    ):
         found[f"a{serial}"] = {
             "kind": "anomaly",
-            **dict(zip(("x", "y", "vx", "vy", "core", "field", "strength"), row, strict=True)),
+            "x": x,
+            "y": y,
+            "vx": vx,
+            "vy": vy,
+            "core": core,
+            "field": field,
+            "strength": strength,
         }
     found.update(_carpets(state))
     return _coins(state) | found
@@ -60,7 +121,7 @@ def _coins(state: State) -> dict[str, Coin]:
     return shown
 
 
-def _carpets(state: State) -> Iterator[tuple[str, dict[str, object]]]:
+def _carpets(state: State) -> Iterator[tuple[str, Carpet | Gear]]:
     carpets, count, armed = state.carpets, state.config.carpet_count, rules_of(state).combat
     motion = np.hstack([carpets.position, carpets.velocity, carpets.thrust]).round(2).tolist()
     timers = np.column_stack([carpets.shield_until, carpets.shield_ready, carpets.attack_ready]) - state.now
@@ -68,11 +129,28 @@ def _carpets(state: State) -> Iterator[tuple[str, dict[str, object]]]:
     for carpet, (name, (x, y, vx, vy, ax, ay), health, (shield, shield_wait, attack_wait)) in enumerate(rows):
         owner = carpet // count
         if state.teams[owner].playing:
-            moving = {"x": x, "y": y, "vx": vx, "vy": vy, "ax": ax, "ay": ay}
-            yield name, {"kind": "carpet", "owner": owner, **moving, "health": health, "shield_ms": shield}
+            shown: Carpet = {
+                "kind": "carpet",
+                "owner": owner,
+                "x": x,
+                "y": y,
+                "vx": vx,
+                "vy": vy,
+                "ax": ax,
+                "ay": ay,
+                "health": health,
+                "shield_ms": shield,
+            }
+            yield name, shown
             if armed:
-                waits = {"shield_cooldown_ms": shield_wait, "attack_cooldown_ms": attack_wait}
-                yield f"g{name}", {"kind": "gear", "owner": owner, "carpet": name, **waits}
+                gear: Gear = {
+                    "kind": "gear",
+                    "owner": owner,
+                    "carpet": name,
+                    "shield_cooldown_ms": shield_wait,
+                    "attack_cooldown_ms": attack_wait,
+                }
+                yield f"g{name}", gear
 
 
 def visible_ids(state: State, seat: int | None) -> list[str] | None:

@@ -12,7 +12,7 @@ from numpy.random import Generator, default_rng
 
 from games.magcarp import simulation
 from games.magcarp.bot import pilot
-from games.magcarp.entities import all_entities, visible_ids
+from games.magcarp.entities import Entity, all_entities, visible_ids
 from games.magcarp.http.answers import error_of
 from games.magcarp.http.hub import Hub
 from games.magcarp.http.play import Play
@@ -85,7 +85,7 @@ class Magcarp(RealtimeGame[State, Orders]):
     def step(self, state: State, inputs: Mapping[int, Orders], ctx: Context) -> None:
         simulation.step(state, inputs, _generator(ctx))
 
-    def entities(self, state: State) -> Mapping[str, Mapping[str, object] | msgspec.Struct]:
+    def entities(self, state: State) -> dict[str, Entity]:
         return all_entities(state)
 
     def visible(self, state: State, seat: int | None) -> list[str] | None:

@@ -1,5 +1,6 @@
 """The command itself. tests/client/test_javascript_client.py compiles what it writes."""
 
+import pytest
 from click.testing import CliRunner
 
 from gameserver.tools.cli import main
@@ -12,10 +13,20 @@ def run(game):
     return CliRunner().invoke(main, ["types", str(game)])
 
 
-def test_a_typed_game_needs_no_note():
-    result = run("skirmish")
+@pytest.mark.parametrize(
+    ("game", "line"),
+    [
+        ("tictactoe", "view: View;"),
+        ("gatovid", "view: View;"),
+        ("kards", "view: View;"),
+        ("magcarp", "entity: ShownWorld | ShownTeam | Anomaly | Carpet | Gear | Coin;"),
+        ("skirmish", "entity: Fighter;"),
+    ],
+)
+def test_an_included_game_is_typed_and_needs_no_note(game, line):
+    result = run(game)
     assert (result.exit_code, result.stderr) == (0, "")
-    assert "  entity: Fighter;\n" in result.stdout
+    assert f"  {line}\n" in result.stdout
     assert "unknown" not in result.stdout
 
 
