@@ -16,7 +16,8 @@ def join_for(session: Session, hosted: HostedRoom, loadout: bytes | None, *, las
     if plugin.takes_stakes and session.stake is None and hosted.room.seats.held_by(account) is None:
         raise Rejected("stake_needed")
     stake, session.stake = session.stake, None
-    return Join(account, session.name, session.profiles.get(plugin.name), loadout=loadout, stake=stake, lasting=lasting)
+    profile = session.profiles.get(plugin.name)
+    return Join(account, session.name, profile, loadout=loadout, stake=stake, lasting=lasting, visits=session.by_http)
 
 
 def check_watch(hosted: HostedRoom) -> None:

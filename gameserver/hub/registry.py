@@ -17,7 +17,7 @@ from gameserver.hub.placement import Placement
 from gameserver.hub.quarantine import Quarantine
 from gameserver.hub.seat_index import SeatIndex
 from gameserver.hub.timers import Timers
-from gameserver.rooms.commands import Act, Cancel, Command, Drop, Expire, Hold, Leave, Recover, Remove
+from gameserver.rooms.commands import Act, Cancel, Command, Drop, Expire, Hold, Leave, Recover, Remove, Visit
 from gameserver.rooms.lifetime import keep_open
 from gameserver.rooms.policy import RoomKind, RoomPolicy, choose_policy
 from gameserver.rooms.record import RoomRecord
@@ -213,7 +213,7 @@ class Registry:
         self.catch_up(hosted, now)
         if hosted.is_open and (number is None or hosted.room.seats[number].holder == holder):
             return True
-        if isinstance(command, Leave | Remove | Drop | Hold | Cancel):
+        if isinstance(command, Leave | Remove | Drop | Hold | Visit | Cancel):
             return False
         raise Rejected("seat_lost" if hosted.is_open else "match_over")
 

@@ -95,6 +95,8 @@ class Absences:
                     mark_away(seat, now, "awaited", now + self._timing.grace)
 
     def _lose_connection(self, seat: Seat) -> None:
+        if seat.visited:
+            return
         if seat.absence is not None and seat.excuse == "http":
             seat.absence = Absence(seat.absence.since, "http")
         else:

@@ -37,6 +37,15 @@ class Join(_Command, tag="join"):
     stake: Stake | None = None
     lasting: bool = False
     """See `Seat.lasting`."""
+    visits: bool = False
+    """See `Seat.visited`."""
+
+
+class Visit(_Command, tag="visit"):
+    """An HTTP caller comes to a seat that has a connection already, or goes from one that keeps a connection."""
+
+    seat: int
+    begins: bool
 
 
 class Leave(_Command, tag="leave"):
@@ -183,6 +192,7 @@ class Cancel(_Command, tag="cancel"):
 
 Command = (
     Join
+    | Visit
     | Leave
     | Remove
     | Drop

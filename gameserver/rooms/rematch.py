@@ -62,6 +62,7 @@ def _fresh_seat(seat: Seat, new: RoomRecord) -> Seat:
         stake=seat.stake,
         stake_value=seat.stake_value,
         lasting=seat.lasting,
+        visited=seat.visited,
     )
 
 

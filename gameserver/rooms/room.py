@@ -38,6 +38,11 @@ class Room:
     def leader(self) -> Seat | None:
         return lobby.leader_of(self.record, self.seats)
 
+    @property
+    def hides_requests(self) -> bool:
+        """Whether no visit may begin or end. Only those who are asked make requests, so that would tell who is."""
+        return self.record.policy.secret_turns and self.record.phase == "playing" and not self.plugin.realtime
+
     def is_deserted(self, now: float) -> bool:
         """Whether nobody has been here for as long as players get to return after a restart."""
         return not self.seats.is_attended(now) and now >= self.record.now + self._timing.grace
@@ -202,6 +207,8 @@ class Room:
         match command:
             case commands.Join():
                 self._join(command)
+            case commands.Visit(number, begins):
+                self.seats[number].visited = begins
             case commands.Leave(number):
                 self._leave(self.seats[number], "left")
             case commands.Remove(number, reason):
@@ -280,6 +287,7 @@ class Room:
             match.stakes.decline(join.stake)
             seat = self.seats[number]
             seat.lasting = join.lasting or (seat.lasting and seat.absence is None)
+            seat.visited |= join.visits
             self._return_to(number, join)
             return
         if number is None:
@@ -287,6 +295,7 @@ class Room:
         else:
             seat = self.seats[number]
         seat.profile, seat.loadout, seat.lasting = join.profile, join.loadout or seat.loadout, join.lasting
+        seat.visited = join.visits
         match.stakes.claim(seat, join.stake)
         if record.phase == "lobby":
             self.absences.attend(seat, by_http=join.by_http)

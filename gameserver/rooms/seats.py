@@ -56,6 +56,8 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
     """Why the player has lost the seat."""
     lasting: bool = False
     """The player's client knows that a seat outlasts a connection. So it waits in a lobby, and a bot may cover it."""
+    visited: bool = False
+    """A caller of HTTP play counts as a connection to the seat. Unlike a socket, that outlasts a restart."""
     earned_place: bool = False
     """The seat got its place before the end, with no bot covering it."""
     demoted: bool = False
@@ -195,4 +197,4 @@ class Seats:
 def mark_away(seat: Seat, now: float, excuse: Excuse | None = None, until: float = 0) -> None:
     """Begin the seat's absence, or change its excuse. An HTTP request begins it anew."""
     since = now if seat.absence is None or excuse == "http" else seat.absence.since
-    seat.absence = Absence(since, excuse, until)
+    seat.absence, seat.visited = Absence(since, excuse, until), False

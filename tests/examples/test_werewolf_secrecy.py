@@ -3,6 +3,7 @@
 A script is a list of steps: seconds since the start, a seat, an event and its argument. The seat None is the server.
 """
 
+from functools import partial
 from random import Random
 
 import msgspec
@@ -10,6 +11,7 @@ import pytest
 from gameserver_werewolf import Werewolf
 
 from gameserver import Rejected
+from tests.support.protocol2 import Socket
 from tests.support.puppet import the_replay
 from tests.support.world import Player, World
 
@@ -41,14 +43,18 @@ class Witness(Player):
         return answer
 
 
+def dealt(rules, wolves, seer):
+    class Dealt(rules):
+        def deal(self, seats, random):
+            return ["wolf" if seat in wolves else "seer" if seat == seer else "villager" for seat in range(seats)]
+
+    return Dealt
+
+
 class Village:
     def __init__(self, wolves, seer, *, rules=Werewolf, public=False):
-        class Dealt(rules):
-            def deal(self, seats, random):
-                return ["wolf" if seat in wolves else "seer" if seat == seer else "villager" for seat in range(seats)]
-
-        self.rules = Dealt
-        self.world = world = World(Dealt)
+        self.rules = dealt(rules, wolves, seer)
+        self.world = world = World(self.rules)
         self.people = [Witness(player) for player in world.players(SEATS + 2)]
         leader, *others = players = self.people[:SEATS]
         if public:
@@ -228,6 +234,71 @@ def test_the_lines_that_a_dead_villager_has_missed_do_not_tell_how_much_the_wolv
         return Village(*DEALS[0]).play([*script, (SECOND_NIGHT + 3, VICTIM, "get_room", None)], 160).witnessed()
 
     assert seen_if_wolves_say(0) == seen_if_wolves_say(20)
+
+
+class SocketWitness(Witness, Socket):
+    """The same on protocol 2."""
+
+
+class Covered(Werewolf):
+    """Presence matters more here: a bot covers whoever is away, and the clock runs only while somebody is there."""
+
+    def room_policy(self, options, default, *, public):
+        policy = super().room_policy(options, default, public=public)
+        return msgspec.structs.replace(policy, bot_covers=True, clock_runs_when_away=False)
+
+
+def long_night_by_http(number, rules, callers_come):
+    """All that witnesses of protocol 2 get during a night in which the wolves and the seer act by HTTP."""
+    (wolves, seer), random = DEALS[number], Random(number)
+    rules = dealt(rules, wolves, seer)
+    world = World(rules)
+    *players, spectator, stranger = [SocketWitness(player) for player in world.players(SEATS + 2)]
+    code = players[0].create("werewolf", options={"night_seconds": 600})
+    callers = [player for player in players if player is not players[VILLAGER]]
+    for player in players[1:]:
+        player.tell("join", code)
+    for caller in callers if callers_come == "before the start" else ():
+        caller.http("get_room", {"room": code})
+    players[0].tell("start_game", code)
+    spectator.tell("watch", code)
+
+    def drop_sockets():
+        for caller in callers:
+            caller.drop()
+
+    def restart():
+        world.restart(rules)
+        players[VILLAGER].connect().tell("join", code)
+        spectator.connect().tell("watch", code)
+
+    def look():
+        stranger.received.append((round(world.now, 6), stranger.http("get_room", {"room": code})))
+
+    def act(caller):
+        document = caller.http(random.choice(["get_room", "join"]), {"room": code})
+        if document["prompt"]:
+            move = {"room": code, "prompt": document["prompt"], "action": random.choice(document["actions"])}
+            assert "error" not in caller.http("act", move)
+
+    steps = [(100 if callers_come == "beside sockets" else 0, drop_sockets), (300, restart)]
+    steps += [(seconds, look) for seconds in range(0, 590, 20)]
+    steps += [(random.randrange(580), partial(act, players[seat])) for seat in [*wolves, seer] * 6]
+    seconds = 0
+    for when, step in sorted(steps, key=lambda step: step[0]):
+        world.wait(when - seconds)
+        seconds = when
+        step()
+    assert world.state(code).choices
+    return [witness.received for witness in (players[VILLAGER], spectator, stranger)]
+
+
+@pytest.mark.parametrize("rules", [Werewolf, Covered])
+@pytest.mark.parametrize("callers_come", ["before the start", "beside sockets", "when away"])
+def test_neither_a_request_nor_its_lapse_shows_who_acts_at_night(rules, callers_come):
+    first, *others = [long_night_by_http(number, rules, callers_come) for number in range(3)]
+    assert others == [first] * 2
+    assert {document["view"]["phase"] for _, document in first[2]} == {"night"}
 
 
 def test_teammates_are_rated_alike():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gameserver.adapters.protocol2.awake_rooms import AwakeRooms
 from tests.support.protocol2 import lobby, match, public_match, sockets
 from tests.support.puppet import Puppet
 
@@ -122,3 +123,58 @@ def test_a_seat_can_be_left_without_returning_to_it(world):
     ben.drop()
     assert ben.connect().tell("leave", code) == {}
     assert len(ana.rooms[code]["seats"]) == 1
+
+
+def poll(world, player):
+    """What a poll does to the rooms that are awake."""
+    adapter = world.adapter.protocol2
+    AwakeRooms(world.hub, adapter.polls, adapter.channel_of).prolong_visits(player.account, world.now)
+
+
+@pytest.mark.parametrize("had_socket", [False, True])
+@pytest.mark.parametrize("outage", ["kill", "stall"])
+def test_a_caller_who_goes_on_polling_keeps_presence_lead_and_seat_across_an_outage(world, outage, had_socket):
+    ana, ben = sockets(world, 2)
+    code = ana.create() if had_socket else ana.http("create_game", {"game": "nim"})["room"]
+    ana.http("get_room", {"room": code})
+    ana.drop()
+    world.wait(59)
+    if outage == "kill":
+        world.restart(after=100)
+    else:
+        world.clock.now += 100
+        world.hub.recover(100, world.now)
+    ben.connect().tell("join", code)
+    entries = len(world.rows("journal"))
+    for _ in range(14):
+        world.wait(50)
+        poll(world, ana)
+    assert (ben.rooms[code]["leader"], ben.rooms[code]["seats"][0]["away"]) == (0, False)
+    assert len(world.rows("journal")) == entries
+    world.wait(60)
+    assert ben.rooms[code]["seats"][0]["away"]
+
+
+def test_a_visit_that_has_lapsed_beside_a_socket_does_not_come_back_with_a_restart(world):
+    code, (ana, ben) = lobby(world)
+    ana.http("get_room", {"room": code})
+    world.wait(60)
+    assert not ben.rooms[code]["seats"][0]["away"]
+    world.restart()
+    ben.connect().tell("join", code)
+    assert ben.rooms[code]["seats"][0]["away"]
+
+
+def test_with_secret_turns_a_caller_is_present_from_the_start_until_a_minute_after_the_end(world):
+    code, (ana, ben) = lobby(world, 2, "puppet", options={"policy": {"secret_turns": True}})
+    ana.http("start_game", {"room": code})
+    ana.drop()
+    world.wait(200)
+    world.restart(Puppet)
+    ben.connect().tell("join", code)
+    world.wait(200)
+    ben.tell("act", code, match=ben.rooms[code]["match"], id=1, action={"event": "aside", "result": [1, 2]})
+    world.wait(59)
+    assert not any(change["seats"][0]["away"] for change in ben.seen("room") if "seats" in change)
+    world.wait(1)
+    assert ben.rooms[code]["seats"][0]["away"]

@@ -56,6 +56,7 @@ class Channel:
     def __init__(self, around: Surroundings, hosted: HostedRoom) -> None:
         self.hosted = hosted
         self.visits = Visits(around.hub, around.visit_seconds, self._end_visit)
+        self.visits.follow(hosted.room)
         self._around = around
         self._followers = Followers()
         # These get the whole document with the next step. Each has its account, or None if it is to watch.
@@ -84,7 +85,9 @@ class Channel:
         return len(self._followers.sessions_of(None))
 
     def connects(self, account: int) -> bool:
-        return account in self.visits.until or bool(self._followers.sessions_of(account))
+        seats = self.hosted.room.seats
+        number = seats.held_by(account)
+        return (number is not None and seats[number].visited) or bool(self._followers.sessions_of(account))
 
     @property
     def encode(self) -> updates.Encode:
@@ -96,11 +99,15 @@ class Channel:
         """Join the room, beside any other connection of the account. The session may be watching it."""
         hosted, room = self.hosted, self.hosted.room
         number = room.seats.held_by(session.account)
+        if session.by_http and number is not None and room.hides_requests:
+            return
         # A realtime room must hear of each new connection, whose inputs are numbered afresh.
         is_there = number is not None and room.seats[number].lasting and room.seats[number].absence is None
         if is_there and not room.plugin.realtime:
             if not session.by_http:
                 self._show(session, session.account, now)
+            elif number is not None and not room.seats[number].visited:
+                self._around.hub.run(hosted, commands.Visit(number, begins=True), now)
         else:
             join = join_for(session, hosted, loadout, lasting=True)
             self._newcomers = {} if session.by_http else {session: session.account}
@@ -108,8 +115,8 @@ class Channel:
                 self._around.hub.join(hosted, join, now)
             finally:
                 self._newcomers = {}
-        if session.by_http and hosted.is_open:
-            self.visits.note(session.account, now)
+        if session.by_http:
+            self.visits.prolong(session.account, now)
         self._show_world(session, now)
 
     def watch(self, session: Session, now: float) -> None:
@@ -122,7 +129,7 @@ class Channel:
         was_seated = not session.watching
         self._release(session)
         self._around.hub.note_departure(self.hosted, now)
-        return was_seated and not self._is_connected(session.account)
+        return was_seated and not self.connects(session.account) and not self._is_connected_elsewhere(session.account)
 
     def _show(self, session: Session, account: int | None, now: float) -> None:
         """Greet a session between two steps."""
@@ -151,14 +158,15 @@ class Channel:
         session.channel = session.stream = None
         self._around.outbox.note_departure(self.hosted.id, session)
 
-    def _is_connected(self, account: int) -> bool:
-        return self.connects(account) or self.hosted.observers.connect(account, beside=self)
+    def _is_connected_elsewhere(self, account: int) -> bool:
+        return self.hosted.observers.connect(account, beside=self)
 
     def _end_visit(self, account: int, now: float) -> None:
         hub, hosted = self._around.hub, self.hosted
         number = hosted.room.seats.held_by(account)
-        if number is not None and not self._is_connected(account):
-            hub.enforce(hosted, commands.Drop(number), now)
+        if number is not None:
+            has_socket = bool(self._followers.sessions_of(account)) or self._is_connected_elsewhere(account)
+            hub.enforce(hosted, commands.Visit(number, begins=False) if has_socket else commands.Drop(number), now)
         hub.note_departure(hosted, now)
 
     # As the room's observer
@@ -170,6 +178,8 @@ class Channel:
         room, step = self.hosted.room, self._step
         if command is not None and type(command) is not commands.Act:
             step.changes_room = True
+            if type(command) is commands.Recover:
+                self.visits.prolong_all(room.record.now)
         if step.ends_match and room.record.policy.rated:
             self._ratings = RatingsToCome()
         if type(command) is commands.Rated:
@@ -234,8 +244,7 @@ class Channel:
         for session in step.leaving:
             self._release(session)
             self._newcomers.pop(session, None)
-        for account in step.gone:
-            self.visits.end(account)
+        self.visits.follow(self.hosted.room)
         if self.hosted.room.record.phase == "closed":
             self._moving_on = self._followers.sessions
             for session in self._moving_on:
@@ -284,10 +293,10 @@ class Channel:
             else:
                 self._around.outbox.messages[session] += updates.out_of(self.hosted.code, "closed")
         connected = {session.account for session in self._moving_on if not session.watching}
-        for seat in rematch.room.seats.players:
-            # One who was there only by HTTP, or by protocol 1, has the time of one visit to show up.
-            if seat.account is not None and seat.absence is None and seat.account not in connected:
-                channel.visits.note(seat.account, now)
+        for number, seat in enumerate(rematch.room.seats):
+            # One who was there only by protocol 1 has the time of one visit to show up.
+            if seat.absence is None and not seat.visited and seat.account not in connected:
+                self._around.hub.enforce(rematch, commands.Visit(number, begins=True), now)
 
     def heard_within(self, seconds: float) -> bool:
         seated = (follower for follower in self._followers if follower.account is not None)
