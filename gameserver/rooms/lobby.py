@@ -36,7 +36,10 @@ def pass_lead(record: RoomRecord, seats: Seats, timing: Timing) -> Seat | None:
 
 
 def check_options(record: RoomRecord, change: commands.SetOptions) -> None:
-    if any(seat.stake is not None for number, seat in enumerate(record.seats) if number != change.seat):
+    others = [seat for number, seat in enumerate(record.seats) if number != change.seat and seat.stake is not None]
+    # The others are not asked for a new stake, so those who sat down for nothing must not end up playing for one.
+    costs_a_stake = change.restake.stake is not None and change.restake.stake.amount > 0
+    if any(seat.has_stake or costs_a_stake for seat in others):
         raise Rejected("stakes_taken")
     if not change.policy.bots and any(seat.holder == "bot" for seat in record.seats):
         raise Rejected("no_bots")

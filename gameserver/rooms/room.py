@@ -133,6 +133,12 @@ class Room:
         self.check_leader(kick.seat, in_lobby=not (record.policy.open_table and record.phase == "playing"))
         if kick.target == kick.seat:
             raise Rejected("bad_argument", event="kick", cause="`name` is your own. Leave instead")
+        target, match = self.seats[kick.target], self.match
+        if record.phase != "playing" or not target.has_stake:
+            return
+        # A player who is all-in may well be away, as everybody is after a restart.
+        if not target.is_away(record.now) or match.stakes.leaving_changes_values(kick.target, match.contexts.make(b"")):
+            raise Rejected("stake_in_play", player=target.name)
 
     def _check_lobby(self) -> None:
         if self.record.phase != "lobby":

@@ -79,6 +79,15 @@ class Seat(msgspec.Struct, eq=False, omit_defaults=True, gc=False):
         """Whether the player still holds the seat, and has lost their connection to it."""
         return self.holder == "player" and self.absence is not None and self.absence.excuse != "http"
 
+    @property
+    def has_stake(self) -> bool:
+        """A stake of 0, as at a free table, does not count."""
+        return self.stake is not None and (self.stake.amount > 0 or self.stake_value > 0)
+
+    def is_away(self, now: float) -> bool:
+        """As others are shown it."""
+        return self.is_cut_off or (self.holder == "player" and not self.attends(now))
+
     def is_coverable(self, now: float) -> bool:
         """Whether the player is away with no excuse, and would keep the seat while a bot moves for them."""
         if self.holder != "player" or self.absence is None:

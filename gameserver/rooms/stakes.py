@@ -1,8 +1,9 @@
 """The stakes that a room holds: what each is worth now, and when it goes back."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gameserver.engine.base import Engine
+from gameserver.game.context import Context
 from gameserver.game.faults import PluginError
 from gameserver.rooms.commands import Restake, Stake
 from gameserver.rooms.seats import Seat
@@ -63,6 +64,18 @@ class Stakes:
                 if value != seat.stake_value:
                     seat.stake_value = value
                     self.changes[seat.stake.id] = StakeChange(value)
+
+    def leaving_changes_values(self, leaver: int, context: Context) -> bool:
+        """Whether any stake would gain or lose if that seat left the running match. It is tried on a copy."""
+        plugin = self._engine.plugin
+        if not (plugin.overrides("stake_value") and plugin.overrides("on_leave")):
+            return False
+        game: Any = plugin.game
+        state = plugin.copy(self._engine.state)
+        staked = [number for number, seat in enumerate(self._seats) if seat.stake is not None]
+        before = [game.stake_value(state, number) for number in staked]
+        game.on_leave(state, leaver, context)
+        return before != [game.stake_value(state, number) for number in staked]
 
     def release(self, seat: Seat) -> None:
         """Give the seat's stake back, at the value that it last had."""

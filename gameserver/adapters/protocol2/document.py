@@ -194,10 +194,7 @@ def _place_of(room: Room, number: int) -> int | None:
 def _seat_entry(
     room: Room, number: int, seat: Seat, info: dict[str, Any], rewards: dict[str, int | None] | None
 ) -> SeatEntry:
-    record = room.record
-    is_between_requests = seat.excuse == "http" and seat.attends(record.now)
-    away = seat.holder == "player" and seat.absence is not None and not is_between_requests
-    place = _place_of(room, number)
+    away, place = seat.is_away(room.record.now), _place_of(room, number)
     return SeatEntry(
         number, seat.name, seat.holder, away, seat.ready, seat.team, info, place, rewards, seat.wants_rematch
     )
