@@ -136,7 +136,7 @@ class Connection:
         """For a seat that the account holds. None too if this connection has that seat already."""
         if code in self._entering or (code in self._rooms and self._rooms[code].document["you"] is not None):
             return None
-        room = await self.join(code)
+        room = await self._enter("join", {"room": code, "returning": True}, code)
         if room.document["public"]:
             return room
         # Another connection of the account has opened or joined it during the search.

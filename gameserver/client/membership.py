@@ -50,7 +50,7 @@ class Membership:
         """Whether the server has this socket in the room."""
         self._tasks = tasks
         self._on_end = on_end
-        # A return while a `leave` is unanswered could take a new seat, so none is made.
+        # A return while a `leave` is unanswered would only race with it, so none is made.
         self._is_leaving = False
         self._returning: asyncio.Task[None] | None = None
 
@@ -139,7 +139,10 @@ class Membership:
     async def _return(self) -> None:
         while self._must_return():
             try:
-                await self.socket.ask("watch" if self.document["you"] is None else "join", {"room": self.code})
+                if self.document["you"] is None:
+                    await self.socket.ask("watch", {"room": self.code})
+                else:
+                    await self.socket.ask("join", {"room": self.code, "returning": True})
                 return
             except Rejected as refusal:
                 if is_temporary(refusal) or refusal.code in ("server_error", "server_full"):

@@ -84,14 +84,16 @@ class Absences:
         for seat in seats:
             if seat.absence is not None and seat.is_cut_off and (record.policy.return_seconds or seat.lasting):
                 seat.absence = Absence(seat.absence.since + seconds, seat.absence.excuse, seat.absence.excused_until)
+        # After the end only a rematch waits, and not for those who had gone before the outage.
+        had_gone = [seats[number] for _, number in seats.unexcused()] if record.phase == "finished" else []
         for seat in lost:
             self._lose_connection(seat)
         for _, number in seats.excused("reconnecting"):
             mark_away(seats[number], now, "reconnecting", now + self._timing.hold)
-        absence_matters = self._may_hold_clock or record.phase == "lobby" or record.policy.return_seconds is not None
+        absence_matters = self._may_hold_clock or record.phase != "playing" or record.policy.return_seconds is not None
         if (lost or self._awaiting) and absence_matters:
             for seat in seats:
-                if seat.is_cut_off and seat.excuse != "reconnecting":
+                if seat.is_cut_off and seat.excuse != "reconnecting" and seat not in had_gone:
                     mark_away(seat, now, "awaited", now + self._timing.grace)
 
     def _lose_connection(self, seat: Seat) -> None:

@@ -57,6 +57,8 @@ class RoomRecord(msgspec.Struct):
     """The account that the lead has passed to. Otherwise the longest-standing player has it."""
     kicked: list[int] = []
     """The accounts that may not come back."""
+    departed: dict[int, Reason] = {}
+    """By account, why the latest of those whose seats no longer exist are out: of the lobby, or of the match before."""
     rematch_at_once: bool = False
     closed_because: Reason | None = None
     closed_for_rematch: bool = False

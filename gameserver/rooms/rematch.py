@@ -25,13 +25,16 @@ def check_asking(record: RoomRecord, asking: AskRematch, min_players: int) -> No
 
 
 def is_due(record: RoomRecord, min_players: int) -> bool:
-    """Nobody waits for a player who is away, or whose client knows nothing of rematches."""
     seats = record.seats
     if record.phase != "finished" or not any(seat.holder == "player" and seat.wants_rematch for seat in seats):
         return False
-    still_here = [seat for seat in seats if seat.holder == "player" and seat.lasting and seat.attends(record.now)]
-    all_asked = all(seat.wants_rematch for seat in still_here)
+    all_asked = all(seat.wants_rematch for seat in seats if _is_expected(seat, record.now))
     return (all_asked or record.rematch_at_once) and sum(map(takes_part, seats)) >= min_players
+
+
+def _is_expected(seat: Seat, now: float) -> bool:
+    """Nobody waits for a player who went away by themselves, or whose client knows nothing of rematches."""
+    return seat.holder == "player" and seat.lasting and (seat.attends(now) or seat.excuse == "awaited")
 
 
 def copy_of(record: RoomRecord) -> RoomRecord:
@@ -39,14 +42,18 @@ def copy_of(record: RoomRecord) -> RoomRecord:
 
 
 def carry_over(finished: RoomRecord, new: RoomRecord) -> None:
-    """Seat those who take part in the new room's lobby, with their stakes and the chat that they could hear."""
+    """Seat those who take part in the new room's lobby, with their stakes and what they heard players say."""
     numbers: dict[int, int] = {}  # The new number of each old one.
     for number, seat in enumerate(finished.seats):
         if takes_part(seat):
             numbers[number] = len(new.seats)
             new.seats.append(_fresh_seat(seat, new))
+        elif seat.account is not None:
+            new.departed[seat.account] = seat.gone or "closed"
     new.leader, new.kicked = finished.leader, list(finished.kicked)
-    new.chat = [line for line in (_renumbered(line, numbers) for line in finished.chat) if line.to != ()]
+    # The game's own lines, such as a player's role, were true only of the old match.
+    said = (_renumbered(line, numbers) for line in finished.chat if line.speaker is not None)
+    new.chat = [line for line in said if line.to != ()]
 
 
 def _fresh_seat(seat: Seat, new: RoomRecord) -> Seat:

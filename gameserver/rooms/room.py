@@ -54,6 +54,13 @@ class Room:
             return False
         return now >= players[0].absence.since + self._timing.grace
 
+    def why_gone(self, account: int) -> Reason | None:
+        """For an account that holds no seat. None if it never had one."""
+        if account in self.record.kicked:
+            return "kicked"
+        number = self.seats.number_of(account)
+        return self.record.departed.get(account) if number is None else self.seats[number].gone or "left"
+
     def next_timer(self) -> tuple[Timer, float] | None:
         timers = self.record.timers
         if not timers:
@@ -119,8 +126,9 @@ class Room:
         if account in record.kicked:
             raise Rejected("kicked")
         if not (policy.open_table and record.phase == "playing"):
-            if (number := self.seats.number_of(account)) is not None:
-                raise Rejected("seat_lost", gone=self.seats[number].gone or "left")
+            # Whoever was left out of a rematch has lost a seat too. One who left the lobby is a stranger again.
+            if self.seats.number_of(account) is not None or record.departed.get(account) == "closed":
+                raise Rejected("seat_lost", gone=self.why_gone(account))
             if policy.reserves_seats and not policy.open_table and account not in record.invited:
                 raise Rejected("not_matched")
             if record.phase != "lobby":
@@ -296,6 +304,9 @@ class Room:
             seat.visited |= join.visits
             self._return_to(number, join)
             return
+        if record.phase == "playing" and (leader := self.leader) is not None:
+            # Otherwise a former leader would take the lead back, with the lower number of their seat.
+            record.leader = leader.account
         if number is None:
             seat = Seat(self.seats.free_name(join.name), join.account, absence=Absence(record.now))
         else:
@@ -330,6 +341,8 @@ class Room:
 
     def _add_seat(self, seat: Seat) -> int:
         number = self.seats.add(seat)
+        if seat.account is not None:
+            self.record.departed.pop(seat.account, None)
         keep_open(self.record, self._timing)
         self._emit(events.SeatTaken(seat.name))
         return number
@@ -377,6 +390,8 @@ class Room:
         if record.phase == "lobby":
             self.match.stakes.release(seat)
             self.seats.remove(seat)
+            if seat.account is not None:
+                record.departed = dict([*list(record.departed.items())[1 - MAX_SEATS :], (seat.account, reason)])
             self._start_if_all_came()
         elif record.phase == "playing":
             self.match.vacate(record.seats.index(seat), reason)

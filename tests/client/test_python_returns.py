@@ -82,6 +82,17 @@ async def test_every_room_is_entered_again_or_is_gone_with_its_reason(site):
     assert (set(ana.rooms), events) == ({played.code, watched.code}, ["disconnect", "connect"])
 
 
+async def test_a_seat_that_was_given_up_during_a_drop_is_not_taken_again(site):
+    (ana, cable), ben = await connect_by_cable(site, "Ana"), await connect(site, "Ben")
+    bens = await ben.create("nim")
+    room = await ana.join(bens.code)
+    cable.cut(stay_down=True)
+    await site.post(f"/api/rooms/{room.code}/leave", ana.token)
+    cable.is_up = True
+    await sees(room, gone="left")
+    assert len((await bens.send("get_room"))["seats"]) == 1
+
+
 async def test_a_line_is_not_sent_twice_and_a_leave_whose_answer_is_lost_ends_the_stay(site):
     (ana, cable), ben = await connect_by_cable(site, "Ana"), await connect(site, "Ben")
     bens = await ben.create("nim")

@@ -133,6 +133,16 @@ describe("Connection", { concurrency: true, timeout: 60_000 }, () => {
     assert.equal(ana.rooms.size, 0);
   });
 
+  test("a seat that was given up during a drop is not taken again", async (t) => {
+    const { ben, hers, his } = await lobby(t);
+    const gone = next(his, "gone");
+    ben.relay.cut();
+    await (await (await player(t, "Ben", ben.token)).join(his.code)).leave();
+    ben.relay.mend();
+    assert.equal(await gone, "left");
+    assert.equal((await hers.send("get_room")).seats.length, 1);
+  });
+
   test("it returns to all its rooms, and one that has put it out is gone", async (t) => {
     const { ana, ben, hers, his } = await lobby(t);
     const watched = await ben.watch((await ana.create("tally")).code);

@@ -178,3 +178,42 @@ def test_with_secret_turns_a_caller_is_present_from_the_start_until_a_minute_aft
     assert not any(change["seats"][0]["away"] for change in ben.seen("room") if "seats" in change)
     world.wait(1)
     assert ben.rooms[code]["seats"][0]["away"]
+
+
+@pytest.mark.parametrize(
+    ("place", "reason"), [("lobby", "left"), ("lobby", "away"), ("table", "left"), ("table", "away")]
+)
+def test_a_return_takes_no_new_seat_and_says_why_the_old_one_is_gone(world, place, reason):
+    code, (ana, ben) = lobby(world, 2, "open", options={"policy": {"return_seconds": 5}})
+    if place == "table":
+        ana.tell("start_game", code)
+    ben.drop()
+    ben.connect().tell("join", code, returning=True)
+    ben.drop()
+    ben.http("leave", {"room": code}) if reason == "left" else world.wait(600)
+    refusal = ben.connect().send("join", {"room": code, "returning": True})
+    assert (refusal["code"], refusal["fields"]) == ("seat_lost", {"gone": reason})
+    assert ben.http("get_room", {"room": code})["gone"] == reason
+    world.seatings.announce(ben.account, code)
+    world.flush()
+    assert not ben.events and len(world.room(code).seats.players) == 1
+    ben.tell("join", code)
+    assert ben.http("get_room", {"room": code})["gone"] is None
+
+
+def test_a_seat_can_be_left_while_watching_its_room(world):
+    code, (ana, ben) = lobby(world)
+    ben.drop()
+    ben.connect().tell("watch", code)
+    ben.tell("unwatch", code)
+    assert len(ana.rooms[code]["seats"]) == 2
+    ben.tell("watch", code)
+    ben.tell("leave", code)
+    assert (len(ana.rooms[code]["seats"]), ben.rooms[code]["gone"]) == (1, "left")
+
+
+def test_a_realtime_room_takes_nothing_by_http_but_a_leave(world):
+    code, [ana] = lobby(world, 1, "race")
+    for event in "get_room", "add_bot", "start_game", "get_actions", "join":
+        assert ana.http(event, {"room": code})["code"] == "turns_only"
+    assert ana.http("leave", {"room": code})["gone"] == "left"

@@ -37,6 +37,13 @@ def test_a_kick_at_a_running_match_needs_an_open_table(world):
     assert ana.refusal("kick", code, name=ben.name) == "already_started"
 
 
+def test_a_leader_who_leaves_an_open_table_does_not_take_the_lead_back(world):
+    code, (ana, ben) = match(world, 2, "open")
+    ana.tell("leave", code)
+    ana.tell("join", code)
+    assert (ana.rooms[code]["you"], ben.rooms[code]["leader"]) == (0, 1)
+
+
 def test_new_options_bring_their_policy(world):
     code, (ana, ben) = lobby(world, 2, "puppet")
     ana.tell("add_bot", code)
@@ -89,7 +96,7 @@ def test_a_rematch_keeps_the_code_the_chat_and_the_bots_but_nobody_of_protocol_1
     watcher.tell("watch", code)
     ana.tell("start_game", code)
     assert ana.refusal("rematch", code) == "match_not_over"
-    ana.act(code, {"event": "move", "result": [1, 2, 3, 4]})
+    ana.act(code, {"event": "move", "result": [1, 2, 3, 4], "tell": [0, 1]})
     first = ana.rooms[code]["match"]
     ben.tell("chat", code, text="again?")
     ben.tell("rematch", code)
@@ -129,6 +136,36 @@ def test_a_rematch_does_not_wait_for_somebody_who_goes_or_whom_the_leader_leaves
         ana.tell("rematch", code)
         cy.drop() if how == "drop" else cy.tell("leave", code)
     assert ben.rooms[code]["phase"] == "playing" and column(ben, code, "name") == [ana.name, ben.name]
+
+
+@pytest.mark.parametrize("policy", [{}, {"clock_runs_when_away": True}])
+@pytest.mark.parametrize("third", ["comes back", "stays away", "had gone"])
+def test_after_a_restart_a_rematch_waits_for_those_who_were_present(world, policy, third):
+    code, (ana, ben, cy) = match(world, 3, "puppet", options={"policy": policy})
+    ana.act(code, {"event": "move", "result": [1, 2, 3]})
+    ana.tell("rematch", code)
+    cy.drop() if third == "had gone" else ben.tell("rematch", code)
+    world.restart(Puppet)
+    for player in ana, ben:
+        player.connect().tell("join", code, returning=True)
+    if third == "had gone":
+        ben.tell("rematch", code)
+    else:
+        world.wait(59)
+        assert ana.rooms[code]["phase"] == "finished"
+        cy.http("rematch", {"room": code}) if third == "comes back" else world.wait(1)
+    assert (ana.rooms[code]["phase"], len(ana.rooms[code]["seats"])) == ("playing", 3 if third == "comes back" else 2)
+
+
+def test_somebody_whom_a_rematch_left_out_while_away_learns_that_the_room_has_closed(world):
+    code, (ana, ben, cy) = match(world, 3, "puppet")
+    ana.act(code, {"event": "move", "result": [1, 2, 3]})
+    cy.drop()
+    for player in ana, ben:
+        player.tell("rematch", code)
+    for returning in True, False:
+        assert cy.connect().send("join", {"room": code, "returning": returning})["fields"] == {"gone": "closed"}
+    assert cy.http("get_room", {"room": code})["gone"] == "closed"
 
 
 class Purse(msgspec.Struct):

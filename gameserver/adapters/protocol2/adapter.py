@@ -103,7 +103,7 @@ class Adapter:
 
     def _room_event(self, session: Session, request: requests.RoomRequest, now: float) -> bytes:
         if isinstance(request, requests.Join):
-            hosted = self._room_to_join(session, request)
+            hosted = self._room_to_join(session, request, now)
             loadout = self._entrance.prepare_join(session, hosted, request.loadout, now)
             self.channel_of(hosted).seat(session, loadout, now)
             return self._answer(session, hosted, now)
@@ -116,6 +116,8 @@ class Adapter:
         if isinstance(request, requests.Unwatch | requests.Leave) and session.watching:
             self.channel_of(hosted).part(session, now)
             self._outbox.messages[session] += updates.out_of(hosted.code, "left")
+            if isinstance(request, requests.Leave) and (seat := hosted.room.seats.held_by(session.account)) is not None:
+                self._hub.enforce(hosted, commands.Remove(seat, "left"), now)
             return DONE
         if isinstance(request, requests.GetActions):
             return self._all_actions(session, hosted, now)
@@ -150,6 +152,8 @@ class Adapter:
     def _room_of(self, session: Session, request: requests.RoomRequest) -> HostedRoom:
         hosted = self._hub.find(request.room) if session.by_http else room_of(session)
         session.texts = hosted.plugin.texts
+        if session.by_http and not isinstance(request, requests.Leave):
+            _check_game(session, hosted.plugin)
         return hosted
 
     # Answers
@@ -174,7 +178,7 @@ class Adapter:
     def _whole_keys(self, session: Session, hosted: HostedRoom, now: float) -> document.Keys:
         room = hosted.room
         viewer = None if session.watching else room.seats.held_by(session.account)
-        gone = _why_gone(hosted, session.account) if viewer is None and session.by_http else None
+        gone = room.why_gone(session.account) if viewer is None and session.by_http else None
         if viewer is None and gone is None and not room.record.policy.spectators:
             raise Rejected("no_spectators")
 
@@ -201,7 +205,8 @@ class Adapter:
             self._check_choice(session, request)
             return self._entrance.terms_to_choose(session, request, now, searching=event == "search_game")
         if isinstance(request, requests.Join):
-            return self._entrance.terms_to_join(session, self._room_to_join(session, request), request.loadout, now)
+            hosted = self._room_to_join(session, request, now)
+            return self._entrance.terms_to_join(session, hosted, request.loadout, now)
         if (
             not isinstance(request, _MAY_CHANGE_STAKE)
             or not (hosted := self._room_of(session, request)).plugin.takes_stakes
@@ -226,9 +231,14 @@ class Adapter:
             raise Rejected("already_searching")
         _check_game(session, self._entrance.game_of(choice))
 
-    def _room_to_join(self, session: Session, request: requests.Join) -> HostedRoom:
+    def _room_to_join(self, session: Session, request: requests.Join, now: float) -> HostedRoom:
         hosted = self._entrance.room_to_join(session, request.room)
         _check_game(session, hosted.plugin)
+        if request.returning:
+            self._hub.catch_up(hosted, now)
+            if hosted.room.seats.held_by(session.account) is None:
+                # If the room does not know the account, then the one that it sat in has closed and freed its code.
+                raise Rejected("seat_lost", gone=hosted.room.why_gone(session.account) or "closed")
         return hosted
 
     def _watch(self, session: Session, code: str, now: float) -> None:
@@ -274,7 +284,7 @@ class Adapter:
             elif hosted.room.seats.held_by(session.account) is not None:
                 self._room_event(session, requests.Join(room=code), now)
             else:
-                reason = _why_gone(hosted, session.account) or reason
+                reason = hosted.room.why_gone(session.account) or reason
         except Rejected as refusal:
             reason = _GONE_BY_REFUSAL.get(refusal.code, reason)
         if session.code != code:
@@ -314,12 +324,3 @@ def _check_game(session: Session, plugin: Plugin) -> None:
         raise Rejected("turns_only")
     if plugin.realtime and session.in_other_realtime_room:
         raise Rejected("already_in_room")
-
-
-def _why_gone(hosted: HostedRoom, account: int) -> Reason | None:
-    """None for somebody who never had a seat."""
-    room = hosted.room
-    if account in room.record.kicked:
-        return "kicked"
-    number = room.seats.number_of(account)
-    return None if number is None else room.seats[number].gone or "left"

@@ -62,7 +62,7 @@ class Connection:
         if self._is_closed or (link is not None and link.place.code is not None and not link.place.watching):
             return
         if link is not None or len(self._links) < MAX_ROOMS_PER_SOCKET:
-            _join_unasked(self._link_to(code), {"room": code}, lambda answer: None)
+            _join_unasked(self._link_to(code), {"room": code, "returning": True}, lambda answer: None)
 
     def close(self) -> None:
         self._is_closed, self.owner.tell_of_ban = True, None

@@ -37,9 +37,10 @@ class RoomRequest(Request):
 
 
 class Join(RoomRequest):
-    """Takes a seat, or returns to yours."""
+    """Takes a seat, or returns to yours. With `returning` it only returns, and so never takes a stake."""
 
     loadout: dict[str, Any] | None = None
+    returning: bool = False
 
 
 class Watch(RoomRequest):

@@ -103,7 +103,7 @@ export interface RoomEvents<G extends GameTypes = AnyGame> {
 
 /** The fields and the answer of each event that `send` takes. */
 export interface RoomRequests<G extends GameTypes = AnyGame> {
-  join: [{ loadout?: G["sentLoadout"] | null }, {}];
+  join: [{ loadout?: G["sentLoadout"] | null; returning?: boolean }, {}];
   add_bot: [{ level?: string | null; loadout?: G["sentLoadout"] | null }, {}];
   ready: [{ ready: boolean }, {}];
   kick: [{ name: string }, {}];

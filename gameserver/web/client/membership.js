@@ -28,7 +28,7 @@ export class Membership {
   listeners = new Listeners(["change", "chat", "game_event", "input_refused", "gone"]);
   // Whether the server has this socket in the room.
   isPresent = false;
-  // A return while a `leave` is unanswered could take a new seat, so none is made.
+  // A return while a `leave` is unanswered would only race with it, so none is made.
   isLeaving = false;
   // Once the stay is over, the error for whatever is still asked of it.
   ended = null;
@@ -109,7 +109,8 @@ export class Membership {
     this.#checkConditions();
     while (isNeeded()) {
       try {
-        await requests.ask(this.document.you === null ? "watch" : "join", { room: this.code });
+        if (this.document.you === null) await requests.ask("watch", { room: this.code });
+        else await requests.ask("join", { room: this.code, returning: true });
         return;
       } catch (refusal) {
         if (isPassing(refusal) || ["server_error", "server_full"].includes(refusal.code)) await requests.pause();

@@ -52,7 +52,7 @@ export class Search {
     for (const { room, game, phase } of seats) {
       if (this.isOver || this.#earlierRooms.has(room) || phase === "finished" || !this.#isFor(game)) continue;
       try {
-        await this.#requests.ask("join", { room });
+        await this.#requests.ask("join", { room, returning: true });
       } catch (refusal) {
         // After any other refusal the seat is lost, and the search goes on.
         if (isPassing(refusal)) throw refusal;
