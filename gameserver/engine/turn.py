@@ -21,7 +21,7 @@ class Turn(msgspec.Struct, omit_defaults=True):
     removed: list[int] = []
     """The seats that `on_leave` has taken out of the match."""
     prompts: dict[int, int] = {}
-    """By seat, how many times it has been asked to move. No seat's count depends on another's turns."""
+    """By seat, a count that grows whenever it is asked anew. No seat's count depends on another's turns."""
     own_format: bool = False
     """The state that is stored beside this came from the game's `dump`."""
 

@@ -29,6 +29,8 @@ class ActionReader(Generic[A]):
         """With `bare`, the first field travels bare if it is named there, however many others there are."""
         self.kind = kind
         fields = self._fields = kind.__struct_encode_fields__
+        self.keys = frozenset(["event", *fields])
+        """Those that it may have as an object."""
         self.bare_field = fields[0] if fields and (len(fields) == 1 if bare is None else fields[0] in bare) else None
 
     def read(self, arguments: Sequence[object]) -> A:

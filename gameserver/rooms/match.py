@@ -148,6 +148,8 @@ class Match:
             self.last_bot = move.seat
         if move.prompt is not None:
             seat.answered = move.prompt, move.action
+            # An answer uses its prompt up, even with an action that needs no turn and so begins no new one.
+            self.turns.turn.prompts[move.seat] = move.prompt + 1
         elif move.id is not None:
             seat.action_ids = (*seat.action_ids[1 - MAX_ACTION_IDS :], move.id)
         self.turns.play(move.seat, action, record.now)

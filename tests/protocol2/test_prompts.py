@@ -76,6 +76,24 @@ def test_an_action_that_needs_no_turn_is_played_once_for_its_id_and_only_in_its_
     assert moves(world, code) == 2
 
 
+def test_an_action_that_needs_no_turn_uses_up_the_prompt_that_it_answers(world):
+    code, (ana, _) = match(world, 2, "puppet")
+    first, deadline = ana.rooms[code]["prompt"], ana.rooms[code]["deadline"]
+    aside = {"room": code, "prompt": first, "action": {"event": "aside"}}
+    world.wait(1)
+    for _ in range(2):
+        ana.ok("act", aside)
+    assert ana.rooms[code]["prompt"] not in (first, None) and ana.rooms[code]["deadline"] == deadline
+    ana.act(code, {"event": "aside", "emit": []})
+    assert (ana.refused("act", aside), moves(world, code)) == ("stale_prompt", 2)
+
+
+def test_a_field_that_the_action_does_not_have_is_refused_by_name(world):
+    code, (ana, _) = match(world, 2, "puppet")
+    refusal = ana.send("act", {"room": code, "prompt": ana.rooms[code]["prompt"], "action": MOVE | {"cansel": True}})
+    assert refusal["code"] == "bad_argument" and "`cansel`" in refusal["error"] and moves(world, code) == 0
+
+
 @pytest.mark.parametrize("arrived", [False, True])
 def test_a_move_is_not_played_in_a_position_that_a_covering_bot_has_made(world, arrived):
     code, (ana, _) = public_match(world, 2, "puppet")

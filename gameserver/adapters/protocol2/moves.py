@@ -30,16 +30,17 @@ def read_move(room: Room, seat: int, request: requests.Act) -> Act | None:
 
 
 def _answer(room: Room, seat: int, prompt: str, action: bytes) -> Act | None:
-    present = room.match.turns.prompt_of(seat) if seat in document.asked_seats(room) else None
-    is_present = present is not None and prompt == document.prompt_text(room, seat, present)
-    if (answered := room.seats[seat].answered) is not None:
-        # The present prompt may have been answered already, by an action that needs no turn and leaves it standing.
-        was_answered = answered[0] == present if is_present else prompt == document.prompt_text(room, seat, answered[0])
-        if was_answered and _is_same_action(room, action, answered[1]):
-            return None
-    if not is_present:
+    present = room.match.turns.prompt_of(seat)
+    if seat in document.asked_seats(room) and prompt == document.prompt_text(room, seat, present):
+        return Act(seat, action, present)
+    last = room.seats[seat].answered
+    if (
+        last is None
+        or prompt != document.prompt_text(room, seat, last[0])
+        or not _is_same_action(room, action, last[1])
+    ):
         raise Rejected("stale_prompt")
-    return Act(seat, action, present)
+    return None
 
 
 def _is_same_action(room: Room, one: bytes, other: bytes) -> bool:
@@ -54,6 +55,8 @@ def _read_action(room: Room, given: dict[str, object]) -> Action:
     reader = plugin.readers.get(tag) if isinstance(tag, str) else None
     if reader is None:
         raise _bad_argument(f"`action.event` must be one of {', '.join(plugin.readers)}")
+    if not reader.keys.issuperset(given):
+        raise _bad_argument(f"`action` has the unknown field `{min(given.keys() - reader.keys)[:40]}`")
     try:
         return msgspec.convert(given, reader.kind, str_keys=True)
     except msgspec.ValidationError as error:
