@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { io } from "socket.io-client";
 import { Connection } from "../../gameserver/web/client/index.js";
+import { Search } from "../../gameserver/web/client/search.js";
 import { startRelay } from "./relay.js";
 
 const URL = process.env.SERVER_URL;
@@ -208,6 +209,15 @@ describe("Connection", { concurrency: true, timeout: 60_000 }, () => {
     const arrival = next(other, "room");
     const [[hers, event], [his]] = await Promise.all([search, withEvent(ben.search("tally"))]);
     assert.deepEqual([his.code, (await arrival).code, event.name, unasked], [hers.code, hers.code, "opened", []]);
+  });
+
+  test("a search that is stopped before it was sent is never sent", async () => {
+    const asked = [];
+    const listed = Promise.resolve([]);
+    const requests = { connected: true, drops: 0, ask: (event) => (asked.push(event), new Promise(setImmediate)) };
+    const search = new Search(requests, { game: "tally" }, () => listed);
+    await Promise.all([refused(search.found, "search_stopped"), search.begin(), search.stop()]);
+    assert.deepEqual(asked, ["stop_searching"]);
   });
 
   test("a search gives the match that was found on a dead link, and not an older one", async (t) => {

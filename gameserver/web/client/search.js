@@ -12,6 +12,7 @@ export class Search {
   #seatsElsewhere;
   // The codes of the account's other rooms, from before the search was first sent.
   #earlierRooms = null;
+  #isStopping = false;
   #resolve;
   #reject;
 
@@ -28,7 +29,7 @@ export class Search {
   async begin() {
     const requests = this.#requests;
     const { drops } = requests;
-    const isNeeded = () => !this.isOver && requests.connected && requests.drops === drops;
+    const isNeeded = () => !this.isOver && !this.#isStopping && requests.connected && requests.drops === drops;
     while (isNeeded()) {
       try {
         const seats = await this.#seatsElsewhere();
@@ -82,11 +83,18 @@ export class Search {
     }
   }
 
+  // A match that was found first wins.
   async stop() {
-    try {
-      await this.#requests.ask("stop_searching", {});
-    } catch (refusal) {
-      if (!["not_searching", "offline"].includes(refusal.code)) throw refusal;
+    this.#isStopping = true;
+    while (!this.isOver) {
+      try {
+        await this.#requests.ask("stop_searching", {});
+        break;
+      } catch (refusal) {
+        // A drop takes the socket out of the queue by itself.
+        if (refusal.code === "offline" || !isPassing(refusal)) break;
+      }
+      await this.#requests.pause();
     }
     this.fail(stopped());
   }
