@@ -45,7 +45,7 @@ def read_level(plugin: Plugin, typed: str | None) -> str | None:
         return None
     level = typed.strip().lower()
     if plugin.realtime:
-        raise Rejected("bad_argument", event="add_bot", cause="realtime bots have no level")
+        raise Rejected("bad_argument", event="add_bot", cause="realtime bots have no `level`")
     if level not in LEVELS:
-        raise Rejected("bad_argument", event="add_bot", cause=f"the levels are {', '.join(LEVELS)}")
+        raise Rejected("bad_argument", event="add_bot", cause=f"`level` must be one of {', '.join(LEVELS)}")
     return level

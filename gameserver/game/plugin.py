@@ -90,7 +90,8 @@ class Plugin:
         self, given: dict[str, Any], kind: type[msgspec.Struct], check: Callable[[Any], None], code: str
     ) -> bytes:
         if unknown := given.keys() - set(kind.__struct_encode_fields__):
-            raise Rejected(code, cause=f"{self.name} has no option {min(unknown)[:40]!r}")
+            what = "option" if code == "bad_options" else "loadout field"
+            raise Rejected(code, cause=f"{self.name} has no {what} {min(unknown)[:40]!r}")
         try:
             chosen = msgspec.convert(given, kind, str_keys=True)
         except msgspec.ValidationError as error:

@@ -77,6 +77,12 @@ def test_wishes_for_a_team_hold_as_far_as_the_split_is_even(wishes, teams, assig
     assert [seat.team for seat in seats] == assigned
 
 
+def test_a_bad_loadout_or_level_is_refused_by_name(world):
+    code, [ana] = lobby(world, 1)
+    assert "no loadout field 'a'" in ana.send("set_loadout", {"room": code, "loadout": {"a": 1}})["error"]
+    assert "`level`" in ana.send("add_bot", {"room": code, "level": "x"})["error"]
+
+
 def test_a_loadout_is_shown_only_to_its_owner(world):
     class Deck(msgspec.Struct):
         size: int = 1
