@@ -66,7 +66,7 @@ class Membership:
         with suppress(SQLAlchemyError, Rejected):
             await self._database.run(leases.resign, self._node)
         self._peers.poke(self._placement.others)
-        self._database.thread.shutdown(wait=False)
+        self._database.thread.stop()
 
     async def look_up(self, name: str = "") -> ClusterState:
         """A fresh state, with the owner of that name. By then this node has taken what was waiting for it."""

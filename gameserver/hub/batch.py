@@ -109,6 +109,10 @@ class Batch(msgspec.Struct):
         return bool(changes_a_room or beside_it)
 
     @property
+    def has_only_entries(self) -> bool:
+        return self == Batch(entries=self.entries)
+
+    @property
     def finishers(self) -> set[int]:
         results = [result for *_, result in self.results] + [forfeit for *_, forfeit in self.forfeits]
         standings = (standing for result in results for standing in result.standings)

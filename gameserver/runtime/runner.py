@@ -23,9 +23,9 @@ from gameserver.storage.leases import Evicted
 
 # So many requests may wait for the next commit.
 MAX_PENDING = 50_000
-# A commit costs as much CPU as several moves. So after one of `GATHER_FROM` entries or more, the next begins no sooner
-# than this after it.
-GATHER_SECONDS = 0.008
+# A commit costs as much CPU as a move or two. So after one of `GATHER_FROM` entries or more, which shows that the server
+# is busy, the next begins no sooner than this after it.
+GATHER_SECONDS = 0.002
 GATHER_FROM = 3
 RETRY_SECONDS = 0.5
 LEASE_POLL_SECONDS = 0.05
@@ -111,6 +111,8 @@ class Runner:
             flushes, self._flushes, self._pending = self._flushes, [], 0
             self._before_commit(delivery.messages)
             self._courier.hold(delivery.messages)
+            # Timers do not wait for the disk, or every sync would make a tick late.
+            self._scheduler.set_alarm()
             began = self.now()
             if batch and (refused := await self._commit(batch, began)):
                 self._withdraw(batch, delivery, refused)
@@ -124,11 +126,11 @@ class Runner:
             for flush in flushes:
                 if not flush.done():
                     flush.set_result(None)
-            self._scheduler.set_alarm()
+            self._scheduler.renew_alarm()
             if is_last:
                 return
-            if len(batch.entries) >= GATHER_FROM:
-                await asyncio.sleep(began + GATHER_SECONDS - self.now())
+            if len(batch.entries) >= GATHER_FROM and (left := began + GATHER_SECONDS - self.now()) > 0:
+                await asyncio.sleep(left)
             await changed.wait()
 
     def _say_goodbye(self) -> None:

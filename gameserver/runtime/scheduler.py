@@ -68,9 +68,7 @@ class Scheduler:
             self._availability.changed.set()
 
     def commit_begins(self, now: float) -> None:
-        """Timers do not wait for the disk, or every sync would make a tick late."""
         self._commit_began = now
-        self.set_alarm()
 
     def commit_ends(self) -> None:
         self._commit_began = math.inf
@@ -85,6 +83,11 @@ class Scheduler:
         if when is not None:
             delay = max(0, when - self._clock.now()) + ROUNDING_SECONDS
             self._alarm = asyncio.get_running_loop().call_later(delay, self._ring, self._clock.now() + delay)
+
+    def renew_alarm(self) -> None:
+        """One that has rung while nobody could play has not been set again."""
+        if self._alarm is None:
+            self.set_alarm()
 
     def _ring(self, expected_at: float) -> None:
         if self._clock.now() > expected_at + LATE_SECONDS:

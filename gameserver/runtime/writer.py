@@ -53,7 +53,7 @@ class Writer:
         if self._log is not None and self._page is None:
             self._page = self._log.plan(batch)
         try:
-            changes = await self._database.run(self._transact, batch, room_by_room=False)
+            changes = await self._write_whole(batch)
         except Exception as error:
             if not refusals.is_refusal(error):
                 raise
@@ -68,6 +68,14 @@ class Writer:
             self._log.withdraw(page, {each.room for each in refused})
         self._batches_written += 1
         return refused
+
+    async def _write_whole(self, batch: Batch) -> journal.Changes | None:
+        page = self._page
+        if page is None or page.filed or page.trim_below is not None or not batch.has_only_entries:
+            return await self._database.run(self._transact, batch, room_by_room=False)
+        # Most commits are no more than this.
+        await self._database.run_statement(commit_log.APPEND, page.row)
+        return [], []
 
     def _transact(self, connection: Connection, batch: Batch, *, room_by_room: bool) -> journal.Changes | None:
         """None if the batch is there already: a connection can break between a commit and its answer."""

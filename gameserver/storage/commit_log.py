@@ -20,7 +20,7 @@ from gameserver.storage.schema import commit_log, journal, rooms
 MAX_UNFILED_AGE = 65_536
 TRIM_EVERY = 1024  # Entries.
 
-_APPEND = insert(commit_log)
+APPEND = f"INSERT INTO {commit_log.name} (first, entries) VALUES (?, ?)"
 _decode = msgspec.msgpack.Decoder(list[Entry]).decode
 
 
@@ -33,6 +33,11 @@ class Page(NamedTuple):
     filed: list[Entry]
     """The entries that go to the journal."""
     trim_below: int | None
+
+    @property
+    def row(self) -> tuple[int, bytes]:
+        """The parameters of `APPEND`."""
+        return self.first, msgspec.msgpack.encode(self.entries)
 
 
 class CommitLog:
@@ -94,7 +99,7 @@ def without(page: Page, refused: set[int]) -> Page:
 
 def write(connection: Connection, page: Page) -> None:
     if page.entries:
-        connection.execute(_APPEND, {"first": page.first, "entries": msgspec.msgpack.encode(page.entries)})
+        connection.exec_driver_sql(APPEND, page.row)
     if page.trim_below is not None:
         connection.execute(delete(commit_log).where(commit_log.c.first < page.trim_below))
 

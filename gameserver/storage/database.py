@@ -9,9 +9,9 @@ import math
 import secrets
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -22,6 +22,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from gameserver.game.refusals import Rejected
 from gameserver.storage import engines, formats, locks, read_limits, replicas
 from gameserver.storage.engines import DatabaseError
+from gameserver.storage.worker import Worker
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -43,32 +44,45 @@ log = logging.getLogger(__name__)
 class DatabaseThread:
     """Runs transactions on one thread, in the order of the calls."""
 
-    def __init__(
-        self, engine: Engine, max_waiting: int = MAX_WAITING, thread: ThreadPoolExecutor | None = None
-    ) -> None:
+    def __init__(self, engine: Engine, max_waiting: int = MAX_WAITING, thread: Worker | None = None) -> None:
         self.engine = engine
-        self.thread = thread or ThreadPoolExecutor(1, "database")
+        self.thread = thread or Worker("database")
         self._max_waiting = max_waiting
         self._waiting = 0
         self._busy_since = math.inf
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Do `work` in one transaction, which is on disk when this returns, and undone if `work` raises."""
+        return await self._on_thread(partial(self._transact, lambda connection: work(connection, *args, **kwargs)))
+
+    async def run_statement(self, statement: str, parameters: Sequence[object]) -> None:
+        """For SQLite, a transaction of one statement. It goes straight to the driver, at a fraction of `run`'s cost."""
+        await self._on_thread(partial(self._execute_alone, statement, parameters))
+
+    def call_after_pending(self, callback: Callable[[], object]) -> None:
+        """Call it on the event loop, once every transaction that is queued or running now has ended."""
+        # A thread that has been stopped has no transactions left.
+        with suppress(RuntimeError):
+            self.thread.submit(lambda: None).add_done_callback(lambda _: callback())
+
+    async def _on_thread(self, job: Callable[[], T]) -> T:
         if self._waiting >= self._max_waiting or time.monotonic() - self._busy_since > STUCK_SECONDS:
             raise Rejected("unavailable")
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(
-                self.thread, self._transact, lambda connection: work(connection, *args, **kwargs)
-            )
+            return await self.thread.submit(job)
         finally:
             self._waiting -= 1
 
-    def call_after_pending(self, callback: Callable[[], object]) -> None:
-        """Call it on the event loop, once every transaction that is queued or running now has ended."""
-        # A thread that has been shut down has no transactions left.
-        with suppress(RuntimeError):
-            self.thread.submit(asyncio.get_running_loop().call_soon_threadsafe, callback)
+    def _execute_alone(self, statement: str, parameters: Sequence[object]) -> None:
+        self._busy_since = time.monotonic()
+        try:
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute(statement, parameters)
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(statement, None, error, sqlite3.Error) from error
+        finally:
+            self._busy_since = math.inf
 
     def _transact(self, work: Callable[[Connection], T]) -> T:
         """Work that lost a race to another node, or met a dead connection, is done again. A failed commit is not."""
@@ -126,14 +140,14 @@ class Database(DatabaseThread):
 
     async def open(self) -> tuple[str | None, str]:
         """Lock and migrate the database. Give the format that it had, and the one that it has now."""
-        return await asyncio.wrap_future(self.thread.submit(self._open)), formats.current()
+        return await self.thread.submit(self._open), formats.current()
 
     async def close(self) -> None:
         for reader in (self._reads, self._look_ups):
             if reader.thread is not self.thread:
-                reader.thread.shutdown(wait=False, cancel_futures=True)
-        await asyncio.wrap_future(self.thread.submit(self._close))
-        self.thread.shutdown()
+                reader.thread.stop()
+        await self.thread.submit(self._close)
+        self.thread.stop()
 
     def _open(self) -> str | None:
         with _explaining(f"Cannot open {engines.shown(self.url)}"):

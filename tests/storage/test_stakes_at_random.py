@@ -47,6 +47,9 @@ class FragileWorld(World):
         with self.connection.begin_nested():
             return work(self.connection, *arguments, **keywords)
 
+    async def run_statement(self, statement, parameters):
+        self.connection.exec_driver_sql(statement, parameters)
+
     def open_storage(self):
         super().open_storage()
         clock = Mock(now=lambda: self.now)
