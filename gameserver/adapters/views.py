@@ -1,6 +1,6 @@
 """The one way out for game state: what each viewer may see, reduced to what changed."""
 
-from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
@@ -23,21 +23,32 @@ CORE_KEYS = frozenset(
 )
 MAX_VIEW_BYTES = 256 * 1024
 
-split_view: Callable[[bytes], dict[str, Any]] = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+SplitView = dict[str, Any]
+"""A view's top-level keys, each with its JSON. As JSON, 0 differs from False, and the game cannot change it later."""
+
+_split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNKNOWN = msgspec.Raw()
+_NO_VIEW: SplitView = {}
 
 
-def encode_view(view: object) -> bytes:
+def split_view(view: object) -> SplitView:
+    """Raises `PluginError` if it cannot be sent."""
     text = _encode(view)
     if len(text) > MAX_VIEW_BYTES:
         raise LimitError(f"a view of {len(text)} bytes is over the limit of {MAX_VIEW_BYTES}")
-    if not text.startswith(b"{"):
-        raise PluginError(f"view gave {type(view).__name__}, not a dict or a Struct")
     # JSON has null for NaN and infinity, so a view with no null needs no search for them.
-    if b"null" in text and has_non_finite(view):
+    if text.count(b"null") and has_non_finite(view):
         raise PluginError("the view holds NaN or infinity")
-    return text
+    try:
+        return _split(text)
+    except msgspec.ValidationError:
+        raise PluginError(f"view gave {type(view).__name__}, not a dict or a Struct") from None
+
+
+def changed_items(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Those of `new` that `old` lacks, or has another value for. No key costs a step of the interpreter."""
+    return dict(filterfalse(old.items().__contains__, new.items()))
 
 
 def seat_on_turn(room: Room, viewer: int | None) -> int | None:
@@ -54,28 +65,22 @@ class Views:
     __slots__ = ("_last",)
 
     def __init__(self) -> None:
-        # Each is kept as one piece of JSON. Splitting it again costs less than fetching many small objects from memory.
-        # Of a view that may not have been sent, only the keys are kept.
-        self._last: dict[int | None, bytes | list[str]] = {}
+        self._last: dict[int | None, SplitView] = {}
 
     def forget(self, viewer: int | None) -> None:
         self._last.pop(viewer, None)
 
     def distrust(self) -> None:
         """Some of the last views were never sent, so the next ones go whole, with None for the keys that have gone."""
-        self._last = {
-            viewer: list(split_view(last)) if isinstance(last, bytes) else last for viewer, last in self._last.items()
-        }
+        self._last = {viewer: dict.fromkeys(last, _UNKNOWN) for viewer, last in self._last.items()}
 
     def changes(self, viewer: int | None, view: object) -> dict[str, object]:
         """The top-level keys that differ from that viewer's last view. A key that has gone is None."""
-        text = encode_view(view)
-        changed, last = split_view(text), self._last.get(viewer, b"{}")
-        if not CORE_KEYS.isdisjoint(changed):
-            raise PluginError(f"the view key {min(changed.keys() & CORE_KEYS)!r} belongs to the core")
-        known = split_view(last) if isinstance(last, bytes) else dict.fromkeys(last, _UNKNOWN)
-        for key, before in known.items():
-            if changed.setdefault(key, None) == before:
-                del changed[key]
-        self._last[viewer] = text
+        new, last = split_view(view), self._last.get(viewer, _NO_VIEW)
+        changed = changed_items(last, new)
+        if new.keys() != last.keys():
+            if not CORE_KEYS.isdisjoint(new):
+                raise PluginError(f"the view key {min(new.keys() & CORE_KEYS)!r} belongs to the core")
+            changed |= {key: None for key in last if key not in new}
+        self._last[viewer] = new
         return changed

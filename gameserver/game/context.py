@@ -8,6 +8,14 @@ from typing import Any
 from gameserver.game.announcements import Announcement, Line, make_event, read_audience
 
 
+def _no_entity(seat: int, entity: int | str) -> None:
+    return None
+
+
+def _no_delay(seat: int) -> float:
+    return 0
+
+
 class Context:
     """Handed to the methods that may change state. Build one yourself to test rules without a server."""
 
@@ -22,7 +30,6 @@ class Context:
         options: Any = None,
         seed: int | bytes = 0,
         loadouts: Sequence[Any] = (),
-        *,
         now: float = 0.0,
         teams: Sequence[int] = (),
         profiles: Sequence[Any] = (),
@@ -47,9 +54,9 @@ class Context:
         """In a realtime game, the number of this tick. The first `step` has 1."""
         self.new_id: Callable[[], int] = count(1).__next__
         """In a realtime game, gives an entity id that this match has never used."""
-        self.rewind: Callable[[int, int | str], dict[str, Any] | None] = lambda seat, entity: None
+        self.rewind: Callable[[int, int | str], dict[str, Any] | None] = _no_entity
         """In `step`, an entity as a seat saw it when it sent this tick's input; None if it did not exist then."""
-        self.rtt: Callable[[int], float] = lambda seat: 0
+        self.rtt: Callable[[int], float] = _no_delay
         """In a realtime game, a seat's round trip in seconds, as the server has measured it."""
         self._seed = seed
         self._random: Random | None = None

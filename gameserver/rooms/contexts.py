@@ -53,16 +53,9 @@ class Contexts:
             self._names = self._read_seats()
         # The rules get copies, since they may keep or change them.
         brought = [self._plugin.loadout(stored) for stored in self._loadouts] if self._loadouts else ()
-        return Context(
-            self._names.copy(),
-            self._options,
-            b"%b:%d%b" % (record.seed, record.seq - record.chats, salt),
-            brought,
-            now=record.clock.time(record.now),
-            teams=self._teams,
-            profiles=self._profiles,
-            stakes=self._stakes,
-        )
+        seed, now = b"%b:%d%b" % (record.seed, record.seq - record.chats, salt), record.clock.time(record.now)
+        # Named arguments would double the cost of this call, which every move makes.
+        return Context(self._names.copy(), self._options, seed, brought, now, self._teams, self._profiles, self._stakes)
 
     def _read_seats(self) -> list[str]:
         seats = self._record.seats

@@ -23,8 +23,8 @@ from gameserver.storage.leases import Evicted
 
 # So many requests may wait for the next commit.
 MAX_PENDING = 50_000
-# A commit costs as much CPU as a move or two. So after one of `GATHER_FROM` entries or more, which shows that the server
-# is busy, the next begins no sooner than this after it.
+# A commit costs as much CPU as a move or two. So after one of `GATHER_FROM` entries or more, which shows that the
+# server is busy, the next begins no sooner than this after it.
 GATHER_SECONDS = 0.002
 GATHER_FROM = 3
 RETRY_SECONDS = 0.5

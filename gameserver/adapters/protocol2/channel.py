@@ -218,12 +218,11 @@ class Channel:
         hosted, (hub, outbox, polls, _) = self.hosted, self._around
         step, self._step = self._step, Step()
         messages = outbox.messages
-        for follower, keys, view, update in step.updates:
+        for follower, keys, view, sessions, update in step.updates:
             follower.keys |= keys
             follower.view = view
-            for session in follower.sessions:
-                if update and session not in step.starting_afresh:
-                    messages[session] += update
+            for session in sessions:
+                messages[session] += update
         for session, message in step.messages:
             messages[session].append(message)
         if self._snapshots is not None:

@@ -21,8 +21,6 @@ MAX_BACKLOG = 64
 _ENTERING = frozenset(["join", "watch"])
 _DEPARTING = frozenset(["leave", "unwatch"])
 _OF_THE_CONNECTION = frozenset([PLACE, "found_game", "stop_searching", "game_cancelled"])
-# Nearly every delivery is one of these alone, and needs no look from the connection.
-_FREQUENT = frozenset(["room", "snapshot"])
 _read_place = msgspec.msgpack.Decoder(Place).decode
 
 
@@ -237,10 +235,6 @@ class Connection:
 
         A message may lead to an event that is refused at once, and so to another call of this.
         """
-        is_plain = len(messages) == 1 and messages[0][0] in _FREQUENT
-        if is_plain and self._held is None and link in self._links and not link.is_put_out:
-            self.owner.peer.deliver(messages)
-            return
         held: list[Message] = []
         held_before, self._held = self._held, held
         try:

@@ -3,13 +3,14 @@
 A value that could compare equal to another and still differ as JSON, as 0 does to False, is given already encoded.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from gameserver.adapters.protocol2.messages import MAX_ACTIONS, ChatLine, ResultEntry, SeatEntry
-from gameserver.adapters.views import encode_view, seat_on_turn
+from gameserver.adapters.views import SplitView, seat_on_turn, split_view
 from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.room import Room
@@ -41,7 +42,7 @@ def whole(room: Room, viewer: int | None, now: float, *, actions: bool) -> Keys:
         "whole": True,
         **room_keys(room, viewer),
         "chat": [chat_line(room, line) for line in room.match.chat.last_lines(viewer)],
-        "view": msgspec.Raw(view_of(room, viewer)),
+        "view": view_of(room, viewer),
         **turn_keys(room, viewer),
         **prompt,
         "now": match_time(room, now),
@@ -93,12 +94,16 @@ def result_of(room: Room) -> list[ResultEntry] | None:
     ]
 
 
-def view_of(room: Room, viewer: int | None) -> bytes:
-    """A lobby has an empty one, and so has a realtime match, whose entities come in snapshots."""
+def view_of(room: Room, viewer: int | None) -> SplitView:
+    return split_view(viewing(room)(viewer))
+
+
+def viewing(room: Room) -> Callable[[int | None], object]:
+    """Gives each viewer's view. A lobby's is empty, and so is a realtime match's, whose entities come in snapshots."""
     if room.record.started_at is None or room.plugin.realtime:
-        return b"{}"
+        return lambda viewer: {}
     engine = room.match.turns
-    return encode_view(engine.game.view(engine.state, viewer))
+    return partial(engine.game.view, engine.state)
 
 
 def turn_keys(room: Room, viewer: int | None) -> Keys:

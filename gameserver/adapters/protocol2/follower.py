@@ -2,6 +2,7 @@
 
 from gameserver.adapters.protocol2.document import Keys
 from gameserver.adapters.session import Session
+from gameserver.adapters.views import SplitView
 from gameserver.rooms.room import Room
 
 
@@ -15,11 +16,11 @@ class Follower:
         self.sessions: list[Session] = []
         # These two change only once a step has taken place, so one that is undone leaves no trace in later messages.
         self.keys: Keys = {}
-        self.view = b"{}"
+        self.view: SplitView = {}
 
     def viewer(self, room: Room) -> int | None:
         return None if self.account is None else room.seats.number_of(self.account)
 
     def start_from(self, whole: Keys) -> None:
         self.keys = {key: value for key, value in whole.items() if key not in ("view", "chat")}
-        self.view = bytes(whole["view"])
+        self.view = whole["view"]

@@ -9,6 +9,9 @@ from gameserver.adapters.session import Message, Session
 
 Answered = Callable[[bytes | None], None]
 
+# Nearly every delivery is one of these alone, and needs no look from the connection.
+_FREQUENT = frozenset(["room", "snapshot"])
+
 
 class Sink(Protocol):
     """Takes a session's events to wherever its room is. Each that has an `ack` is answered through its peer."""
@@ -102,6 +105,7 @@ class Link:
         return ack < 0
 
     def close(self) -> None:
+        self.is_put_out = True
         self.backlog.clear()
         self._sink.close_session(self.session)
         # The session refers back to this link. Without the cycle, both are freed without the garbage collector.
@@ -116,7 +120,10 @@ class Link:
     # As the session's peer
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        self._holder.deliver(self, messages)
+        if len(messages) == 1 and messages[0][0] in _FREQUENT and not self.is_put_out:
+            self._holder.owner.peer.deliver(messages)
+        else:
+            self._holder.deliver(self, messages)
 
     def heard_within(self, seconds: float) -> bool:
         return True

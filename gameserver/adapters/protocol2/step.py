@@ -5,6 +5,7 @@ import msgspec
 from gameserver.adapters.protocol2.document import Keys
 from gameserver.adapters.protocol2.follower import Follower
 from gameserver.adapters.session import Message, Session
+from gameserver.adapters.views import SplitView
 from gameserver.game.announcements import Audience
 from gameserver.hub.batch import Farewell
 from gameserver.rooms.reasons import Reason
@@ -22,12 +23,10 @@ class Step(msgspec.Struct, gc=False):
     had_lasting_seats: set[int] = set()
     """Of those accounts."""
 
-    updates: list[tuple[Follower, Keys, bytes, list[Message]]] = []
-    """For each that stays: the keys that may have changed, the view, and the messages that tell of the step."""
+    updates: list[tuple[Follower, Keys, SplitView, list[Session], list[Message]]] = []
+    """For each that stays and has news: the keys that may have changed, the view, and who is sent which messages."""
     messages: list[tuple[Session, Message]] = []
     greeted: list[tuple[Session, int | None, Keys]] = []
     """Each newcomer, its account unless it watches, and the whole document."""
-    starting_afresh: list[Session] = []
-    """A spectator who sits down has no more use for what it was to be sent as one."""
     leaving: list[Session] = []
     farewells: list[Farewell] = []

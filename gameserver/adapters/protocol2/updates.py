@@ -12,7 +12,7 @@ from gameserver.adapters.protocol2.follower import Follower
 from gameserver.adapters.protocol2.messages import PLACE, ChatMessage, GameEventMessage, Place
 from gameserver.adapters.protocol2.step import Step
 from gameserver.adapters.session import Message, Session
-from gameserver.adapters.views import split_view
+from gameserver.adapters.views import changed_items, split_view
 from gameserver.game.announcements import Announcement, Line, is_for
 from gameserver.rooms import events
 from gameserver.rooms.reasons import Reason
@@ -64,48 +64,36 @@ def update(room: Room, followers: Iterable[Follower], step: Step, encode: Encode
     This runs for every move, so all that is the same for each viewer is worked out before the loop.
     """
     head = {"room": room.record.code, "now": document.match_time(room, room.record.now)}
-    shared_turn, asked = document.turn_keys_for_all(room), document.asked_seats(room)
+    shared_turn, asked, view_of = document.turn_keys_for_all(room), document.asked_seats(room), document.viewing(room)
+    changes_room, says_more = step.changes_room, step.ends_match or bool(step.said)
     for follower in followers:
         known = follower.keys
-        viewer = follower.viewer(room) if step.changes_room else known["you"]
+        viewer = follower.viewer(room) if changes_room else known["you"]
         try:
             keys = shared_turn or document.turn_keys(room, viewer)
             if viewer is not None and viewer in asked:
                 keys = keys | document.prompt_keys(room, viewer, actions=follower.actions)
             elif known["prompt"] is not None:
                 keys = keys | document.no_prompt(actions=follower.actions)
-            if step.changes_room:
+            if changes_room:
                 keys = keys | document.room_keys(room, viewer)
-            view = document.view_of(room, viewer)
+            view = split_view(view_of(viewer))
         except Exception:
             if follower.account is not None:
                 raise
             # A spectator must not be able to stop the match.
             _send_spectators_away(room, follower, step)
             continue
-        changes = head.copy()
-        for key, value in keys.items():
-            if value != known[key]:
-                changes[key] = value
-        if view != follower.view:
-            _add_view_changes(changes, follower.view, view)
-        messages: list[Message] = [("room", encode(changes))] if len(changes) > len(head) else []
-        if step.ends_match:
-            messages.insert(0, place_of(room, follower))
-        if step.said:
-            messages += heard_by(viewer, step)
-        step.updates.append((follower, keys, view, messages))
-
-
-def _add_view_changes(changes: Keys, before: bytes, after: bytes) -> None:
-    changed = split_view(after)
-    for key, old in split_view(before).items():
-        if key not in changed:
-            changes.setdefault("unset", []).append(key)
-        elif changed[key] == old:
-            del changed[key]
-    if changed:
-        changes["view"] = changed
+        changes = changed_items(known, keys)
+        if changed_view := changed_items(follower.view, view):
+            changes["view"] = changed_view
+        if not follower.view.keys() <= view.keys():
+            changes["unset"] = [key for key in follower.view if key not in view]
+        messages: list[Message] = [("room", encode(head | changes))] if changes else []
+        if says_more:
+            messages = [*([place_of(room, follower)] if step.ends_match else []), *messages, *heard_by(viewer, step)]
+        if messages:
+            step.updates.append((follower, keys, view, follower.sessions, messages))
 
 
 def greet(room: Room, follower: Follower, now: float, encode: Encode) -> tuple[Keys, list[Message]]:
@@ -118,7 +106,11 @@ def welcome(room: Room, session: Session, account: int | None, step: Step, encod
     """For a session that comes in with the step."""
     follower = Follower(account, actions=session.wants_actions)
     follower.sessions = [session]
-    step.starting_afresh.append(session)
+    # A spectator who sits down has no more use for what it was to be sent as one.
+    step.updates = [
+        (each, keys, view, [other for other in sessions if other is not session], messages)
+        for each, keys, view, sessions, messages in step.updates
+    ]
     step.messages = [(other, message) for other, message in step.messages if other is not session]
     step.leaving = [other for other in step.leaving if other is not session]
     if room.record.closed_because is not None:
