@@ -85,6 +85,9 @@ class World:
         for session, messages in delivery.messages.items():
             if session in self.connected:
                 session.peer.deliver(messages)
+        if batch.results:
+            # The changes of rating are a command, which the next commit stores.
+            self.flush()
         while self.events_to_come:
             self.events_to_come.pop(0)()
 
