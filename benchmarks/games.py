@@ -1,10 +1,11 @@
 """The two games that every server is given. js/colyseus.js and js/boardgame.js have the same rules."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import msgspec
 
-from gameserver import Action, Context, RealtimeGame, TurnGame
+from gameserver import Action, Context, RealtimeGame, Sync, TurnGame
 
 SIDE = 1000
 
@@ -55,14 +56,13 @@ class Steer(msgspec.Struct):
 
 
 class Walker(msgspec.Struct):
-    x: float
-    y: float
-    dx: int = 1
-    dy: int = 1
+    x: Annotated[float, Sync(step=0.0001)]
+    y: Annotated[float, Sync(step=0.0001)]
 
 
 class Field(msgspec.Struct):
     walkers: dict[int, Walker] = {}
+    steering: dict[int, Steer] = {}
 
 
 class Walk(RealtimeGame[Field, Steer]):
@@ -76,18 +76,19 @@ class Walk(RealtimeGame[Field, Steer]):
 
     def on_join(self, state: Field, seat: int, ctx: Context) -> None:
         state.walkers[seat] = Walker(ctx.random.uniform(0, SIDE), ctx.random.uniform(0, SIDE))
+        state.steering[seat] = Steer(1, 1)
 
     def on_leave(self, state: Field, seat: int, ctx: Context) -> None:
-        del state.walkers[seat]
+        del state.walkers[seat], state.steering[seat]
 
     def step(self, state: Field, inputs: Mapping[int, Steer], ctx: Context) -> None:
+        state.steering.update(inputs)
         for seat, walker in state.walkers.items():
-            if (steer := inputs.get(seat)) is not None:
-                walker.dx, walker.dy = steer.dx, steer.dy
-            walker.x, walker.y = (walker.x + walker.dx * 2.5) % SIDE, (walker.y + walker.dy * 2.5) % SIDE
+            steer = state.steering[seat]
+            walker.x, walker.y = (walker.x + steer.dx * 2.5) % SIDE, (walker.y + steer.dy * 2.5) % SIDE
 
-    def entities(self, state: Field) -> dict[int, dict[str, object]]:
-        return {seat: {"x": walker.x, "y": walker.y} for seat, walker in state.walkers.items()}
+    def entities(self, state: Field) -> dict[int, Walker]:
+        return state.walkers
 
     def result(self, state: Field) -> None:
         return None

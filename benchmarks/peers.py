@@ -61,7 +61,11 @@ def paced() -> list[Row]:
 
 def realtime() -> list[Row]:
     note = "{bytes:,.0f} bytes a second to each client"
-    return compare("A realtime update, 50 rooms of 8", Work("walk", 50), note, {"ours": share_of_cpu()})
+    words = {
+        "ours": share_of_cpu() + ", and {byte_ratio:.2f} of its bytes",
+        "ours2": share_of_cpu(1.0) + ", and **{byte_ratio:.2f}** of its bytes (target 1.0)",
+    }
+    return compare("A realtime update, 50 rooms of 8", Work("walk", 50), note, words)
 
 
 def scaling() -> list[Row]:

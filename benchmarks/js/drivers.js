@@ -55,6 +55,31 @@ async function ourRoom({ url, via }, game, size) {
   return sockets;
 }
 
+/**
+ * Sends what our clients' `Netcode` does: inputs with a number and the fractional tick on the screen, a confirmation of
+ * each whole snapshot and of every fourth tick, and a ping each second. The bytes of every event count.
+ */
+function walkAsOurClient(socket, player, read) {
+  let seq = 0, tick = 0, heardAt = 0, pingedAt = -Infinity, otherBytes = 0;
+  const hear = player((dx, dy) => {
+    const seen = Math.max(0, tick - 2 + Math.min(2, (performance.now() - heardAt) / 50));
+    socket.send(`42["input",{"dx":${dx},"dy":${dy},"seq":${++seq},"seen":${Math.round(seen * 1000) / 1000}}]`);
+  });
+  socket.hear = (text) => {
+    if (!text.startsWith('42["snapshot"')) {
+      if (!text.startsWith('42["pong"')) throw new Error(text);
+      otherBytes += text.length;
+      return;
+    }
+    const snapshot = read(text), isNewPeriod = snapshot.tick >> 2 !== tick >> 2;
+    [tick, heardAt] = [snapshot.tick, performance.now()];
+    if (isNewPeriod || snapshot.isWhole) socket.send(`42["confirm",${tick}]`);
+    if (heardAt >= pingedAt + 1000) socket.send(`42["ping",${(pingedAt = heardAt) / 1000}]`);
+    hear(text.length + otherBytes);
+    otherBytes = 0;
+  };
+}
+
 const ours = {
   replies: 5,
   async hands(where, hear) {
@@ -68,16 +93,8 @@ const ours = {
     return (number) => sockets[number % 4].send(`421["play",${number % 5}]`);
   },
   async walk(where, player) {
-    for (const socket of await ourRoom(where, "walk", 8)) {
-      let seq = 0, tick = 0;
-      const hear = player((dx, dy) => socket.send(`42["input",{"seq":${++seq},"seen":${tick},"dx":${dx},"dy":${dy}}]`));
-      socket.hear = (text) => {
-        if (!text.startsWith('42["snapshot"')) return;
-        tick = parseInt(text.slice(22));
-        if (tick % 4 === 0) socket.send(`42["confirm",${tick}]`); // every 0.2 s, as our clients do
-        hear(text.length);
-      };
-    }
+    const read = (text) => ({ tick: parseInt(text.slice(22)), isWhole: text.includes('"base":null') });
+    for (const socket of await ourRoom(where, "walk", 8)) walkAsOurClient(socket, player, read);
   },
 };
 
@@ -114,6 +131,10 @@ const ours2 = (actions) => ({
       const action = `{"event":"play","slot":${number % 5}}`;
       sockets[number % 4].send(`421["act",{"room":"${room}","prompt":"${prompt}","action":${action}}]`);
     };
+  },
+  async walk(where, player) {
+    const read = (text) => ({ tick: parseInt(text.slice(15)), isWhole: text[text.indexOf(",", 15) + 1] === "0" });
+    for (const socket of (await ourRoom2(where, "walk", 8, actions)).sockets) walkAsOurClient(socket, player, read);
   },
 });
 
