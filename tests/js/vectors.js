@@ -20,8 +20,9 @@ function run({ make, with: conditions, steps }) {
     else if (name === "arrive") arrived.push(given);
     else if (name === "sent") return [[...sent]];
     else {
-      const member = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
-      return [structuredClone((given ? subject[member](...given) : subject[member]) ?? null)];
+      const [member, part] = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()).split(".").reverse();
+      const owner = part ? subject[part] : subject;
+      return [structuredClone((given ? owner[member](...given) : owner[member]) ?? null)];
     }
     return [];
   });

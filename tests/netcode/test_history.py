@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gameserver.client import Replica
-from gameserver.netcode.history import History, Stream
+from gameserver.netcode.history import History
+from gameserver.netcode.stream import Stream
 from tests.support.race import Race
 from tests.support.world import World
 

@@ -5,13 +5,14 @@ It must send the same, so that the server would have done the same, and must end
 """
 
 import json
+import re
 import subprocess
 from functools import cache
 from random import Random
 
 import pytest
 
-from gameserver.client import Link, Netcode
+from gameserver.client import Link, Netcode, Replica
 from tests.netcode.restless import Foggy, Restless, may_see
 from tests.support.live import ROOT, need_program
 from tests.support.protocol2 import Socket
@@ -191,6 +192,24 @@ def test_the_python_client_ends_up_with_what_it_may_see(seed, caplog):
     story = told(seed)
     assert story.checked >= 6
     assert all("as the test asked" in str(record.exc_info[1]) for record in caplog.records if record.exc_info)
+
+
+def test_the_reader_in_the_manual_gets_the_same_worlds(tmp_path, caplog):
+    need_program("node")
+    [reader] = re.findall(r"```js\n(.*?)```", (ROOT / "docs/snapshots.md").read_text(), re.DOTALL)
+    snapshots, worlds, replica = [], [], Replica()
+    for kind, *details in told(1).leader.log:
+        if kind == "begin":
+            replica = Replica()
+        for event, data in details[1] if kind == "update" else ():
+            if event == "snapshot" and replica.apply(data):
+                snapshots.append(data)
+                worlds.append(replica.confirmed)
+    program = f"{reader}console.log(JSON.stringify(JSON.parse({json.dumps(json.dumps(snapshots))}).map(read)));"
+    (tmp_path / "reader.mjs").write_text(program)
+    printed = subprocess.run(["node", tmp_path / "reader.mjs"], stdout=subprocess.PIPE, check=True).stdout
+    assert len(worlds) > 50
+    assert [each["entities"] for each in json.loads(printed)] == worlds
 
 
 def test_the_javascript_client_does_the_same(caplog):

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from operator import attrgetter
 from types import SimpleNamespace
 
 import pytest
@@ -38,11 +39,11 @@ def in_python(vector):
         elif name == "arrive":
             arrived.append(given)
         elif name == "sent" or given is None:
-            yield sent[:] if name == "sent" else getattr(subject, name)
+            yield sent[:] if name == "sent" else attrgetter(name)(subject)
         elif name in ("visual", "send_input") and isinstance(given[-1], dict):
             yield getattr(subject, name)(*given[:-1], **given[-1])
         else:
-            yield getattr(subject, name)(*given)
+            yield attrgetter(name)(subject)(*given)
 
 
 @pytest.fixture(scope="module")

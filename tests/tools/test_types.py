@@ -30,6 +30,12 @@ def test_an_included_game_is_typed_and_needs_no_note(game, line):
     assert "unknown" not in result.stdout
 
 
+def test_a_field_tells_of_its_sync():
+    text = run("skirmish").stdout
+    assert "  /** Rounded to a multiple of 0.1. */\n  x: number;\n" in text
+    assert "  /** Between two ticks it jumps. */\n  kills: number;\n" in text
+
+
 def test_what_is_not_typed_has_a_note_in_the_file_and_on_standard_error():
     result = run(f"{EVERY_TYPE}:Unannotated")
     note = "To type what is unknown in the view, give view a return annotation."
