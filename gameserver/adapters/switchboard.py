@@ -8,6 +8,7 @@ from gameserver.adapters.protocol1.adapter import Adapter as Adapter1
 from gameserver.adapters.protocol2.adapter import Adapter as Adapter2
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
+from gameserver.adapters.usual_events import UsualInput
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
@@ -31,6 +32,17 @@ class Switchboard:
     def request(self, session: Session, event: str, arguments: Sequence[object], now: float) -> bytes | None:
         """Carry out an event, and give the JSON of its acknowledgement if it has any. Raises `Rejected`."""
         return self._by_protocol[session.protocol].request(session, event, arguments, now)
+
+    def take_usual(self, session: Session, usual: UsualInput | int, now: float) -> None:
+        """Carry out what `read_usual` has read. It is the same in both protocols. Raises `Rejected`."""
+        stream, channel = session.stream, session.channel
+        if stream is None or channel is None:
+            raise Rejected("not_in_room")
+        if isinstance(usual, int):
+            stream.confirm(usual, now)
+        else:
+            seat, numbered, sent = usual
+            self._hub.submit_input(channel.hosted, seat, sent, (numbered.seq, numbered.seen, stream), now)
 
     def stake_terms(self, session: Session, event: str, arguments: Sequence[object], now: float) -> StakeTerms | None:
         """What must be taken before the event, if anything. Raises `Rejected` as the event would."""

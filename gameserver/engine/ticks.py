@@ -147,7 +147,10 @@ class TickEngine(Engine):
         else:
             queue.rtt = stream.rtt
             earliest = self.counters.tick - (stream.rtt + DISPLAY_SECONDS) / self.game.tick_seconds - 2
-            seen = max(earliest, stream.confirmed.tick if seen is None else seen)
+            if seen is None:
+                seen = stream.confirmed.tick
+            if seen < earliest:
+                seen = earliest
         queue.put(seq, seen, sent, stream)
 
     def idle_seconds(self, seat: int) -> float:

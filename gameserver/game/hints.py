@@ -9,7 +9,7 @@ import sys
 import typing
 from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -73,6 +73,35 @@ def alias_value(hint: Any) -> Any:
 def is_alias(hint: Any) -> bool:
     # Python 3.11 has the class only in typing_extensions.
     return type(class_of(hint)).__name__ == "TypeAliasType"
+
+
+def parts_of(hint: Any) -> tuple[Any, ...]:
+    if get_origin(hint) is Literal:
+        return ()
+    return get_args(hint)[:1] if get_origin(hint) is Annotated else get_args(hint)
+
+
+def records_in(hint: Any, seen: tuple[Any, ...] = ()) -> Iterator[type]:
+    """The classes with fields that an annotation names itself, without those of their fields."""
+    kind = class_of(hint)
+    if is_alias(hint):
+        if kind not in seen:
+            yield from records_in(alias_value(hint), (*seen, kind))
+        return
+    if is_record(kind):
+        yield kind
+    for part in parts_of(hint):
+        yield from records_in(part, seen)
+
+
+def records_under(hints: list[Any]) -> set[type]:
+    """The classes with fields that these annotations lead to, at any depth."""
+    found, hints = set[type](), hints.copy()
+    while hints:
+        for kind in set(records_in(hints.pop())) - found:
+            found.add(kind)
+            hints += field_hints(kind).values()
+    return found
 
 
 def substitute(hint: Any, bindings: Bindings) -> Any:

@@ -10,7 +10,18 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from gameserver.game.faults import PluginError
-from gameserver.game.hints import Unresolved, alias_value, class_of, field_hints, is_alias, is_record, return_hint
+from gameserver.game.hints import (
+    Unresolved,
+    alias_value,
+    class_of,
+    field_hints,
+    is_alias,
+    is_record,
+    parts_of,
+    records_in,
+    records_under,
+    return_hint,
+)
 
 MIN_STEP, MAX_STEP = 1e-12, 1e12
 
@@ -74,10 +85,10 @@ def check_syncs(game: type, state_type: Any) -> None:
     An entity's class that they do not name is checked when the game first gives one.
     """
     declared = return_hint(game, "entities")
-    entity_kinds = set(_classes_in(declared))
-    for kind in _reachable([state_type, declared]):
+    entity_kinds = set(records_in(declared))
+    for kind in records_under([state_type, declared]):
         syncs_of(kind)
-    held_by_entities = _reachable([hint for kind in entity_kinds for hint in field_hints(kind).values()])
+    held_by_entities = records_under([hint for kind in entity_kinds for hint in field_hints(kind).values()])
     for kind in held_by_entities - entity_kinds:
         if syncs_of(kind):
             raise PluginError(f"{kind.__name__} has a Sync, but is a part of an entity, and not one itself")
@@ -92,46 +103,18 @@ def _marks(hint: Any, *, is_whole_field: bool, seen: tuple[Any, ...] = ()) -> It
     if get_origin(hint) is Annotated:
         yield from ((mark, is_whole_field) for mark in hint.__metadata__ if mark is Sync or isinstance(mark, Sync))
     is_wrapper = get_origin(hint) in (Annotated, Union, UnionType)
-    for part in _parts(hint):
+    for part in parts_of(hint):
         yield from _marks(part, is_whole_field=is_whole_field and is_wrapper, seen=seen)
 
 
 def _may_hold_numbers(hint: Any) -> bool:
     kind = class_of(hint)
     if kind in (Annotated, Union, UnionType, list, tuple) and get_args(hint):
-        return any(map(_may_hold_numbers, _parts(hint)))
+        return any(map(_may_hold_numbers, parts_of(hint)))
     if kind in (Any, object) or not inspect.isclass(kind):
         return hint is not ...
     is_sequence = issubclass(kind, list | tuple) or issubclass(list, kind)
     return kind not in (bool, NoneType) and (issubclass(kind, int | float) or is_sequence)
-
-
-def _parts(hint: Any) -> tuple[Any, ...]:
-    if get_origin(hint) is Literal:
-        return ()
-    return get_args(hint)[:1] if get_origin(hint) is Annotated else get_args(hint)
-
-
-def _classes_in(hint: Any, seen: tuple[Any, ...] = ()) -> Iterator[type]:
-    """The classes with fields that an annotation names itself, without those of their fields."""
-    kind = class_of(hint)
-    if is_alias(hint):
-        if kind not in seen:
-            yield from _classes_in(alias_value(hint), (*seen, kind))
-        return
-    if is_record(kind):
-        yield kind
-    for part in _parts(hint):
-        yield from _classes_in(part, seen)
-
-
-def _reachable(hints: list[Any]) -> set[type]:
-    found = set[type]()
-    while hints:
-        for kind in set(_classes_in(hints.pop())) - found:
-            found.add(kind)
-            hints += field_hints(kind).values()
-    return found
 
 
 def _is_written_with_sync(kind: type, name: str) -> bool:

@@ -38,48 +38,43 @@ def write(
     """The JSON before `seq` and after it, and the shapes that a client knows once it has this."""
     moves: list[int] = []
     rest = Rest(revision=revision)
-    shapes = set[Shape]()
-    for key, old, new in changes:
-        wire_id = _wire_id(key)
+    unknown: list[Shape] = []
+    for _, old, new in changes:
         if new is None:
-            rest.gone.append(wire_id)
+            assert old is not None
+            rest.gone.append(old.wire_id)
         elif old is None or old.shape is not new.shape:
-            shapes.add(new.shape)
-            rest.new.append([wire_id, new.shape.number, *new.make_row()])
+            rest.new.append([new.wire_id, new.shape.number, *new.make_row()])
+            if new.shape not in known and new.shape.number not in rest.shapes:
+                rest.shapes[new.shape.number] = new.shape.describe()
+                unknown.append(new.shape)
         else:
-            _write_fields(wire_id, old.row or old.make_row(), new.row or new.make_row(), moves, rest)
-    if not shapes <= known:
-        rest.shapes = {shape.number: shape.describe() for shape in shapes - known}
-        known |= shapes
-    head = b"[%d,%d," % (tick, 0 if base is None else tick - base)
+            _write_fields(new.wire_id, old.row or old.make_row(), new.row or new.make_row(), moves, rest)
     text, more = vlq.write(moves).encode(), _encode(rest)
-    return head, b',"%b"]' % text if more == b"{}" else b',"%b",%b]' % (text, more), known
-
-
-def _wire_id(key: str) -> int | str:
-    """An id that is a small integer travels as one."""
-    is_small_integer = len(key) < 10 and key.isascii() and key.isdigit() and (key[0] != "0" or key == "0")
-    return int(key) if is_small_integer else key
+    head = b"[%d,%d," % (tick, 0 if base is None else tick - base)
+    tail = b',"%b"]' % text if more == b"{}" else b',"%b",%b]' % (text, more)
+    return head, tail, known.union(unknown) if unknown else known
 
 
 def _write_fields(wire_id: int | str, had: list[Any], has: list[Any], moves: list[int], rest: Rest) -> None:
     """An integer that has changed by little becomes a move. Any other change is sent as the new value."""
     movable_fields = MASK_BITS if type(wire_id) is int else 0
-    mask, differences, replaced = 0, [], []
+    move: list[Any] = [wire_id, 0]
+    replaced: list[Any] = []
     for index, value in enumerate(has):
         before = had[index]
         if type(value) is int and type(before) is int:
-            if not (difference := value - before):
+            if value == before:
                 continue
-            if index < movable_fields and abs(difference) < vlq.LIMIT and abs(value) < _MAX_MOVED:
-                mask |= 1 << index
-                differences.append(difference)
+            if index < movable_fields and abs(value - before) < vlq.LIMIT and abs(value) < _MAX_MOVED:
+                move[1] |= 1 << index
+                move.append(value - before)
                 continue
         elif is_same(before, value):
             continue
         replaced += [index, value]
-    if mask:
-        moves += [int(wire_id), mask, *differences]
+    if move[1]:
+        moves += move
     if replaced:
         rest.set.append([wire_id, *replaced])
 

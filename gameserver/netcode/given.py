@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from itertools import compress, count, filterfalse, repeat
-from operator import is_not, ne
-from typing import Any, NamedTuple
+from itertools import chain, compress, count, filterfalse, islice, repeat
+from operator import indexOf, is_not, ne
+from typing import Any
 
 import msgspec
 
@@ -18,64 +18,62 @@ _KEYS_PER_DIFFERENCE = 50
 _MAY_CHANGE = object()
 
 
-class Given(NamedTuple):
-    """What `entities` gave in one tick, in its order."""
+class Given:
+    """What `entities` gave last, in its order. It is changed in place, since a copy would touch every entity."""
 
-    keys: list[Any]
-    constants: list[object]
-    """For each key, the entity if nothing in it can change, and otherwise `_MAY_CHANGE`."""
+    __slots__ = ("_constants", "_keys")
 
-    def compare(self, entities: Mapping[Any, object]) -> tuple["Given", dict[Any, object], list[Any]]:
-        """Gives its successor, the entities that may have changed, and the keys that have gone."""
-        keys = list(entities)
+    def __init__(self, keys: Iterable[Any] = ()) -> None:
+        self._keys = list(keys)
+        # For each key, this has the entity if nothing in it can change, and otherwise `_MAY_CHANGE`.
+        self._constants = [_MAY_CHANGE] * len(self._keys)
+
+    def update(self, entities: Mapping[Any, object]) -> tuple[dict[Any, object], list[Any]]:
+        """Gives the entities that may have changed, and the keys that have gone."""
         gone: list[Any] = []
-        if keys == self.keys:
-            constants = self.constants.copy()
-        else:
-            constants, gone = self._follow_order(keys, entities) or self._look_up(keys)
-        fresh = {}
-        for place in list(compress(count(), map(is_not, entities.values(), constants))):
-            key = keys[place]
-            entity = fresh[key] = entities[key]
+        if not self._follow_order(entities, gone):
+            self._look_up(entities, gone)
+        keys, constants, fresh = self._keys, self._constants, {}
+        # `indexOf` goes on from where it has stopped, and the last True ends the search.
+        is_fresh = chain(map(is_not, entities.values(), constants), [True])
+        place = indexOf(is_fresh, True)
+        while place < len(keys):
+            entity = fresh[keys[place]] = entities[keys[place]]
             is_frozen = isinstance(entity, msgspec.Struct) and entity.__struct_config__.frozen
             constants[place] = entity if is_frozen and _is_constant(entity) else _MAY_CHANGE
-        return Given(keys, constants), fresh, gone
+            place += 1 + indexOf(is_fresh, True)
+        return fresh, gone
 
-    def _follow_order(self, keys: list[Any], entities: Mapping[Any, object]) -> tuple[list[object], list[Any]] | None:
-        """The constants in the order of the new keys, and the keys that have gone. None if too much is different.
+    def _follow_order(self, entities: Mapping[Any, object], gone: list[Any]) -> bool:
+        """Bring both lists into the order of these keys. False if too much is different to finish.
 
         Most games list their entities in the same order in each tick, so long runs of keys are equal.
         """
-        old_keys, old_place = self.keys, 0
-        constants: list[object] = []
-        gone = []
-        for _ in range(len(keys) // _KEYS_PER_DIFFERENCE):
-            run = _equal_run(old_keys, old_place, keys, len(constants))
-            constants += self.constants[old_place : old_place + run]
-            old_place += run
-            if old_place < len(old_keys) and old_keys[old_place] not in entities:
-                gone.append(old_keys[old_place])
-                old_place += 1
-            elif len(constants) < len(keys):
-                constants.append(_MAY_CHANGE)
-            else:
-                return constants, [*gone, *filterfalse(entities.__contains__, old_keys[old_place:])]
-        return None
+        keys, constants, new_keys = self._keys, self._constants, iter(entities)
+        start, edits_left = 0, len(keys) // _KEYS_PER_DIFFERENCE
+        while chunk := list(islice(new_keys, _CHUNK)):
+            while (old := keys[start : start + len(chunk)]) != chunk:
+                if not edits_left:
+                    return False
+                edits_left -= 1
+                place = start + next(compress(count(), map(ne, old, chunk)), len(old))
+                if place < len(keys) and keys[place] not in entities:
+                    gone.append(keys[place])
+                    del keys[place], constants[place]
+                else:
+                    keys.insert(place, chunk[place - start])
+                    constants.insert(place, _MAY_CHANGE)
+            start += len(chunk)
+        if start < len(keys):
+            gone += filterfalse(entities.__contains__, keys[start:])
+            del keys[start:], constants[start:]
+        return True
 
-    def _look_up(self, keys: list[Any]) -> tuple[list[object], list[Any]]:
-        by_key = dict(zip(self.keys, self.constants, strict=True))
-        return list(map(by_key.pop, keys, repeat(_MAY_CHANGE))), list(by_key)
-
-
-def _equal_run(one: list[Any], one_from: int, other: list[Any], other_from: int) -> int:
-    """How many items are equal in the two lists, from these places on."""
-    run = 0
-    while True:
-        ones = one[one_from + run : one_from + run + _CHUNK]
-        others = other[other_from + run : other_from + run + _CHUNK]
-        if len(ones) < _CHUNK or ones != others:
-            return run + next(compress(count(), map(ne, ones, others)), min(len(ones), len(others)))
-        run += _CHUNK
+    def _look_up(self, entities: Mapping[Any, object], gone: list[Any]) -> None:
+        by_key = dict(zip(self._keys, self._constants, strict=True))
+        self._keys = list(entities)
+        self._constants = list(map(by_key.pop, self._keys, repeat(_MAY_CHANGE)))
+        gone += by_key
 
 
 def _is_constant(value: object) -> bool:

@@ -1,7 +1,9 @@
 """A room's entities at each recent tick, and the snapshots that bring a client from one tick to another."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from gameserver.game.faults import LimitError
 from gameserver.netcode import compact_layout, plain_layout
@@ -18,7 +20,7 @@ MAX_KNOWN_SHAPES = 1024
 _NO_SHAPES = frozenset[Shape]()
 
 
-class _Encoding(NamedTuple):
+class _Encoding(msgspec.Struct, gc=False):
     """A snapshot's JSON before and after its `seq`, which is all that differs between those who share it."""
 
     head: bytes
@@ -83,12 +85,11 @@ class History:
         key = base, sight, stream.compact, revision
         if (encoding := self._encoded.get(key)) is None:
             encoding = self._encoded[key] = self._encode(tick, *key)
-        head, tail, picture = encoding
-        sent[tick] = picture, sent_at
+        sent[tick] = encoding.picture, sent_at
         stream.unconfirmed += 1
         if len(sent) > self._length:
             del sent[next(iter(sent))]
-        return b"%b%d%b" % (head, seq, tail)
+        return b"%b%d%b" % (encoding.head, seq, encoding.tail)
 
     def entity_at(self, moment: float, key: str, *, rounded: bool = False) -> Entity | None:
         """As a client shows it at that fractional tick. One of protocol 2 has it `rounded` to its steps."""

@@ -10,6 +10,7 @@ from gameserver.game.sync import Sync
 
 # JavaScript holds every integer below this exactly.
 _EXACT = 2**53
+_EXACT_FLOAT = float(_EXACT)
 
 
 class Step(NamedTuple):
@@ -49,6 +50,11 @@ class Shape:
     names: Sequence[str] = ()
     steps: dict[str, Step] = field(default_factory=dict)
     blends: dict[str, str] = field(default_factory=dict)
+    _stepped: list[tuple[int, Step, float, float]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        steps = [(self.names.index(name), step) for name, step in self.steps.items()]
+        self._stepped = [(index, step, float(step.numerator), float(step.denominator)) for index, step in steps]
 
     @classmethod
     def of(cls, number: int, names: Sequence[str], syncs: Mapping[str, Sync]) -> Self:
@@ -74,10 +80,15 @@ class Shape:
 
     def row_of(self, entity: dict[str, Any]) -> list[Any]:
         """The entity's values as they travel."""
-        steps = self.steps
-        if not steps:
-            return list(entity.values())
-        return [steps[name].count(value) if name in steps else value for name, value in entity.items()]
+        row = list(entity.values())
+        for index, step, numerator, denominator in self._stepped:
+            value = row[index]
+            # Nearly every value is an ordinary float, which needs no call.
+            if type(value) is float and -_EXACT_FLOAT < (steps := value * denominator / numerator) < _EXACT_FLOAT:
+                row[index] = round(steps)
+            else:
+                row[index] = step.count(value)
+        return row
 
     def entity_of(self, row: Sequence[Any]) -> dict[str, Any]:
         entity = dict(zip(self.names, row, strict=True))

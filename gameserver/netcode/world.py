@@ -22,21 +22,18 @@ _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 
 
-class Version:
+class Version(msgspec.Struct, eq=False, gc=False):
     """One entity, from one change to the next."""
 
-    __slots__ = ("fields", "json", "kind", "padded", "row", "shape")
-
-    def __init__(self, kind: type, json: bytes, fields: Entity, shape: Shape, before: "Version | None") -> None:
-        self.kind = kind
-        self.json = json
-        self.fields = fields
-        self.shape = shape
-        self.padded = fields
-        """As protocol 1 shows it, where a field that has gone stays as null."""
-        if before is not None and (before.shape is not shape or before.padded is not before.fields):
-            self.padded = dict.fromkeys(before.padded) | fields
-        self.row: list[Any] | None = None
+    wire_id: int | str
+    """Its id in protocol 2."""
+    kind: type
+    json: bytes
+    shape: Shape
+    fields: Entity
+    padded: Entity
+    """As protocol 1 shows it, where a field that has gone stays as null."""
+    row: list[Any] | None = None
 
     def make_row(self) -> list[Any]:
         """Its values as protocol 2 sends them. They are worked out only for an entity that somebody sees."""
@@ -61,14 +58,21 @@ class World:
     def __init__(self, index: SpatialIndex | None) -> None:
         self.versions: dict[str, Version] = {}
         self.index = index
-        self._given = Given([], [])
+        self._given = Given()
         self._shapes: dict[tuple[object, ...], Shape] = {}
         self._shape_numbers = count()
 
     def update(self, entities: Mapping[Any, object]) -> Versions:
         """Gives what the entities that have changed were before. If it raises, nothing has changed."""
+        try:
+            return self._take_in(*self._given.update(entities), len(entities))
+        except BaseException:
+            # It is ahead of the versions now, so the next update must look at every entity.
+            self._given = Given(self.versions)
+            raise
+
+    def _take_in(self, fresh: dict[Any, object], gone: list[Any], total: int) -> Versions:
         versions = self.versions
-        given, fresh, gone = self._given.compare(entities)
         gone_ids = set(map(_id_of, gone))
         earlier: Versions = {}
         changed, originals = {}, {}
@@ -83,14 +87,13 @@ class World:
                 arrivals += before is None and name not in changed
                 changed[name] = self._new_version(name, entity, json, before)
                 earlier[name], originals[name] = before, entity
-        if len(versions) + arrivals - len(gone_ids) != len(entities):
+        if len(versions) + arrivals - len(gone_ids) != total:
             raise PluginError("entities gave the same id twice, as an integer and as a string")
         if self.index is not None:
             self.index.update({name: read_position(name, entity) for name, entity in originals.items()}, gone_ids)
         versions.update(changed)
         for name in gone_ids:
             earlier[name] = versions.pop(name)
-        self._given = given
         return earlier
 
     def _new_version(self, name: str, entity: object, json: bytes, before: Version | None) -> Version:
@@ -100,7 +103,11 @@ class World:
         if b"null" in json and has_non_finite(entity):
             raise PluginError("an entity holds NaN or infinity")
         shape = self._shapes.get((kind, *fields)) or self._new_shape(kind, tuple(fields))
-        return Version(kind, json, fields, shape, before)
+        if before is None:
+            return Version(_wire_id(name), kind, json, shape, fields, fields)
+        has_lost_none = before.shape is shape and before.padded is before.fields
+        padded = fields if has_lost_none else dict.fromkeys(before.padded) | fields
+        return Version(before.wire_id, kind, json, shape, fields, padded)
 
     def _new_shape(self, kind: type, names: tuple[str, ...]) -> Shape:
         if len(self._shapes) >= MAX_REMEMBERED_SHAPES:
@@ -115,6 +122,12 @@ def _id_of(key: object) -> str:
         return str(key)
     [name] = _decode(_encode({key: None}))
     return str(name)
+
+
+def _wire_id(name: str) -> int | str:
+    """An id that is a small integer travels as one."""
+    is_small_integer = len(name) < 10 and name.isascii() and name.isdigit() and (name[0] != "0" or name == "0")
+    return int(name) if is_small_integer else name
 
 
 def is_same(one: object, other: object) -> bool:

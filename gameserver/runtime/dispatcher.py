@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from gameserver.adapters.protocol2.adapter import DONE
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.adapters.switchboard import Switchboard
+from gameserver.adapters.usual_events import read_usual
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.availability import Availability
 from gameserver.runtime.busy_time import SLOW_EVENT_SECONDS, BusyTime
@@ -103,6 +104,25 @@ class Dispatcher:
         if event == "ping":
             self._courier.send_droppable()
         runner.wake()
+
+    def take_usual(self, session: Session, packet: bytes, socket_key: Hashable | None) -> bool:
+        """The short way for an input or a confirmation that needs no answer. False if it must go to `request`.
+
+        `socket_key` names the allowance of a socket that has one beside its session's.
+        """
+        if self._deferred or self._watchdog.fired or session.account in self._busy_time.accounts:
+            return False
+        if session.events_waiting or (usual := read_usual(session, packet)) is None:
+            return False
+        try:
+            if self._limits.enabled:
+                self._limits.events.spend(session.peer.id)
+                if socket_key is not None:
+                    self._limits.events.spend(socket_key)
+            self._adapter.take_usual(session, usual, self._runner.admit())
+        except Rejected:
+            return False
+        return True
 
     def refuse(self, session: Session, ack: int | None, refusal: Rejected) -> None:
         """Answer at once an event that never reached the hub."""

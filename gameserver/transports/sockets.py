@@ -7,6 +7,7 @@ from aiohttp import web
 
 from gameserver.adapters.protocol2.connection import Connection
 from gameserver.adapters.session import DroppableMessage, Message, Session
+from gameserver.adapters.usual_events import CONFIRM, INPUT
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import EventSink
 from gameserver.runtime.core import Core
@@ -19,6 +20,8 @@ from gameserver.transports.refusals import as_refusal
 from gameserver.transports.socket import Socket
 from gameserver.transports.udp import Datagrams
 from gameserver.transports.wire import Wire
+
+_USUAL = INPUT, CONFIRM
 
 
 class Sockets:
@@ -135,6 +138,14 @@ class SocketPeer:
         return True
 
     def receive(self, packet: bytes) -> None:
+        if packet.startswith(_USUAL):
+            connection = self._connection
+            player = self._session if connection is None else connection.realtime_session()
+            # A session has a stream only on the node that has its room.
+            if player is not None and player.stream is not None:
+                key = None if connection is None else self._allowance_key
+                if self._core.dispatcher.take_usual(player, packet, key):
+                    return
         ack, body = split_event(packet)
         if (session := self._session) is None:
             if ack is not None:

@@ -76,7 +76,7 @@ def test_an_id_may_turn_from_an_integer_into_a_text_but_not_be_both(compact):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_in_a_large_frozen_world_only_what_is_new_is_looked_at_in_whatever_order_it_comes(seed):
-    random, given, pairs = Random(seed), Given([], []), [(key, Frozen(key)) for key in range(600)]
+    random, given, pairs = Random(seed), Given(), [(key, Frozen(key)) for key in range(600)]
     entities = {}
     for tick in range(60):
         for number in range(random.choice([0, 1, 3, 40])):
@@ -85,7 +85,7 @@ def test_in_a_large_frozen_world_only_what_is_new_is_looked_at_in_whatever_order
             fate = random.choice([(key, Frozen(key)), (f"{tick},{number}", entity), (key, entity)])
             pairs.insert(random.choice([place, random.randrange(len(pairs)), len(pairs)]), fate)
         before, entities = entities, dict(pairs)
-        given, fresh, gone = given.compare(entities)
+        fresh, gone = given.update(entities)
         new = {key for key, entity in pairs if before.get(key) is not entity}
         assert new <= fresh.keys() and len(fresh) <= len(new) + 12
         assert sorted(map(str, gone)) == sorted(map(str, before.keys() - entities.keys()))

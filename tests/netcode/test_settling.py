@@ -198,7 +198,7 @@ def test_the_reader_in_the_manual_gets_the_same_worlds(tmp_path, caplog):
     need_program("node")
     [reader] = re.findall(r"```js\n(.*?)```", (ROOT / "docs/snapshots.md").read_text(), re.DOTALL)
     snapshots, worlds, replica = [], [], Replica()
-    for kind, *details in told(1).leader.log:
+    for kind, *details in (entry for seed in SEEDS[:6] for entry in told(seed).leader.log):
         if kind == "begin":
             replica = Replica()
         for event, data in details[1] if kind == "update" else ():

@@ -44,6 +44,7 @@ class Channel:
     __slots__ = (
         "_around",
         "_followers",
+        "_known_viewers",
         "_moving_on",
         "_newcomers",
         "_ratings",
@@ -64,6 +65,7 @@ class Channel:
         self._moving_on: list[Session] = []  # They go on to the next room under this code.
         self._step = Step()
         self._ratings: RatingsToCome | None = None
+        self._known_viewers: list[Viewer] | None = None
         is_realtime = hosted.plugin.realtime
         self._snapshots = Snapshots(around.hub, around.outbox, hosted, self._viewers) if is_realtime else None
 
@@ -146,12 +148,14 @@ class Channel:
 
     def _add(self, session: Session, account: int | None, whole: Keys) -> None:
         self._remove(session)
+        self._known_viewers = None
         self._followers.add(session, account, whole)
         session.channel, session.watching, session.stream = self, account is None, None
 
     def _remove(self, session: Session) -> None:
         if session.channel is self:
             self._followers.remove(session)
+            self._known_viewers = None
 
     def _release(self, session: Session) -> None:
         self._remove(session)
@@ -196,8 +200,13 @@ class Channel:
                 updates.welcome(room, session, account, step, self.encode)
 
     def _viewers(self) -> list[Viewer]:
-        room = self.hosted.room
-        return [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
+        """They are the same from tick to tick, until the seats or the followers change."""
+        room, step = self.hosted.room, self._step
+        if self._known_viewers is not None and not step.changes_room and not step.leaving:
+            return self._known_viewers
+        viewers = [(each.viewer(room), session) for each in self._staying() for session in each.sessions]
+        self._known_viewers = None if step.changes_room or step.leaving else viewers
+        return viewers
 
     def _staying(self) -> Iterable[Follower]:
         """Those whom the step has not let go so far."""
@@ -237,6 +246,7 @@ class Channel:
                 polls.nudge(hosted.room.seats[number].account or 0)
 
     def _commit_comings_and_goings(self, step: Step) -> None:
+        self._known_viewers = None
         for session, account, whole in step.greeted:
             self._add(session, account, whole)
             del self._newcomers[session]

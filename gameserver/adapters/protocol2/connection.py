@@ -67,6 +67,10 @@ class Connection:
         for link in list(self._links):
             self._drop(link)
 
+    def realtime_session(self) -> Session | None:
+        """The one that inputs go to, unless they have to wait behind other events."""
+        return None if self._realtime is None or self._realtime.backlog else self._realtime.session
+
     def streams_beside(self, link: Link) -> bool:
         realtime = self._realtime
         return realtime is not None and realtime is not link and not realtime.place.finished
