@@ -1,5 +1,6 @@
 // Shows the page that the address names.
 
+import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { button, h, hush, redraw } from "./dom.js";
 import { returnLink } from "./pages/invitation.js";
 import { home } from "./pages/home.js";
@@ -41,14 +42,8 @@ async function show() {
 
 addEventListener("popstate", show);
 
-// The second half of a double click must not press what the next page has in that spot.
-let firstClickPage;
-addEventListener("click", (event) => {
-  if (event.detail < 2) firstClickPage = currentPage;
-  if (firstClickPage === currentPage) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, { capture: true });
+guardDoubleClicks();
+returnKeysToCanvas();
 
 addEventListener("click", (event) => {
   const link = event.target.closest?.("a[href^='/']:not([download], [target])");

@@ -1,11 +1,17 @@
 // Builds elements. A string is always text, never markup.
 
+import { patchChildren, setHandlers } from "./patch.js";
+
+export { keep } from "./patch.js";
+
 function fill(element, attributes, children) {
+  const handlers = {};
   for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) handlers[name.slice(2)] = value || null;
     else if (name === "class") element.setAttribute(name, [value].flat().filter(Boolean).join(" "));
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
+  setHandlers(element, handlers);
   element.append(...present(children));
   return element;
 }
@@ -18,12 +24,26 @@ export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /**
- * Replaces the children. The keyboard's focus stays on its element, or one with the same `data-key`, or else goes to
- * `root`: never to another button, which a second Enter would press.
+ * Makes the children look like the given ones, changing only what differs. A node stays if its tag and its `data-key`
+ * or `id` are the same, so the given elements may never reach the page: wrap one that you hold on to in `keep`.
  */
+export function patch(root, ...children) {
+  const nodes = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  keepingFocus(root, () => patchChildren(root, nodes));
+}
+
+/** Replaces the children with the given ones. */
 export function redraw(root, ...children) {
+  keepingFocus(root, () => root.replaceChildren(...present(children)));
+}
+
+/**
+ * The keyboard's focus stays on its element, or one with the same `data-key`, or else goes to `root`: never to another
+ * button, which a second Enter would press.
+ */
+function keepingFocus(root, change) {
   const focused = root.contains(document.activeElement) && document.activeElement;
-  root.replaceChildren(...present(children));
+  change();
   if (!focused) return;
   const same = root.contains(focused) ? focused : root.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
   focus(same && !same.disabled ? same : root);
@@ -60,15 +80,34 @@ export function oneAtATime() {
   };
 }
 
-/** Wraps a handler so that its error is shown to the player. */
-export const attempt = (work) => async (event) => {
-  if (event?.type === "submit") event.preventDefault();
-  try {
-    await work(event);
-  } catch (error) {
-    say(error.message);
-  }
-};
+// The buttons and forms whose work is still running.
+const busyControls = new WeakSet();
+
+/**
+ * Wraps a handler so that its error is shown, until the player does something else or the same handler succeeds.
+ * A button or a form does not fire again while its work is running.
+ */
+export function attempt(work) {
+  let failure = null;
+  return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
+    const control = ["click", "submit"].includes(event?.type) && event.currentTarget;
+    if (busyControls.has(control)) return;
+    if (control) hush();
+    try {
+      const running = work(event);
+      if (control && running instanceof Promise) busyControls.add(control);
+      await running;
+      if (failure === document.getElementById("notice").textContent) hush();
+      failure = null;
+    } catch (error) {
+      failure = error.message;
+      say(failure);
+    } finally {
+      busyControls.delete(control);
+    }
+  };
+}
 
 export const button = (label, work, attributes) =>
   h("button", { type: "button", "data-key": String(label), onclick: attempt(work), ...attributes }, label);

@@ -3,8 +3,22 @@
 from playwright.async_api import expect
 
 from games.gatovid.cards import Card, Pile
+from tests.support.live import ROOT
 
 OPERATOR = "operator-token-for-tests"
+AXE = ROOT / "tests/js/node_modules/axe-core/axe.min.js"
+
+
+async def check_accessibility(page):
+    """axe-core must find nothing against WCAG 2.1 AA or its own best practices, in the page as it is now."""
+    if not await page.evaluate("'axe' in window"):
+        # The page's Content-Security-Policy would refuse a script tag.
+        await page.evaluate(AXE.read_text())
+    violations = await page.evaluate("axe.run({ resultTypes: ['violations'] }).then((found) => found.violations)")
+    problems = [
+        f"{each['id']}: {node['html'][:200]}: {node['failureSummary']}" for each in violations for node in each["nodes"]
+    ]
+    assert not problems, "\n".join(problems)
 
 
 def button(page, name):

@@ -1,0 +1,26 @@
+// What holds for a click on any page, in a game's view too.
+
+const controlAt = (event) => event.target.closest?.("button, a, summary");
+const describe = (control) => JSON.stringify([location.pathname, control?.dataset.key, control?.ariaLabel, control?.textContent]);
+
+/** The second half of a double click must not press what the first half has brought under the pointer. */
+export function guardDoubleClicks() {
+  let firstTarget;
+  addEventListener("click", (event) => {
+    const control = controlAt(event);
+    if (event.detail < 2) firstTarget = describe(control);
+    if (!control || firstTarget === describe(control)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+
+export const focusCanvas = () => document.querySelector("canvas[tabindex]")?.focus({ preventScroll: true });
+
+/** A button that is clicked takes the keyboard. Beside a canvas that is played with keys, it gives the keyboard back. */
+export function returnKeysToCanvas() {
+  addEventListener("click", (event) => {
+    const isByPointer = event.detail > 0;
+    if (isByPointer && event.target.closest?.("button[type=button]")) focusCanvas();
+  }, { capture: true });
+}
