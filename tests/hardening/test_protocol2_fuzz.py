@@ -48,6 +48,7 @@ CODES_OF_FIELDS = {
     "name": {"unknown_player"},
     "prompt": {"stale_prompt"},
     "match": {"stale_prompt"},
+    "returning": {"seat_lost"},
 }
 
 both_ways = pytest.mark.parametrize("by_http", [False, True], ids=["socket", "http"])
