@@ -184,8 +184,6 @@ class Rooms(RuleBasedStateMachine):
     @invariant()
     def the_journal_gives_the_same_rooms(self):
         world = self.world
-        # The command that brings a match's new ratings goes into the batch after that of its result.
-        world.flush()
         stored = {room.code: room for room in rooms.read_awake(world.connection, world.now)}
         assert stored.keys() == {room.record.code for room in self.awake}
         for code, room in stored.items():
@@ -200,7 +198,6 @@ class Rooms(RuleBasedStateMachine):
             return
         self.patch.stop()
         world, hub = self.world, self.world.hub
-        world.flush()
         world.wake(*world.codes())
         for row in world.rows("rooms"):
             if row.closed_at is None and row.opening is not None:
