@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ from gameserver.transports.callers import OPERATOR, is_operator, relayed_for
 from gameserver.transports.relay import Relay
 
 MAX_LISTED = 100
+FLUSH_SECONDS = 1
 _SUMMED_OVER_NODES = "nodes", "room_count", "sockets", "searching", "late_ticks", "rooms"
 
 
@@ -82,6 +84,10 @@ class Operator:
     async def _sleeping_rooms(self, text: str, limit: int) -> list[RoomSummary]:
         """A code finds any of them. Other text is looked for only in the latest, since there may be very many."""
         code = read_code(text)
+        if self._hub.has_sleeping_rooms():
+            # A room leaves memory before it is stored as asleep. The operator gets an answer even if the disk is stuck.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._runner.flush(), FLUSH_SECONDS)
         stored = await self._core.database.read(rooms.sleeping_snapshots, code if is_code(code) else "", MAX_LISTED)
         return [room for room in summarise_sleeping(stored, text) if not self._hub.holds(room.code)][:limit]
 
