@@ -33,7 +33,7 @@ def full_house() -> list[Row]:
             figures = {"seconds": time.monotonic() - began, "mb": server.peak_megabytes()}
             if b'gameserver_rooms{game="gatovid"} %d.0' % ROOMS not in reply.read():
                 raise SystemExit("Not every room came back")
-    note = "Serving again after **{seconds:.1f} s** (target 5)"
+    note = "Serving again after **{seconds:.1f} s** (target 5, for 2,500 rooms)"
     return [*playing, Row(f"Those {ROOMS:,} rooms after SIGKILL", "Ours", figures, note)]
 
 

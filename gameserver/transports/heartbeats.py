@@ -7,9 +7,9 @@ from typing import Protocol
 
 from gameserver.runtime.running_time import USUAL_LAG_SECONDS
 
-BEAT_SECONDS = 0.05
+BEAT_SECONDS = 0.02
 # When more sockets than this are due, the event loop gets a turn before the rest.
-SOCKETS_PER_BEAT = 250
+SOCKETS_PER_BEAT = 100
 CATCH_UP_SECONDS = 0.002
 
 
