@@ -1,11 +1,14 @@
 """What both protocols need to put a session in a room."""
 
+from itertools import count
+
 from gameserver.adapters.session import Session
 from gameserver.bots.levels import LEVELS
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.rooms.commands import Join
+from gameserver.rooms.names import look_of
 
 MAX_SPECTATORS = 200
 
@@ -17,7 +20,22 @@ def join_for(session: Session, hosted: HostedRoom, loadout: bytes | None, *, las
         raise Rejected("stake_needed")
     stake, session.stake = session.stake, None
     profile = session.profiles.get(plugin.name)
-    return Join(account, session.name, profile, loadout=loadout, stake=stake, lasting=lasting, visits=session.by_http)
+    name = _distinct_name(session, hosted)
+    return Join(account, name, profile, loadout=loadout, stake=stake, lasting=lasting, visits=session.by_http)
+
+
+def _distinct_name(session: Session, hosted: HostedRoom) -> str:
+    """Number a name that only looks like another seat's.
+
+    The room numbers equal names itself. It cannot compare looks, since a stored command must keep its meaning.
+    """
+    wanted = session.name
+    others = [seat.name for seat in hosted.room.seats if seat.account != session.account]
+    if all(look_of(other) != look_of(wanted) or other.casefold() == wanted.casefold() for other in others):
+        return wanted
+    taken = {look_of(other) for other in others}
+    numbered = (f"{wanted} ({number})" for number in count(2))
+    return next(name for name in numbered if look_of(name) not in taken)
 
 
 def check_watch(hosted: HostedRoom) -> None:

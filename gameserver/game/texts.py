@@ -32,6 +32,8 @@ ENGLISH = {
     "name_taken": "That name is taken",
     "email_taken": "That email address is already registered",
     "bad_login": "Wrong email address or password",
+    "wrong_password": "That is not your present password",
+    "not_a_guest": "You already have an account",
     "guest": "A guest has no password. Sign up for an account",
     # Finding a room
     "unknown_game": "There is no game called {game}. This server has: {games}",

@@ -10,8 +10,9 @@ from gameserver.adapters.session import Peer, Session
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.rooms.names import has_forbidden_character, read_name
 from gameserver.runtime.account_notices import AccountNotices, dismiss_banned
-from gameserver.runtime.credentials import digest_of, is_email, new_token, read_name
+from gameserver.runtime.credentials import digest_of, is_email, new_token, read_email
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.roster import Roster
@@ -70,12 +71,40 @@ class Accounts:
         return await self._database.run(write), token
 
     async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
-        name, email = read_name(name), email.strip()
-        if not is_email(email):
-            raise Rejected("bad_email")
+        name, email = read_name(name), read_email(email)
         self._limits.passwords.spend(None, address)
         password_hash = await self.passwords.hash(password)
         return await self._database.run(accounts.register, name, email, password_hash, time.time())
+
+    async def upgrade(self, address: str, token: str, name: str, email: str, password: str) -> Account:
+        """Sign up the guest who holds the token."""
+        name, email = read_name(name), read_email(email)
+        self._limits.passwords.spend((await self.holder(token)).account.id, address)
+        password_hash = await self.passwords.hash(password)
+
+        def write(connection: Connection) -> Account:
+            guest = accounts.lock_holder(connection, digest_of(token), time.time())
+            return accounts.upgrade(connection, guest, name, email, password_hash)
+
+        account = await self._change_own(token, write)
+        for session in self._roster.of(account.id):
+            session.name = name
+        await self._announce()
+        return account
+
+    async def confirm_password(self, address: str, token: str, password: str) -> None:
+        """Refuse unless it is the password of the token's account. A guest has none, and passes."""
+        account = (await self.holder(token)).account
+        if account.email is None:
+            return
+        # A wrong one counts as a failed login, or a stolen token would be a faster way to guess.
+        attempt = address, accounts.key_of(account.email)
+        self._limits.passwords.spend(account.id, address)
+        self._limits.failed_logins.spend(attempt)
+        login = await self._database.look_up(accounts.read_login, account.email)
+        if login is None or not await self.passwords.matches(password, login.password_hash):
+            raise Rejected("wrong_password")
+        self._limits.failed_logins.refund(attempt)
 
     async def log_in(self, address: str, email: str, password: str) -> str:
         if not is_email(email.strip()):
@@ -124,7 +153,7 @@ class Accounts:
         return session
 
     async def find(self, name: str) -> Account | None:
-        return await self._database.look_up(accounts.find, name) if name.isprintable() else None
+        return None if has_forbidden_character(name) else await self._database.look_up(accounts.find, name)
 
     async def profiles_of(self, account: Account) -> dict[str, bytes]:
         cached = self._cache.by_account(account.id)

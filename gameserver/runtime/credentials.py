@@ -1,13 +1,11 @@
-"""Makes tokens, and says what counts as a token, a name and an email address."""
+"""Makes tokens, and says what counts as a token and an email address."""
 
 import hashlib
 import re
 import secrets
-import unicodedata
 
 from gameserver.game.refusals import Rejected
 
-MAX_NAME = 48
 MAX_EMAIL = 254
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 
@@ -23,14 +21,12 @@ def digest_of(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()
 
 
-def read_name(typed: str) -> str:
-    name = unicodedata.normalize("NFC", typed.strip())
-    # The server's own chat lines are signed with a name in brackets.
-    poses_as_server = name.startswith("[") and name.endswith("]")
-    if not 1 <= len(name) <= MAX_NAME or not name.isprintable() or poses_as_server:
-        raise Rejected("bad_name", limit=MAX_NAME)
-    return name
-
-
 def is_email(text: str) -> bool:
     return len(text) <= MAX_EMAIL and text.isprintable() and _EMAIL.fullmatch(text) is not None
+
+
+def read_email(typed: str) -> str:
+    email = typed.strip()
+    if not is_email(email):
+        raise Rejected("bad_email")
+    return email

@@ -110,6 +110,7 @@ class Limits:
         self.busy_seconds = Allowance(rate(5, 0.1), rate(15, 0.5))
         self.wrong_codes = Allowance(rate(60, 1), rate(120, 2))
         self.replays = Allowance(rate(150, 2.5), rate(300, 5))
+        self.ranks = Allowance(rate(150, 2.5), rate(1200, 20))
         self.passwords = Allowance(rate(20, 0.2), rate(600, 5))
         self.requests = Allowance(rate(5000, 1000), rate(10_000, 2000))
         # By address.

@@ -1,13 +1,15 @@
 """Accounts and their tokens. A token is stored only as its digest."""
 
+import hashlib
 import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
+from gameserver.rooms.names import look_of
 from gameserver.storage.schema import accounts, tokens
 
 # A login that would give an account more tokens than this revokes its oldest.
@@ -34,6 +36,11 @@ def key_of(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
+def look_key_of(name: str) -> bytes:
+    """It is a digest because a name's look can be too long for an index."""
+    return hashlib.sha256(look_of(name).encode()).digest()[:16]
+
+
 def lock(connection: Connection, ids: Collection[int]) -> None:
     """Keep other nodes from these accounts until the transaction ends. SQLite has one writer anyway."""
     if connection.dialect.name != "sqlite":
@@ -46,7 +53,7 @@ def add_passwordless(
 ) -> Account:
     """Add an account that has only its token to sign in with: a guest, or with a `unique` name a bot."""
     _check_name_free(connection, name)
-    row = insert(accounts).values(name=name, name_key=key_of(name) if unique else None, created_at=now)
+    row = insert(accounts).values(name=name, created_at=now, **(_name_keys(name) if unique else {}))
     account = connection.execute(row.returning(accounts.c.id)).scalar_one()
     connection.execute(insert(tokens).values(digest=digest, account=account, expires_at=expires_at))
     return Account(account, name, None)
@@ -54,11 +61,21 @@ def add_passwordless(
 
 def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
     _check_name_free(connection, name)
-    if read_login(connection, email) is not None:
-        raise Rejected("email_taken")
-    row = insert(accounts).values(name=name, name_key=key_of(name), email=email, email_key=key_of(email))
+    _check_email_free(connection, email)
+    row = insert(accounts).values(name=name, **_name_keys(name), email=email, email_key=key_of(email))
     added = connection.execute(row.values(password_hash=password_hash, created_at=now).returning(accounts.c.id))
     return Account(added.scalar_one(), name, email)
+
+
+def upgrade(connection: Connection, guest: Account, name: str, email: str, password_hash: str) -> Account:
+    """The row keeps its id, and so all that refers to it."""
+    if guest.email is not None:
+        raise Rejected("not_a_guest")
+    keys = _keys_to_take(connection, guest, name)
+    _check_email_free(connection, email)
+    row = update(accounts).where(accounts.c.id == guest.id).values(name=name, **keys)
+    connection.execute(row.values(email=email, email_key=key_of(email), password_hash=password_hash))
+    return Account(guest.id, name, email)
 
 
 def find(connection: Connection, name: str) -> Account | None:
@@ -72,10 +89,11 @@ def read_login(connection: Connection, email: str) -> Login | None:
 
 
 def rename(connection: Connection, account: Account, name: str) -> None:
-    _check_name_free(connection, name, account.id)
-    # A guest's name is not unique, so its key stays null.
-    key = case((accounts.c.name_key.is_not(None), key_of(name)))
-    connection.execute(update(accounts).where(accounts.c.id == account.id).values(name=name, name_key=key))
+    keys = _keys_to_take(connection, account, name)
+    row = update(accounts).where(accounts.c.id == account.id)
+    connection.execute(row.values(name=name))
+    # A guest's name is not unique, so its keys stay null.
+    connection.execute(row.where(accounts.c.name_key.is_not(None)).values(**keys))
 
 
 def set_password(connection: Connection, account: Account, password_hash: str, keep: bytes) -> None:
@@ -153,6 +171,28 @@ def purge_page(connection: Connection, before: float) -> int:
     return len(page)
 
 
-def _check_name_free(connection: Connection, name: str, owner: int | None = None) -> None:
-    if (found := find(connection, name)) is not None and found.id != owner:
+def _name_keys(name: str) -> dict[str, object]:
+    return {"name_key": key_of(name), "look_key": look_key_of(name), "look_number": 0}
+
+
+def _keys_to_take(connection: Connection, account: Account, name: str) -> dict[str, object]:
+    """The columns that reserve this name for an account that has another. Raises `Rejected` if it is taken."""
+    own_look = connection.scalar(select(accounts.c.look_key).where(accounts.c.id == account.id))
+    if own_look != look_key_of(name):
+        _check_name_free(connection, name, account.id)
+        return _name_keys(name)
+    # An account may keep its look, even if it is old enough to share that with others.
+    if (found := find(connection, name)) is not None and found.id != account.id:
         raise Rejected("name_taken")
+    return {"name_key": key_of(name)}
+
+
+def _check_name_free(connection: Connection, name: str, owner: int | None = None) -> None:
+    alike = (accounts.c.name_key == key_of(name)) | (accounts.c.look_key == look_key_of(name))
+    if any(holder != owner for holder in connection.scalars(select(accounts.c.id).where(alike)).all()):
+        raise Rejected("name_taken")
+
+
+def _check_email_free(connection: Connection, email: str) -> None:
+    if read_login(connection, email) is not None:
+        raise Rejected("email_taken")

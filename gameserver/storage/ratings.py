@@ -61,12 +61,6 @@ def rate(connection: Connection, game: str, result: Result) -> Rated:
     return rated
 
 
-def leaderboard(connection: Connection, game: str, limit: int) -> list[dict[str, object]]:
-    best = select(accounts.c.name, ratings.c.rating, *ratings.c[_COUNTS]).join(accounts).where(ratings.c.game == game)
-    rows = connection.execute(best.order_by(ratings.c.rating.desc()).limit(limit))
-    return [{"rank": rank, **row._asdict(), "rating": round(row.rating, 2)} for rank, row in enumerate(rows, 1)]
-
-
 def _teams_of(result: Result) -> Sequence[int]:
     """Each seat's team. In a match without teams, each seat is a team of one."""
     return result.teams or range(len(result.standings))

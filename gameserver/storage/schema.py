@@ -38,6 +38,10 @@ accounts = Table(
     Column("password_hash", Text),
     Column("created_at", Double, nullable=False),
     Column("banned_at", Double),
+    Column("look_key", LargeBinary),  # a digest of how the name looks, or null for a guest
+    # It is 0, except among accounts whose names looked alike before that was refused. There it is the account's id.
+    Column("look_number", BigInteger, nullable=False, server_default="0"),
+    Index("accounts_by_look", "look_key", "look_number", unique=True),
     Index("accounts_by_ban", "banned_at"),
     Index("accounts_by_name", "name_key", unique=True),
     Index("accounts_by_email", "email_key", unique=True),
@@ -236,7 +240,7 @@ ratings = Table(
     Column("wins", Integer, nullable=False),
     Column("draws", Integer, nullable=False, server_default="0"),
     Column("losses", Integer, nullable=False, server_default="0"),
-    Index("ratings_by_rank", "game", "rating"),
+    Index("ratings_by_rank", "game", "rating", "account"),
 )
 
 # The rest is used on PostgreSQL alone, where several processes can reach one database.

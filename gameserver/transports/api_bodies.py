@@ -54,6 +54,23 @@ class SignUp(Login):
     name: str
 
 
+class NewName(msgspec.Struct):
+    name: str
+
+
+class NewPassword(msgspec.Struct):
+    """`password` is the present one."""
+
+    password: str
+    new_password: str
+
+
+class Deletion(msgspec.Struct):
+    """A guest has no password to give."""
+
+    password: str = ""
+
+
 class SignedIn(msgspec.Struct):
     token: str
     name: str

@@ -15,7 +15,7 @@ from gameserver.game.requests import read_query
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.replays import replay_of
-from gameserver.storage import ratings, replays
+from gameserver.storage import leaderboards, replays
 from gameserver.storage.database import Database
 from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of, is_operator
@@ -25,6 +25,10 @@ Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 class ListQuery(msgspec.Struct):
     limit: Annotated[int, msgspec.Meta(ge=1, le=200)] = 50
+
+
+class LeaderboardQuery(ListQuery):
+    offset: Count = 0
 
 
 class Page(ListQuery):
@@ -37,18 +41,8 @@ class ViewQuery(msgspec.Struct):
     step: Count = 0
 
 
-class RatedPlayer(msgspec.Struct):
-    rank: int
-    name: str
-    rating: float
-    games: int
-    wins: int
-    draws: int
-    losses: int
-
-
-class Leaderboard(msgspec.Struct):
-    players: list[RatedPlayer]
+class OwnRatings(msgspec.Struct):
+    ratings: list[leaderboards.OwnRating]
 
 
 class Replays(msgspec.Struct):
@@ -76,15 +70,29 @@ class History:
             web.get("/api/replays/{id}", self._export),
             web.get("/api/replays/{id}/view", self._view),
             web.get("/api/games/{game}/leaderboard", self._leaderboard),
+            web.get("/api/me/ratings", self._own_ratings),
         ]
 
     async def _leaderboard(self, request: web.Request) -> web.Response:
         game = request.match_info["game"]
         if game not in self._plugins:
             raise Rejected("not_found")
-        limit = read_query(request, ListQuery).limit
-        rows: list[dict[str, Any]] = await self._database.read(ratings.leaderboard, game, limit)
-        return answer(Leaderboard([RatedPlayer(**row) for row in rows]))
+        query = read_query(request, LeaderboardQuery)
+        try:
+            account = await self._account(request)
+        except Rejected as refusal:
+            # A leaderboard is public, so a token that no longer works only costs the caller their own row.
+            if refusal.code not in ("unauthorized", "banned"):
+                raise
+            account = None
+        if account is not None or query.offset:
+            self._limits.ranks.spend(account, address_of(request))
+        return answer(await self._database.read(leaderboards.read_page, game, query.offset, query.limit, account))
+
+    async def _own_ratings(self, request: web.Request) -> web.Response:
+        account = (await self._accounts.holder(bearer_of(request))).account.id
+        self._limits.ranks.spend(account, address_of(request))
+        return answer(OwnRatings(await self._database.read(leaderboards.read_own, account, self._plugins.keys())))
 
     async def _list(self, request: web.Request) -> web.Response:
         page, account = read_query(request, Page), await self._account(request)

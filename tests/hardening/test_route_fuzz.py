@@ -23,6 +23,7 @@ from tests.support.live import PATIENCE
 TARGET = "unlimited"
 # A password that is too short is refused before its hash, which would take most of the time.
 KNOWN = {"email": "fuzz@example.com", "password": "short", "game": "kards", "world": "1", "world_id": "1"}
+KNOWN["new_password"] = KNOWN["password"]
 FORMS = [(*route, sample(form, **KNOWN)) for route, forms in ROUTES.items() for form in forms]
 FORMS += [
     ("POST", "/data/modify_user", {"picture": 0, "board": 0}),
@@ -102,6 +103,8 @@ def test_junk_in_each_field_of_each_route(caller):
     for method, path, fields in FORMS:
         if method == "GET" and "password" in fields:  # refused whatever the rest is
             continue
+        if list(fields) == ["password"] and not caller.is_on_sqlite:
+            continue
         # A team is registered without a token and changed with one.
         for base in [fields | {"token": token} for token in (None, caller.token)] if "token" in fields else [fields]:
             statuses = set()
@@ -113,6 +116,8 @@ def test_junk_in_each_field_of_each_route(caller):
                     continue
                 status, answer = caller.submit(method, path, bad)
                 statuses.add(status)
+                if (path, status) == ("/api/me/delete", 200):
+                    caller.sign_in()
                 if field and (method, path) in CORE_FORMS and b'"bad_request"' in answer and is_readable(bad):
                     assert field.encode() in answer, (path, field, answer)
             assert statuses - {401, 405, 429}, f"{method} {path} never looked at its fields"

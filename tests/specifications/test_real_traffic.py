@@ -56,7 +56,14 @@ async def tour_accounts(call):
     await call("POST /api/accounts", status=400, name="ana", **login)
     token = (await call("POST /api/login", **login))["token"]
     await call("GET /api/me", token)
+    await call("GET /api/me/ratings", token)
+    await call("POST /api/me/name", token, name="anna")
+    await call("POST /api/me/password", token, password=login["password"], new_password="another")
+    await call("POST /api/me/upgrade", token, status=400, name="ana", **login)
     await call("POST /api/logout", token)
+    token = (await call("POST /api/guests", name="eve"))["token"]
+    await call("POST /api/me/upgrade", token, name="eve", email="eve@example.com", password="secret-1")
+    await call("POST /api/me/delete", token, password="secret-1")
     await call("GET /api/me", status=401)
 
 

@@ -12,6 +12,7 @@ from alembic.operations import Operations
 from alembic.util import CommandError
 from click.testing import CliRunner
 
+from gameserver.game.refusals import Rejected
 from gameserver.migrations.tables import altering
 from gameserver.storage import accounts, engines, formats, locks, replays, schema
 from gameserver.storage.database import Database
@@ -99,6 +100,31 @@ async def test_the_replays_of_format_1_are_listed_for_those_who_saw_them(old):
         assert await database.run(listed, account=1) == await database.run(listed, "nim", 1) == [2]
         assert await database.run(listed, everything=True) == [2, 1]
         assert await database.run(listed, "race", everything=True) == []
+
+
+async def test_stored_names_that_look_alike_keep_working_and_admit_no_third(old):
+    names = ["Bob", "\u0412ob", "\u3164", "Eve"]
+    with connected(old) as connection:
+        add = sa.text("INSERT INTO accounts (name, name_key, created_at) VALUES (:name, :key, 0)")
+        connection.execute(add, [{"name": name, "key": accounts.key_of(name)} for name in names])
+
+    async def is_refused(work, *arguments):
+        with pytest.raises(Rejected) as refusal:
+            await database.run(work, *arguments)
+        return refusal.value.code == "name_taken"
+
+    async with opened(old) as database:
+        bob, look_alike, _, eve = found = [await database.run(accounts.find, name) for name in names]
+        assert [account.name for account in found] == names
+        await database.run(accounts.rename, look_alike, "\u0412OB")
+        assert await is_refused(accounts.rename, look_alike, "bob")
+        assert await is_refused(accounts.rename, bob, "\u0415ve")
+        await database.run(accounts.rename, bob, "Robert")
+        assert await is_refused(accounts.rename, eve, "B0b")
+        await database.run(accounts.rename, look_alike, "Boris")
+        await database.run(accounts.rename, eve, "B0b")
+        # A guest's name was never reserved.
+        await database.run(accounts.register, "ana", "ana@example.com", "hash", 0)
 
 
 async def test_a_guest_who_signed_out_in_format_1_is_still_purged(old):

@@ -4,15 +4,16 @@ from unittest.mock import Mock
 
 from sqlalchemy import insert
 
+from gameserver.game.host import Account
 from gameserver.hub.batch import Batch, Closing, Farewell
 from gameserver.rooms.stakes import StakeChange
 from gameserver.storage import (
     accounts,
     farewells,
     journal,
+    leaderboards,
     notices,
     profiles,
-    ratings,
     read_limits,
     replays,
     results,
@@ -30,8 +31,8 @@ NUMBERS = f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM n
 # Account 1 has played every match, and 2 only the first hundred. The newest matches are private or have no replay.
 # So a query that walks back through the matches until its page is full would pass nearly all of them.
 FILLING = [
-    """INSERT INTO accounts (id, name, name_key, email_key, created_at, banned_at) {numbers}
-       SELECT n, 'name' || n, 'name' || n, CASE WHEN n < 9 THEN n || '@example.com' END, 0,
+    """INSERT INTO accounts (id, name, name_key, look_key, email_key, created_at, banned_at) {numbers}
+       SELECT n, 'name' || n, 'name' || n, {digest}, CASE WHEN n < 9 THEN n || '@example.com' END, 0,
        CASE WHEN n IN (7, 8) THEN n END FROM numbers""",
     "INSERT INTO tokens {numbers} SELECT {digest}, n, n FROM numbers",
     "INSERT INTO profiles {numbers} SELECT n, CASE WHEN n > {size} - 10 THEN 'rare' ELSE 'nim' END, '0' FROM numbers",
@@ -136,8 +137,12 @@ READS = {
     "an idle account's replays": (listing(account=2), 20),
     "a newcomer's replays": (listing(account=3), 0),
     "one replay": (lambda link: replays.read(link, f"{5:016x}").accounts, [1, 2]),
-    "a leaderboard": (lambda link: len(ratings.leaderboard(link, "nim", 20)), 20),
-    "a rare game's leaderboard": (lambda link: len(ratings.leaderboard(link, "rare", 20)), 10),
+    "a leaderboard": (lambda link: len(leaderboards.read_page(link, "nim", 0, 20, None).players), 20),
+    # A rank costs an entry of the index for each player ahead, and nothing for those behind.
+    "a later page": (lambda link: leaderboards.read_page(link, "nim", 200, 20, None).players[0].rating, SIZE - 200),
+    "a row off the page": (lambda link: leaderboards.read_page(link, "nim", 0, 20, SIZE - 200).you.rank, 201),
+    "an account's ratings": (lambda link: [own.rank for own in leaderboards.read_own(link, SIZE - 9, ["nim"])], [10]),
+    "a rare game's leaderboard": (lambda link: len(leaderboards.read_page(link, "rare", 0, 20, None).players), 10),
     "runs": (lambda link: runs.read_page(link, NIM, None, None, 5, 0)[0], SIZE),
     "old runs": (lambda link: len(runs.read_page(link, NIM, None, SIZE - 9, 5, SIZE - 13)[1]), 3),
     "a sleeping room": (lambda link: len(rooms.read_by_code(link, ["C500"], 0)), 1),
@@ -159,6 +164,8 @@ READS = {
     "an account's state": (lambda link: notices.read_states(link, [5])[5].digests, {b"5"}),
 }
 WRITES = {
+    "a new name": (lambda link: accounts.rename(link, Account(5, "name5", None), "new"), None),
+    "upgrading a guest": (lambda link: accounts.upgrade(link, Account(50, "", None), "new", "a@b.c", "hash").id, 50),
     "deleting an account": (lambda link: accounts.remove(link, b"1", 0).id, 1),
     "a purge with nothing to do": (lambda link: accounts.purge_page(link, 0), 0),
     "a page of a large purge": (lambda link: accounts.purge_page(link, SIZE), 20),

@@ -7,8 +7,21 @@ import msgspec
 from gameserver.adapters.protocol2.messages import Document
 from gameserver.adapters.protocol2.requests import CreateGame, SearchGame
 from gameserver.adapters.replay import Replay
-from gameserver.transports.api_bodies import Games, Guest, Health, Login, OwnAccount, Readiness, SignedIn, SignUp
-from gameserver.transports.history import Leaderboard, ListQuery, Page, Replays, ReplayStep, ViewQuery
+from gameserver.storage.leaderboards import Leaderboard
+from gameserver.transports.api_bodies import (
+    Deletion,
+    Games,
+    Guest,
+    Health,
+    Login,
+    NewName,
+    NewPassword,
+    OwnAccount,
+    Readiness,
+    SignedIn,
+    SignUp,
+)
+from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Replays, ReplayStep, ViewQuery
 from gameserver.transports.operator import AccountChoice, RoomChoice, StatusQuery
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
@@ -51,8 +64,14 @@ _ACCOUNTS = [
     Route("add_guest", "POST /api/guests", "Makes a guest, and gives its token.", SignedIn, Guest),
     Route("sign_up", "POST /api/accounts", "Makes an account.", OwnAccount, SignUp),
     Route("log_in", "POST /api/login", "Gives a token for an account.", SignedIn, Login),
-    Route("log_out", "POST /api/logout", "Revokes the token, and closes its sockets.", Done, callers=("player",)),
-    Route("own_account", "GET /api/me", "Whose the token is.", OwnAccount, callers=("player",)),
+]
+_OWN_ACCOUNT = [
+    Route("log_out", "POST /api/logout", "Revokes the token, and closes its sockets.", Done),
+    Route("own_account", "GET /api/me", "Whose the token is.", OwnAccount),
+    Route("upgrade", "POST /api/me/upgrade", "Makes the guest an account, with all that it has.", OwnAccount, SignUp),
+    Route("change_name", "POST /api/me/name", "Changes your name.", OwnAccount, NewName),
+    Route("change_password", "POST /api/me/password", "Changes it, and revokes your other tokens.", Done, NewPassword),
+    Route("delete_account", "POST /api/me/delete", "Deletes your account, profiles and ratings.", Done, Deletion),
 ]
 _PLAY = [
     Route("create_game", "POST /api/rooms", "Opens a private room, with you as its leader.", Document, CreateGame),
@@ -80,7 +99,15 @@ _REPLAYS = [
 ]
 _HISTORY = [
     *_only_for("anybody", "player", "operator", routes=_REPLAYS),
-    Route("leaderboard", "GET /api/games/{game}/leaderboard", "The best players.", Leaderboard, query=ListQuery),
+    Route(
+        "leaderboard",
+        "GET /api/games/{game}/leaderboard",
+        "A page of the players, best first, and with a token your own row.",
+        Leaderboard,
+        query=LeaderboardQuery,
+        callers=("anybody", "player"),
+    ),
+    Route("own_ratings", "GET /api/me/ratings", "Your rating and rank in each game.", OwnRatings, callers=("player",)),
 ]
 _OPERATOR = [
     Route("status", "GET /api/operator/status", "What the server is doing.", OperatorStatus, query=StatusQuery),
@@ -99,7 +126,7 @@ _BROWSER = [
 
 ROUTES = {
     "server": _SERVER,
-    "accounts": _ACCOUNTS,
+    "accounts": [*_ACCOUNTS, *_only_for("player", routes=_OWN_ACCOUNT)],
     "play": _only_for("player", routes=_PLAY),
     "history": _HISTORY,
     "operator": _only_for("operator", routes=_OPERATOR),

@@ -1,0 +1,84 @@
+"""Each game's rated players in order. Of two with the same rating, the newer account is ahead.
+
+No rank is stored, since one match would change thousands. A rank is counted along an index, so a page or a player's
+own row costs one entry of it for each player who is ahead.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, func, select, tuple_
+
+from gameserver.storage.schema import accounts, ratings
+
+
+class RatedPlayer(msgspec.Struct):
+    rank: int
+    name: str
+    rating: float
+    games: int
+    wins: int
+    draws: int
+    losses: int
+
+
+class Leaderboard(msgspec.Struct):
+    """`more` says whether a page follows. `you` is the caller's row, on this page or not, if they have one."""
+
+    players: list[RatedPlayer]
+    more: bool
+    you: RatedPlayer | None
+
+
+class OwnRating(msgspec.Struct):
+    game: str
+    rank: int
+    rating: float
+    games: int
+    wins: int
+
+
+_PLAYERS = select(accounts.c.name, ratings).join_from(ratings, accounts)
+_BEST_FIRST = ratings.c.rating.desc(), ratings.c.account.desc()
+_POSITION = tuple_(ratings.c.rating, ratings.c.account)
+
+
+def read_page(connection: Connection, game: str, offset: int, limit: int, viewer: int | None) -> Leaderboard:
+    rows = _rows_from(connection, game, offset, limit + 1)
+    players = {row.account: _player(row, rank) for rank, row in enumerate(rows[:limit], offset + 1)}
+    you = None if viewer is None else players.get(viewer) or _read_player(connection, game, viewer)
+    return Leaderboard(list(players.values()), len(rows) > limit, you)
+
+
+def read_own(connection: Connection, account: int, games: Collection[str]) -> list[OwnRating]:
+    rows = connection.execute(select(ratings).where(ratings.c.account == account).order_by(ratings.c.game)).all()
+    return [
+        OwnRating(row.game, _rank_of(connection, row), round(row.rating, 2), row.games, row.wins)
+        for row in rows
+        if row.game in games
+    ]
+
+
+def _rows_from(connection: Connection, game: str, offset: int, limit: int) -> list[Row[Any]]:
+    # The players before the page are passed over in the index alone, without reading their accounts.
+    positions = select(ratings.c.rating, ratings.c.account).where(ratings.c.game == game).order_by(*_BEST_FIRST)
+    first = connection.execute(positions.offset(offset).limit(1)).first()
+    if first is None:
+        return []
+    page = _PLAYERS.where(ratings.c.game == game, tuple_(*first) >= _POSITION)
+    return list(connection.execute(page.order_by(*_BEST_FIRST).limit(limit)))
+
+
+def _read_player(connection: Connection, game: str, account: int) -> RatedPlayer | None:
+    row = connection.execute(_PLAYERS.where(ratings.c.game == game, ratings.c.account == account)).first()
+    return None if row is None else _player(row, _rank_of(connection, row))
+
+
+def _rank_of(connection: Connection, row: Row[Any]) -> int:
+    ahead = select(func.count()).where(ratings.c.game == row.game, tuple_(row.rating, row.account) < _POSITION)
+    return connection.execute(ahead).scalar_one() + 1
+
+
+def _player(row: Row[Any], rank: int) -> RatedPlayer:
+    return RatedPlayer(rank, row.name, round(row.rating, 2), row.games, row.wins, row.draws, row.losses)
