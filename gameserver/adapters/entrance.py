@@ -95,7 +95,9 @@ class Entrance:
         move_on()
         session.loadout = loadout
         skill = session.skills.get(plugin.name, 0)
-        session.search = Search(plugin, options, policy, session.account, skill, session.node, replies)
+        session.search = Search(
+            plugin, options, policy, session.account, skill, session.node, replies, party=session.party
+        )
         self._hub.search(session.search, now)
 
     def stop_searching(self, session: Session) -> None:
@@ -126,7 +128,8 @@ class Entrance:
     def terms_to_choose(
         self, session: Session, choice: GameChoice, now: float, *, searching: bool
     ) -> StakeTerms | None:
-        if not self.game_of(choice).takes_stakes:
+        # The players of a party have paid in their lobby, and get that back before they pay for the match.
+        if not self.game_of(choice).takes_stakes or session.party:
             return None
         plugin, options, loadout = self.read_choice(session, choice, searching=searching)
         if not searching:

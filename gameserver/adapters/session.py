@@ -88,6 +88,8 @@ class Session:
     stream: Stream | None = None
     """In a realtime room, the snapshots that it has been sent."""
     search: Search | None = None
+    party: tuple[int, ...] = ()
+    """If the server searches through it for a lobby, the accounts of that lobby."""
     found: str | None = None
     """The code of a public match that it has not joined yet."""
     loadout: bytes | None = None

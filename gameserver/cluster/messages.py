@@ -61,14 +61,18 @@ class Manner(msgspec.Struct, array_like=True):
     wants_actions: bool
     by_http: bool
     in_other_realtime_room: bool
+    party: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, session: Session) -> "Manner":
-        return cls(session.protocol, session.wants_actions, session.by_http, session.in_other_realtime_room)
+        return cls(
+            session.protocol, session.wants_actions, session.by_http, session.in_other_realtime_room, session.party
+        )
 
     def carry_over(self, session: Session) -> None:
         session.protocol, session.wants_actions = self.protocol, self.wants_actions
         session.by_http, session.in_other_realtime_room = self.by_http, self.in_other_realtime_room
+        session.party = self.party
 
 
 LOCATION = "@location"

@@ -21,6 +21,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.core import Core
 from gameserver.runtime.http_play import HttpPlay
+from gameserver.runtime.party_searches import PartySearches
 from gameserver.runtime.settings import Settings
 from gameserver.storage import rooms
 from gameserver.storage.database import Database
@@ -52,6 +53,7 @@ class Node:
         visitors = Visitors(core, peers)
         self.events = Router(core, peers, self.finder, visitors)
         self.http = HttpPlay(core, self.events, AskingNodes(peers), self.wake, settings.timing.visit)
+        self._parties = PartySearches(core, self.events)
         HttpExchange(self.http, peers).subscribe()
         TableExchange(core, peers).subscribe()
         peers.subscribe(CatchUp, self._catch_up)
@@ -90,6 +92,7 @@ class Node:
                             await asyncio.sleep(0.01)
             finally:
                 beating.cancel()
+                self._parties.cancel()
                 await membership.resign()
         finally:
             await peers.broker.close()

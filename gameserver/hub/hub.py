@@ -20,6 +20,7 @@ from gameserver.hub.matchmaking import Matchmaker
 from gameserver.hub.no_shows import NoShows, Turnout
 from gameserver.hub.observers import Observer
 from gameserver.hub.open_tables import OpenTables
+from gameserver.hub.parties import check_party
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Search
 from gameserver.hub.registry import Registry
@@ -285,6 +286,11 @@ class Hub:
         elif claimant.account not in table.listing.expected:
             self._capacity.check_sitting(claimant, now)
         return policy
+
+    def check_party(self, lobby: HostedRoom, leader: Claimant, now: float) -> None:
+        """Refuse a search by all the lobby's players together."""
+        policy = self.check_search(lobby.plugin, lobby.room.record.options, leader, now)
+        check_party(lobby.plugin, policy, len(lobby.room.seats))
 
     def search(self, search: Search, now: float) -> None:
         self._matchmaker.add(search, now)

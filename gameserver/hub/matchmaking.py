@@ -5,11 +5,13 @@ from gameserver.hub.capacity import Capacity
 from gameserver.hub.listing import SearchKey
 from gameserver.hub.no_shows import NoShows
 from gameserver.hub.open_tables import OpenTables
+from gameserver.hub.parties import teams_for
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Queue, Search
 from gameserver.hub.registry import Registry
 from gameserver.hub.table_directory import TableDirectory
 from gameserver.hub.timers import Timers
+from gameserver.rooms.record import RoomRecord
 
 # A group for which no room can be opened keeps its places, and is tried again after this time.
 RETRY_SECONDS = 0.25
@@ -33,7 +35,7 @@ class Matchmaker:
         self._tables = tables
         self._directory = directory
         self._wait = wait
-        # All of them, whether queued, held back, or waiting for a table on another node.
+        # All of them, under each of their accounts, whether queued, held back, or waiting for a table on another node.
         self._searches: dict[tuple[SearchKey, int], Search] = {}
         self._queues: dict[SearchKey, Queue] = {}
         self._deadlines: Timers[SearchKey] = Timers()
@@ -48,16 +50,31 @@ class Matchmaker:
     def add(self, search: Search, now: float) -> None:
         search.since = now
         replaced = self._searches.get((search.key, search.account))
-        self._searches[search.key, search.account] = search
-        if replaced is not None:
+        if replaced is not None and not replaced.party and not search.party:
+            # The new one takes its place in the queue.
             search.since = replaced.since
             self._held_back.set(replaced, None)
             self._directory.end_wait(replaced)
             replaced.listener.search_replaced()
+        else:
+            self._replace_those_of(search)
+        self._list(search)
         self._enqueue(search, now)
 
+    def _replace_those_of(self, search: Search) -> None:
+        """An account is in one search of a queue, alone or in a party, so that it is never matched with itself."""
+        for account in search.accounts:
+            if (replaced := self._searches.get((search.key, account))) is not None:
+                self.remove(replaced)
+                replaced.listener.search_replaced()
+
+    def _list(self, search: Search) -> None:
+        for account in search.accounts:
+            self._searches[search.key, account] = search
+
     def remove(self, search: Search) -> None:
-        del self._searches[search.key, search.account]
+        for account in search.accounts:
+            del self._searches[search.key, account]
         self._held_back.set(search, None)
         self._directory.end_wait(search)
         self._dequeue(search)
@@ -104,11 +121,11 @@ class Matchmaker:
 
     def _must_wait(self, search: Search, now: float) -> bool:
         """Hold back a player who has missed a match lately, even one who is in the queue already."""
-        until = self._no_shows.waits_until(search.plugin.name, search.account)
-        if until is None or until <= now:
+        until = max(self._no_shows.waits_until(search.plugin.name, account) or now for account in search.accounts)
+        if until <= now:
             return False
         self.remove(search)
-        self._searches[search.key, search.account] = search
+        self._list(search)
         self._held_back.set(search, until)
         return True
 
@@ -119,7 +136,9 @@ class Matchmaker:
                 return
             group = queue.next_group(now)
             if not group:
-                self._deadlines.set(key, queue.deadline)
+                # Past its deadline, a queue whose parties fit into no match waits for the next search.
+                deadline = queue.deadline
+                self._deadlines.set(key, deadline if deadline is not None and deadline > now else None)
                 return
             if any([self._must_wait(search, now) for search in group]):  # noqa: C419
                 continue
@@ -156,8 +175,20 @@ class Matchmaker:
 
     def _open_room(self, group: list[Search], now: float) -> None:
         first = group[0]
-        invited = [search.account for search in group]
-        hosted = self._registry.open(first.plugin, first.options, "public", first.policy, now, invited=invited)
+        invited = [account for search in group for account in search.accounts]
+
+        def assign_teams(record: RoomRecord) -> None:
+            record.invited_teams = teams_for(group)
+
+        hosted = self._registry.open(
+            first.plugin,
+            first.options,
+            "public",
+            first.policy,
+            now,
+            invited=invited,
+            prepare=assign_teams,
+        )
         # Run the match on its first player's node. Otherwise the queue's node would run them all.
         if (node := self._placement.node_for_match(first.plugin, first.node)) is not None:
             self._registry.give(hosted, node, now)

@@ -149,6 +149,16 @@ class AskRematch(_Command, tag="ask_rematch"):
     """The leader starts it with those who have asked so far."""
 
 
+class SearchTogether(_Command, tag="search_together"):
+    """The leader has the whole lobby search for a public match."""
+
+    seat: int
+
+
+class EndSearch(_Command, tag="end_search"):
+    """One of the party has stopped its search, or the queue has given it up."""
+
+
 class Rated(_Command, tag="rated"):
     """The result has been stored, and has changed these accounts' ratings by so much."""
 
@@ -214,4 +224,6 @@ Command = (
     | SetLoadout
     | AskRematch
     | Rated
+    | SearchTogether
+    | EndSearch
 )

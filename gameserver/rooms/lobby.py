@@ -49,6 +49,8 @@ def check_team(plugin: Plugin, record: RoomRecord, choice: commands.SetTeam) -> 
     teams = record.policy.teams
     if teams is None:
         raise Rejected("no_teams")
+    if record.invited_teams:
+        raise Rejected("private_only")
     if choice.team is None:
         return
     if not 0 <= choice.team < teams:

@@ -3,5 +3,16 @@
 from typing import Literal
 
 Reason = Literal[
-    "left", "idle", "away", "kicked", "removed", "banned", "too_few", "aborted", "closed", "expired", "game_error"
+    "left",
+    "idle",
+    "away",
+    "kicked",
+    "removed",
+    "banned",
+    "too_few",
+    "aborted",
+    "closed",
+    "expired",
+    "game_error",
+    "matched",
 ]

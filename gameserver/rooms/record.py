@@ -62,6 +62,10 @@ class RoomRecord(msgspec.Struct):
     rematch_at_once: bool = False
     closed_because: Reason | None = None
     closed_for_rematch: bool = False
+    party: list[int] = []
+    """While the lobby searches for a public match together, the accounts with which it began."""
+    invited_teams: dict[int, int] = {}
+    """By account, the teams that matchmaking has chosen so as to keep a party together."""
 
     @property
     def steps(self) -> int:

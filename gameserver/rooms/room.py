@@ -5,7 +5,7 @@ from random import Random
 from gameserver.game.announcements import Line
 from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms import commands, events, lobby, rematch
+from gameserver.rooms import commands, events, lobby, party, rematch
 from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
 from gameserver.rooms.lifetime import close, disconnect, keep_open
@@ -114,6 +114,11 @@ class Room:
             case commands.SetOptions(number):
                 self.check_leader(number)
                 lobby.check_options(self.record, command)
+            case commands.SearchTogether(number):
+                self.check_leader(number)
+                party.check_members(self.record)
+            case commands.EndSearch() if not self.record.party:
+                raise Rejected("not_searching")
             case commands.AskRematch(number):
                 if command.at_once:
                     self.check_leader(number, in_lobby=False)
@@ -182,6 +187,8 @@ class Room:
             match.contexts.seats_changed()
             self._run(command, since_last_command)
             self._review_absences()
+            if record.party:
+                party.review(record)
             match.contexts.seats_changed()
         match.engine.end_command()
         if record.phase == "playing":
@@ -277,9 +284,13 @@ class Room:
             case commands.SetOptions(number, options, policy, restake):
                 for seat in seats if policy.teams != record.policy.teams else ():
                     seat.team = None
-                record.options, record.policy = options, policy
+                record.options, record.policy, record.party = options, policy, []
                 self._fit_parts_to_policy()
                 self.match.stakes.exchange(seats[number], restake)
+            case commands.SearchTogether():
+                party.begin(record)
+            case commands.EndSearch():
+                record.party = []
             case commands.AskRematch(number, restake, at_once):
                 seats[number].wants_rematch = True
                 record.rematch_at_once |= at_once
@@ -309,6 +320,7 @@ class Room:
             record.leader = leader.account
         if number is None:
             seat = Seat(self.seats.free_name(join.name), join.account, absence=Absence(record.now))
+            seat.team = record.invited_teams.get(join.account)
         else:
             seat = self.seats[number]
         seat.profile, seat.loadout, seat.lasting = join.profile, join.loadout or seat.loadout, join.lasting

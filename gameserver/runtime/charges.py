@@ -12,7 +12,7 @@ from gameserver.runtime.limits import Limits
 # are free, so that nobody is ever kept from them: what they undo has paid for both.
 _ROOM_CHANGES = {"join": 1, "add_bot": 1, "start_game": 1, "pause_game": 5}
 # In protocol 1 these may be the names of a game's moves.
-_CHOICES = "ready", "kick", "set_options", "set_loadout", "set_team", "rematch"
+_CHOICES = "ready", "kick", "set_options", "set_loadout", "set_team", "rematch", "search_together"
 _OPEN_ROOMS = frozenset(["create_game", "search_game"])
 # These may be answered with a whole view, a whole snapshot or a long list.
 _LARGE_ANSWERS = frozenset(["join", "watch", "get_room", "get_actions"])

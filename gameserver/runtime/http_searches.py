@@ -7,37 +7,13 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import msgspec
-
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import EventSink
 from gameserver.runtime.core import Core
-from gameserver.runtime.http_session import Caller, HttpSession, refusal_code
+from gameserver.runtime.http_session import Caller, SearchSession, refusal_code
 from gameserver.runtime.other_nodes import OtherNodes
 
 log = logging.getLogger(__name__)
-
-
-class _Search(HttpSession):
-    def __init__(self, caller: Caller, core: Core, events: EventSink) -> None:
-        super().__init__(caller, core.roster, events)
-        self.found: str | None = None
-        """The code of its match."""
-        self.left_queue = asyncio.Event()
-
-    def hear(self, name: str, data: bytes | None) -> None:
-        if name == "found_game":
-            self.found = msgspec.json.decode(data or b"")["code"]
-            self.left_queue.set()
-        elif name in ("stop_searching", "restarting"):
-            self.left_queue.set()
-
-    def dismiss(self) -> None:
-        self.close()
-
-    def close(self) -> None:
-        super().close()
-        self.left_queue.set()
 
 
 class HttpSearches:
@@ -46,7 +22,7 @@ class HttpSearches:
         self._events = events
         self._others = others
         self._visit_seconds = visit_seconds
-        self._searches: dict[int, _Search] = {}  # By account, as are the next two.
+        self._searches: dict[int, SearchSession] = {}  # By account, as are the next two.
         self._open_requests: Counter[int] = Counter()
         self._last_request_at: OrderedDict[int, float] = OrderedDict()  # Oldest first.
         self._tasks: set[asyncio.Task[None]] = set()
@@ -72,7 +48,7 @@ class HttpSearches:
         if self.has_here(caller.account):
             raise Rejected("already_searching")
         # It is listed before the others are asked, so that two nodes cannot both begin one.
-        search = self._searches[caller.account] = _Search(caller, self._core, self._events)
+        search = self._searches[caller.account] = SearchSession(caller, self._core.roster, self._events)
         is_queued = False
         try:
             if await self._others.has_search(caller.account):
@@ -121,7 +97,7 @@ class HttpSearches:
             return 0
         return self._core.clock.now() - self._last_request_at.get(account, -math.inf)
 
-    async def _follow(self, search: _Search) -> None:
+    async def _follow(self, search: SearchSession) -> None:
         try:
             await self._wait_in_queue(search)
             if search.found is not None:
@@ -129,7 +105,7 @@ class HttpSearches:
         finally:
             self._end(search)
 
-    async def _wait_in_queue(self, search: _Search) -> None:
+    async def _wait_in_queue(self, search: SearchSession) -> None:
         """The other nodes are asked only when the search is about to lapse, so a request costs them nothing."""
         account, left = search.session.account, self._visit_seconds
         while left > 0:
@@ -139,7 +115,7 @@ class HttpSearches:
             elsewhere = await self._others.idle_seconds(account)
             left = self._visit_seconds - min(elsewhere, self.idle_seconds_here(account))
 
-    async def _take_seat(self, search: _Search, code: str) -> None:
+    async def _take_seat(self, search: SearchSession, code: str) -> None:
         account = search.session.account
         try:
             refusal = refusal_code(await search.send("join", {"room": code}))
@@ -151,7 +127,7 @@ class HttpSearches:
         else:
             log.info("Room %s: account %d was matched by HTTP, and could not sit down: %s", code, account, refusal)
 
-    def _end(self, search: _Search) -> None:
+    def _end(self, search: SearchSession) -> None:
         search.close()
         if self._searches.get(search.session.account) is search:
             del self._searches[search.session.account]

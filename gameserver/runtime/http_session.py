@@ -114,3 +114,27 @@ class HttpSession:
 
     def dismiss(self) -> None:
         """The token has been revoked. A request that is under way is still answered."""
+
+
+class SearchSession(HttpSession):
+    """It waits in a queue for somebody who has no socket there."""
+
+    def __init__(self, caller: Caller, roster: Roster, events: EventSink) -> None:
+        super().__init__(caller, roster, events)
+        self.found: str | None = None
+        """The code of its match."""
+        self.left_queue = asyncio.Event()
+
+    def hear(self, name: str, data: bytes | None) -> None:
+        if name == "found_game":
+            self.found = msgspec.json.decode(data or b"")["code"]
+            self.left_queue.set()
+        elif name in ("stop_searching", "restarting"):
+            self.left_queue.set()
+
+    def dismiss(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        super().close()
+        self.left_queue.set()

@@ -18,6 +18,7 @@ from gameserver.hub.placement import LocalPlacement
 from gameserver.runtime.core import Core
 from gameserver.runtime.http_play import HttpPlay
 from gameserver.runtime.other_nodes import OtherNodes
+from gameserver.runtime.party_searches import PartySearches
 from gameserver.runtime.session_queues import SessionQueues
 from gameserver.runtime.settings import Settings
 from gameserver.storage import leases, results, rooms, uptime
@@ -42,6 +43,7 @@ class SingleNode:
         self._loading = asyncio.Lock()
         self._wanted: dict[str, None] = {}  # The codes of the sleeping rooms that somebody waits for.
         self.http = HttpPlay(core, self, OtherNodes(), self.wake, settings.timing.visit)
+        self._parties = PartySearches(core, self)
 
     @property
     def events(self) -> "SingleNode":
@@ -72,6 +74,7 @@ class SingleNode:
             yield
         finally:
             waking.cancel()
+            self._parties.cancel()
             self._queues.cancel()
 
     def _read_codes(self, connection: Connection) -> dict[str, int]:

@@ -79,6 +79,8 @@ async def tour_private_room(call, ana, ben):
     await call(f"{room}/set_options", ana, options={"laps": 1})
     await call(f"{room}/set_loadout", ana, loadout={"gears": [1]})
     await call(f"{room}/set_team", ana, team=1)
+    for searching in True, False:
+        await call(f"{room}/search_together", ana, searching=searching)
     await call(f"{room}/ready", ben, ready=True)
     await call(f"{room}/chat", ben, text="Good luck")
     prompt = (await call(f"{room}/start_game", ana))["prompt"]
@@ -250,6 +252,8 @@ async def tour_protocol_2(events):
     await send(ana, "set_options", room | {"options": {"laps": 2}})
     await send(ana, "set_loadout", room | {"loadout": {"motto": "Onward"}})
     await send(ana, "set_team", room | {"team": 1})
+    for searching in True, False:
+        await send(ana, "search_together", room | {"searching": searching})
     await send(ben, "ready", room | {"ready": True})
     await send(ben, "start_game", room, refusal="not_leader")
     await send(ana, "start_game", room)

@@ -5,7 +5,7 @@ sends `watch` to reach the room's node and then its event, which is answered wit
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 from msgspec.json import encode
@@ -16,6 +16,7 @@ from gameserver.adapters.protocol2 import choices, document, requests, updates
 from gameserver.adapters.protocol2.channel import Channel, Surroundings
 from gameserver.adapters.protocol2.farewells import last_document
 from gameserver.adapters.protocol2.moves import read_move
+from gameserver.adapters.protocol2.party import Party
 from gameserver.adapters.protocol2.polls import Polls
 from gameserver.adapters.seating import room_of
 from gameserver.adapters.session import Session
@@ -54,6 +55,10 @@ class Adapter:
 
     def channel_of(self, hosted: HostedRoom) -> Channel:
         return Channel.of(self._around, hosted)
+
+    def listen_to_parties(self, listener: Callable[[Party], None]) -> None:
+        """Have it told of each room that may have begun or ceased to search together. It must not change the hub."""
+        self._hub.listen_to_seats(lambda hosted: listener(Party(hosted, self._around)))
 
     def _follow_if_needed(self, hosted: HostedRoom) -> None:
         """A player who is away is owed a last document, and one who polls must hear of their turn."""
@@ -146,6 +151,9 @@ class Adapter:
             hosted.room.check(command)
             hosted.plugin.profiles.check(session.profiles.get(hosted.plugin.name))
             self._hub.prepare_rematch(hosted, session.claimant, now)
+        if isinstance(command, commands.SearchTogether):
+            hosted.room.check(command)
+            self._hub.check_party(hosted, session.claimant, now)
         if command is not None:
             self._hub.run(hosted, command, now)
 
@@ -320,7 +328,7 @@ def _seat_of(session: Session, hosted: HostedRoom) -> int:
 
 def _check_game(session: Session, plugin: Plugin) -> None:
     session.texts = plugin.texts
-    if plugin.realtime and session.by_http:
+    if plugin.realtime and session.by_http and not session.party:
         raise Rejected("turns_only")
     if plugin.realtime and session.in_other_realtime_room:
         raise Rejected("already_in_room")

@@ -91,6 +91,9 @@ class Channel:
         number = seats.held_by(account)
         return (number is not None and seats[number].visited) or bool(self._followers.sessions_of(account))
 
+    def sessions_of(self, account: int) -> list[Session]:
+        return list(self._followers.sessions_of(account))
+
     @property
     def encode(self) -> updates.Encode:
         return _encode if self._ratings is None else self._ratings.encode

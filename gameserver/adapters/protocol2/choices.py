@@ -26,6 +26,8 @@ def command_for(hub: Hub, hosted: HostedRoom, session: Session, seat: int, reque
             return commands.AddBot(seat, plugin.read_loadout(request.loadout), read_level(plugin, request.level))
         case requests.Ready():
             return commands.Ready(seat, request.ready)
+        case requests.SearchTogether():
+            return commands.SearchTogether(seat) if request.searching else commands.EndSearch()
         case requests.Kick():
             return commands.Kick(seat, _seat_called(hosted, request.name))
         case requests.SetTeam():

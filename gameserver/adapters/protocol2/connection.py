@@ -7,7 +7,7 @@ import msgspec
 
 from gameserver.adapters.protocol2 import requests, updates
 from gameserver.adapters.protocol2.link import Answered, Link, Sink
-from gameserver.adapters.protocol2.messages import PLACE, Place, Refusal
+from gameserver.adapters.protocol2.messages import PARTY_MATCH, PLACE, Place, Refusal
 from gameserver.adapters.session import Message, Session
 from gameserver.adapters.streams import STREAM_READERS
 from gameserver.game.refusals import Rejected
@@ -20,7 +20,7 @@ MAX_BACKLOG = 64
 
 _ENTERING = frozenset(["join", "watch"])
 _DEPARTING = frozenset(["leave", "unwatch"])
-_OF_THE_CONNECTION = frozenset([PLACE, "found_game", "stop_searching", "game_cancelled"])
+_OF_THE_CONNECTION = frozenset([PLACE, PARTY_MATCH, "found_game", "stop_searching", "game_cancelled"])
 _read_place = msgspec.msgpack.Decoder(Place).decode
 
 
@@ -164,14 +164,24 @@ class Connection:
         self._end_search(searcher)
         link = self._rooms.setdefault(code, searcher)
         link.code = code
+        self._join_match(link, code, {"room": code, "loadout": searcher.loadout})
 
+    def _follow_party(self, lobby: Link, join: dict[str, object]) -> None:
+        """The lobby has let the socket go, so its link is free for the match."""
+        self._unlist(lobby)
+        code = str(join["room"])
+        link = self._rooms.setdefault(code, lobby)
+        link.code = code
+        self._join_match(link, code, join)
+
+    def _join_match(self, link: Link, code: str, join: dict[str, object]) -> None:
         def joined(answer: bytes | None) -> None:
             if _refusal_code(answer) is None:
                 self._on_seated(self.owner.account, code)
             else:
                 self._send([("stop_searching", answer)])
 
-        _join_unasked(link, {"room": code, "loadout": searcher.loadout}, joined)
+        _join_unasked(link, join, joined)
 
     # Links
 
@@ -274,6 +284,8 @@ class Connection:
             self._move(link, _read_place(data or b""))
         elif name == "found_game":
             self._join_found_room(link, msgspec.json.decode(data or b"")["code"])
+        elif name == PARTY_MATCH:
+            self._follow_party(link, msgspec.json.decode(data or b""))
         elif name == "stop_searching":
             self._end_search(link)
             self._send([("stop_searching", b"{}")])

@@ -188,6 +188,7 @@ def _plain_keys(room: Room, viewer: int | None) -> Keys:
         "loadout": None if loadout is None else msgspec.Raw(loadout),
         "leader": None if leader is None else record.seats.index(leader),
         "paused_by": record.paused_by,
+        "searching": bool(record.party),
     }
 
 

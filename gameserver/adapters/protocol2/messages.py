@@ -54,6 +54,7 @@ class Document(msgspec.Struct):
     loadout: dict[str, Any] | None
     leader: int | None
     paused_by: int | None
+    searching: bool
     chat: list[ChatLine]
     view: dict[str, Any]
     to_act: list[int]
@@ -94,3 +95,6 @@ class Place(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 PLACE = "@place"
 """The name under which a `Place` travels among a session's messages."""
+
+PARTY_MATCH = "@party_match"
+"""It has the argument of the `join` with which a connection is to follow its party, and never reaches the client."""

@@ -129,6 +129,12 @@ class Rematch(RoomRequest):
     """Asks to play again under the same code."""
 
 
+class SearchTogether(RoomRequest):
+    """The leader queues the whole lobby for a public match. With `searching: false`, any of its players stops that."""
+
+    searching: bool = True
+
+
 ROOM_EVENTS: dict[str, type[RoomRequest]] = {
     "join": Join,
     "watch": Watch,
@@ -147,6 +153,7 @@ ROOM_EVENTS: dict[str, type[RoomRequest]] = {
     "set_loadout": SetLoadout,
     "set_team": SetTeam,
     "rematch": Rematch,
+    "search_together": SearchTogether,
 }
 EVENTS: dict[str, type[Request]] = {
     "create_game": CreateGame,

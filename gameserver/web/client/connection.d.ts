@@ -28,7 +28,7 @@ export interface AnyGame {
 
 export type Gone =
   | "left" | "idle" | "away" | "kicked" | "removed" | "banned"
-  | "too_few" | "aborted" | "closed" | "expired" | "game_error";
+  | "too_few" | "aborted" | "closed" | "expired" | "game_error" | "matched";
 
 export interface SeatEntry {
   seat: number;
@@ -72,6 +72,7 @@ export interface DocumentKeys<G extends GameTypes = AnyGame> {
   loadout: G["loadout"] | null;
   leader: number | null;
   paused_by: number | null;
+  searching: boolean;
   chat: ChatLine[];
   to_act: number[];
   now: number;
@@ -112,6 +113,8 @@ export interface RoomRequests<G extends GameTypes = AnyGame> {
   set_team: [{ team: number | null }, {}];
   start_game: [Record<string, never>, {}];
   pause_game: [{ paused: boolean }, {}];
+  /** The match arrives as the connection's `room` event, and the lobby is then gone with `matched`. */
+  search_together: [{ searching?: boolean }, {}];
   rematch: [Record<string, never>, {}];
   get_room: [Record<string, never>, RoomDocument<G>];
   get_actions: [Record<string, never>, { actions: G["action"][] }];

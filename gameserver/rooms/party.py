@@ -1,0 +1,34 @@
+"""A party is a private lobby whose players search for a public match together."""
+
+from gameserver.game.refusals import Rejected
+from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.seats import Seat
+
+
+def check_members(record: RoomRecord) -> None:
+    if record.party:
+        raise Rejected("already_searching")
+    for seat in record.seats:
+        if not _can_follow(seat) or seat.is_cut_off:
+            raise Rejected("cannot_follow", player=seat.name)
+
+
+def begin(record: RoomRecord) -> None:
+    record.party = [seat.account for seat in record.seats if seat.account is not None]
+
+
+def review(record: RoomRecord) -> None:
+    """End the search if the lobby is no longer the one that began it."""
+    same_members = [seat.account for seat in record.seats] == record.party
+    if record.phase != "lobby" or not same_members or not all(_can_follow(seat) for seat in record.seats):
+        record.party = []
+
+
+def belongs_in_queue(record: RoomRecord) -> bool:
+    """While somebody is expected back, the party is matched with nobody, since they would miss the match."""
+    return bool(record.party) and not any(seat.is_cut_off for seat in record.seats)
+
+
+def _can_follow(seat: Seat) -> bool:
+    """A bot cannot, and nor can a client of protocol 1 or a player who has gone away with no excuse."""
+    return seat.account is not None and seat.lasting and (seat.absence is None or seat.excuse is not None)
