@@ -1,4 +1,4 @@
-import { button, h, redraw, svg } from "/static/dom.js";
+import { button, h, patch, svg } from "/static/dom.js";
 import { health, retell, title } from "./view-story.js";
 
 // Each colour has a shape of its own.
@@ -81,7 +81,7 @@ export default function mount(root, table) {
     const hint = slot === null ? (pass ? "Discard more, or end your turn." : "Choose a card.")
       : picked ? "Now choose the organ to swap it with." : untargeted ? "" : plays.length ? "Choose a marked target, or discard it." : "It cannot be played now.";
     const bodies = Object.entries(view.bodies);
-    redraw(root, h("div", { class: "gatovid stack" },
+    patch(root, h("div", { class: "gatovid stack" },
       h("div", { class: "bodies" }, bodies.filter(([name]) => name !== you).map(body), bodies.filter(([name]) => name === you).map(body)),
       view.hand?.length > 0 && h("div", { class: "hand" }, view.hand.map(held)),
       actions.length > 0 && h("div", { class: "row" },

@@ -1,4 +1,4 @@
-import { button, h, redraw, svg, words } from "/static/dom.js";
+import { button, h, keep, patch, svg, words } from "/static/dom.js";
 
 const KEYWORDS = {
   alpine: "On arrival, +1/+1 for each other friendly Alpine unit.",
@@ -112,7 +112,7 @@ export default function mount(root, table) {
       h("span", { class: "row" }, h("span", { class: "dim small" }, `Hand ${hand} · deck ${deck}`), h("b", { class: "kredits" }, `${kredits} / ${slots} K`)));
     const plain = options.length === 1 && "card" in choice && !options[0].target && !needsPlace && options[0];
     const hint = mulligan ? "Choose the cards to replace." : needsPlace ? "Choose a place." : plain ? "" : options.length ? "Choose a marked target." : "Choose a lit card or unit.";
-    redraw(root, h("div", { class: "kards stack" },
+    patch(root, h("div", { class: "kards stack" },
       side(view.sides[1 - me]),
       line("The enemy's support line", view.support[1 - me]),
       h("div", { class: "front" }, line("The front line", view.front, options.some(({ event }) => event === "move"))),
@@ -125,7 +125,7 @@ export default function mount(root, table) {
           : button("End turn", () => table.act({ event: "end_turn" }), { class: actions.length === 1 && "primary" }),
         h("span", { class: "dim", role: "status" }, hint)),
       view.hand && h("div", { class: "hand", role: "group", "aria-label": "Your hand" }, view.hand.map(held)),
-      detail,
+      keep(detail),
       h("h3", {}, "Combat log, newest first"),
       h("ul", { class: "plain log", tabindex: 0, "data-key": "log" }, view.log.events.filter(({ kind }) => kind !== "drew").reverse().map((event) => logLine(event, view.sides)))));
   }

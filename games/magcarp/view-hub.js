@@ -1,7 +1,7 @@
 // The arena's panels: a team's registration, the vote for the next world, and the standings of all time.
 
 import { PASSING } from "/static/client/client.js";
-import { attempt, button, every, grid, h, oneAtATime, redraw, say } from "/static/dom.js";
+import { attempt, button, every, grid, h, oneAtATime, patch, redraw, say } from "/static/dom.js";
 import { call } from "/static/session.js";
 
 export const team = {
@@ -50,9 +50,9 @@ export function hubPanels(signal) {
   };
   async function refresh() {
     const [{ worlds }, { teams }] = await Promise.all([call("/api/votes"), call("/api/leaderboard")]);
-    redraw(votes, h("h3", {}, "Vote for the next world"), h("div", { class: "row" },
+    patch(votes, h("h3", {}, "Vote for the next world"), h("div", { class: "row" },
       worlds.map((world) => button(`${world.name} · ${world.votes}`, vote(world), { class: "slim", "data-key": world.world_id }))));
-    redraw(best, h("h3", {}, "All time"), teams.length
+    patch(best, h("h3", {}, "All time"), teams.length
       ? grid(["#", "Team", "Gold", "Runs"], teams.slice(0, 10).map(({ rank, name, total, attempts }) => [rank, name, total.gold, attempts].map(String)))
       : h("p", { class: "dim" }, "No team has finished a run yet."));
   }

@@ -1,4 +1,4 @@
-import { button, every, grid, h, redraw, say, steering } from "/static/dom.js";
+import { button, every, grid, h, patch, say, steering } from "/static/dom.js";
 import { hubPanels, registration, team } from "./view-hub.js";
 import { drawMap } from "./view-map.js";
 
@@ -6,7 +6,7 @@ const MOVE = "/play/magcarp/player/move";
 
 export default function mount(root, table) {
   const { net, signal } = table;
-  const canvas = h("canvas", { class: "magcarp", tabindex: 0, "aria-label": "The arena" });
+  const canvas = h("canvas", { class: "magcarp", tabindex: 0, role: "application", "aria-label": "The arena" });
   const [heading, helm, standings] = [h("div", { class: "row spread" }), h("div", { class: "row" }), h("section", { class: "stack", id: "standings" })];
   const pilot = { carpet: null, target: null, follows: true, keys: steering(canvas) };
   const map = drawMap(canvas, table, pilot);
@@ -76,7 +76,7 @@ export default function mount(root, table) {
   function showHelm() {
     const able = table.you !== null || (table.public && team.token);
     if (!able) pilot.carpet = null;
-    redraw(helm, button("+", () => map.zoom(1.5), { "aria-label": "Zoom in" }), button("−", () => map.zoom(1 / 1.5), { "aria-label": "Zoom out" }),
+    patch(helm, button("+", () => map.zoom(1.5), { "aria-label": "Zoom in" }), button("−", () => map.zoom(1 / 1.5), { "aria-label": "Zoom out" }),
       button("Whole map", async () => {
         await steer(null);
         map.reset();
@@ -92,9 +92,9 @@ export default function mount(root, table) {
     if (!entities.world) return;
     if (replica !== net.replica) recount();
     const left = Math.max(0, Math.round((entities.world.ticks - net.replica.tick) * net.tickSeconds));
-    redraw(heading, h("b", {}, entities.world.name), h("span", { class: "tag" }, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
+    patch(heading, h("b", {}, entities.world.name), h("span", { class: "tag" }, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
     const teams = Object.values(entities).filter(({ kind }) => kind === "team").sort((one, other) => other.gold - one.gold);
-    redraw(standings, h("h3", {}, "This run"), teams.length
+    patch(standings, h("h3", {}, "This run"), teams.length
       ? grid(["#", "Team", "Gold"], teams.slice(0, 10).map(({ name, gold }, index) => [index + 1, name, gold].map(String)))
       : h("p", { class: "dim" }, "No team is flying yet."));
   });
