@@ -1,7 +1,5 @@
 """Tic-tac-toe. Cells are numbered 0 to 8, row by row, and the first seat plays X."""
 
-from typing import TypedDict
-
 import msgspec
 
 from gameserver import Action, Context, TurnGame
@@ -17,10 +15,6 @@ class Mark(Action, tag="mark"):
 class State(msgspec.Struct):
     board: list[str | None]
     turn: int = 0
-
-
-class View(TypedDict):
-    board: list[str | None]
 
 
 class TicTacToe(TurnGame[State, Mark]):
@@ -44,7 +38,7 @@ class TicTacToe(TurnGame[State, Mark]):
         state.board[action.cell] = MARKS[seat]
         state.turn = 1 - seat
 
-    def view(self, state: State, seat: int | None) -> View:
+    def view(self, state: State, seat: int | None) -> dict[str, list[str | None]]:
         return {"board": state.board}
 
     def result(self, state: State) -> list[int] | None:

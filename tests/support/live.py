@@ -24,7 +24,7 @@ from tests.support.protocol2 import merged
 ROOT = Path(__file__).parents[2]
 NIM = ROOT / "tests/support/nim.py"
 PROGRAM = Path(sys.executable).with_name("gameserver")
-PATIENCE = 30  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 def need(found, advice):

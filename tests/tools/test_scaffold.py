@@ -68,6 +68,6 @@ async def test_saving_a_file_restarts_the_server_and_keeps_the_room(tmp_path):
         code = await client.create("dice")
         await client.act("add_bot")
         await client.act("start_game")
-        rules.write_text(rules.read_text().replace('"pot": state.pot', '"pot": state.pot, "goal": GOAL'))
-        await eventually(lambda: client.view.get("goal") == 30)
+        rules.write_text(rules.read_text().replace("View(state.scores, state.pot)", "View(state.scores, pot=-GOAL)"))
+        await eventually(lambda: client.view.get("pot") == -30)
         assert client.code == code
