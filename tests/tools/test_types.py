@@ -16,7 +16,7 @@ def run(game):
 @pytest.mark.parametrize(
     ("game", "line"),
     [
-        ("tictactoe", "view: View;"),
+        ("tictactoe", "view: { [key: string]: (string | null)[] };"),
         ("gatovid", "view: View;"),
         ("kards", "view: View;"),
         ("magcarp", "entity: ShownWorld | ShownTeam | Anomaly | Carpet | Gear | Coin;"),
