@@ -90,6 +90,10 @@ class PauseChanged(_Event):
     seat: int
 
 
+class TimeoutsEnded(_Event):
+    """A player whose last turn had expired has moved again."""
+
+
 class RoomClosed(_Event):
     cancelled: bool
     """False if its match has a result."""
@@ -145,6 +149,7 @@ Event = (
     | MatchEnded
     | Ticked
     | PauseChanged
+    | TimeoutsEnded
     | RoomClosed
     | PlayerReturned
     | LeadPassed

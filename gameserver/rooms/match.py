@@ -141,7 +141,9 @@ class Match:
         action, self._checked_action = self._checked_action, None
         seat = record.seats[move.seat]
         if seat.holder == "player" and (seat.absence is None or not self.is_played_by_bot(seat)):
-            seat.timeouts = 0
+            if seat.timeouts:
+                seat.timeouts = 0
+                self._emit(events.TimeoutsEnded())
             keep_open(record, self._timing)
         else:
             record.timers.pop("bot", None)

@@ -35,6 +35,17 @@ def view_files(plugin: Plugin) -> dict[str, Path]:
     return {name: path for name, path in files.items() if path.suffix in (".js", ".css", ".svg") and path.is_file()}
 
 
+def wants_page(request: web.Request) -> bool:
+    """Whether a browser is opening the address. Some HTTP libraries accept HTML too, but only browsers name XHTML."""
+    return "application/xhtml+xml" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
+
+
+def missing_page() -> web.Response:
+    """The page's script says that there is nothing at its address."""
+    page = (WEB / "index.html").read_text(encoding="utf-8")
+    return web.Response(text=page, status=404, headers=_HEADERS, content_type="text/html")
+
+
 class Pages:
     """Only files that were listed are served, so no path in a request reaches the disk."""
 

@@ -15,6 +15,7 @@ from gameserver.runtime.limits import Limits
 from gameserver.runtime.running_time import running_timeout
 from gameserver.storage.database import cause_of
 from gameserver.transports.callers import address_of, credential_of
+from gameserver.transports.pages import missing_page, wants_page
 from gameserver.transports.request import MAX_BODY_BYTES
 
 BODY_SECONDS = 10
@@ -93,6 +94,8 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
             refusal = Rejected("bad_request", cause="the connection was lost")
         except (Exception, Interrupted, SystemExit) as error:
             refusal = as_refusal(error)
+        if refusal.code == "not_found" and wants_page(request):
+            return missing_page()
         if refusal.code == "unauthorized":
             headers["WWW-Authenticate"] = "Bearer"
         body, status = word(request, refusal), status_of(refusal.code)

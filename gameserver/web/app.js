@@ -1,13 +1,15 @@
 // Shows the page that the address names.
 
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
-import { button, h, hush, redraw } from "./dom.js";
-import { returnLink } from "./pages/invitation.js";
+import { attempt, button, h, hush, redraw } from "./dom.js";
+import { connect } from "./own-rooms.js";
 import { home } from "./pages/home.js";
 import { leaderboards, replay, replays } from "./pages/history.js";
 import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
-import { currentRoom, resume } from "./current-room.js";
+import { resumeSearch, searches } from "./search.js";
+import { session } from "./session.js";
+import { markTurnsInTitle } from "./title.js";
 
 const PAGES = { "": home, r: room, w: room, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page) };
 
@@ -27,23 +29,31 @@ async function show() {
   const root = h("main");
   document.querySelector("main").replaceWith(root);
   try {
-    // A refusal is ignored here. A page that needs the room asks again, and shows it.
-    if (currentRoom.code) await resume().catch(() => {});
+    // A refusal is ignored here. A page that needs the connection asks again, and shows it.
+    if (session.token) await connect().catch(() => {});
     if (signal.aborted) return;
     const goUnlessLeft = (...where) => {
       if (!signal.aborted) go(...where);
     };
+    if (!Object.hasOwn(PAGES, kind) || (["r", "w"].includes(kind) && !id)) throw new Error("There is no page at this address");
     await PAGES[kind]({ root, kind, id, signal, go: goUnlessLeft });
   } catch (error) {
-    redraw(root, h("section", { class: "panel" }, h("h1", {}, error.message),
-      h("div", { class: "row links" }, button("Try again", show), h("a", { href: "/" }, "Back to the games"), returnLink())));
+    if (signal.aborted) return;
+    document.title = error.message;
+    redraw(root, h("section", { class: "panel invitation" }, h("h1", {}, error.message),
+      h("div", { class: "row" }, h("a", { class: "button primary", href: "/" }, "Back to the games"), button("Try again", show))));
   }
 }
 
-addEventListener("popstate", show);
+addEventListener("popstate", () => {
+  hush();
+  show();
+});
+searches.addEventListener("found", ({ detail: code }) => go(`/r/${code}`));
 
 guardDoubleClicks();
 returnKeysToCanvas();
+markTurnsInTitle();
 
 addEventListener("click", (event) => {
   const link = event.target.closest?.("a[href^='/']:not([download], [target])");
@@ -52,4 +62,4 @@ addEventListener("click", (event) => {
   hush();
   go(link.getAttribute("href"));
 });
-show();
+show().then(attempt(resumeSearch));

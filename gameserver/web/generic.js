@@ -1,6 +1,7 @@
-// The view of a game that ships none, and forms from JSON Schema.
+// The view of a game that ships none.
 
-import { button, every, h, redraw, words } from "./dom.js";
+import { button, every, h, patch, words } from "./dom.js";
+import { form } from "./forms.js";
 
 const CORE = ["players", "current_turn", "remaining_turn_secs", "paused", "paused_by", "finished", "leaderboard", "playtime_mins"];
 // At most this many entries of a list, or buttons, are shown at a time.
@@ -17,39 +18,6 @@ function tree(value) {
   if (Array.isArray(value) && value.every(isPlain)) return value.map(text).join(", ");
   const rows = entries.slice(0, MAX_SHOWN).map(([key, item]) => [h("dt", {}, words(key)), h("dd", {}, tree(item))]);
   return h("dl", { class: "tree" }, rows, entries.length > MAX_SHOWN && h("dt", {}, `${entries.length - MAX_SHOWN} more`));
-}
-
-function field(name, schema) {
-  const kinds = (schema.anyOf ?? [schema]).filter((kind) => kind.type !== "null");
-  const kind = kinds.length === 1 ? kinds[0] : {};
-  let input, read;
-  if (kind.type === "boolean") {
-    input = h("input", { type: "checkbox", checked: Boolean(schema.default) });
-    read = () => input.checked;
-  } else if (kind.enum) {
-    input = h("select", {}, kind.enum.map((value) => h("option", { selected: value === schema.default }, text(value))));
-    read = () => kind.enum[input.selectedIndex];
-  } else {
-    const numeric = ["integer", "number"].includes(kind.type) && { type: "number", min: kind.minimum, max: kind.maximum, step: "any" };
-    input = h("input", { ...numeric, placeholder: schema.default == null ? "" : text(schema.default) });
-    read = () => {
-      if (input.value === "" || kind.type === "string") return input.value || undefined;
-      try {
-        return JSON.parse(input.value);
-      } catch {
-        // Send it as it is, and the server will say what is wrong with it.
-        return input.value;
-      }
-    };
-  }
-  return { name, read, element: h("label", {}, words(name), input) };
-}
-
-/** A control for each property, and a function that reads them. */
-export function form(schema) {
-  const fields = Object.entries(schema.properties ?? {}).map(([name, property]) => field(name, property));
-  const read = () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined));
-  return { elements: fields.map(({ element }) => element), read };
 }
 
 function label({ event, ...fields }) {
@@ -79,8 +47,8 @@ function realtime(root, table) {
   const controls = h("div", { class: "row" }, elements, button("Send", send, { class: "primary" }), h("label", {}, repeat, "In every tick"));
   root.append(...(table.you === null ? [] : [controls]), happenings, world);
   every(table.net.tickSeconds, table.signal, () => repeat.checked && !table.view.finished && send());
-  every(0.2, table.signal, () => redraw(world, tree(table.net.replica.confirmed)));
-  return () => redraw(happenings, events());
+  every(0.2, table.signal, () => patch(world, tree(table.net.replica.confirmed)));
+  return () => patch(happenings, events());
 }
 
 export default function mount(root, table) {
@@ -93,7 +61,7 @@ export default function mount(root, table) {
     const pages = Math.ceil(table.actions.length / MAX_SHOWN);
     page %= pages || 1;
     const choices = table.actions.slice(page * MAX_SHOWN, (page + 1) * MAX_SHOWN);
-    redraw(root, tree(Object.fromEntries(own)), h("div", { class: "row" },
+    patch(root, tree(Object.fromEntries(own)), h("div", { class: "row" },
       choices.map((action) => button(label(action), () => table.act(action))),
       pages > 1 && button("More…", () => {
         page++;

@@ -1,7 +1,7 @@
 // Who this tab is, its one connection, and calls to the server. A guest lives in the tab, so two tabs can play.
 
-import { Client, Rejected } from "./client/index.js";
-import { say } from "./dom.js";
+import { Connection, Rejected } from "./client/index.js";
+import { hush, say } from "./dom.js";
 import { io } from "./socket.js";
 
 const NAMES = ["Otter", "Heron", "Lynx", "Gecko", "Wren", "Ibex", "Koala", "Newt"];
@@ -67,7 +67,7 @@ async function open(name) {
     session.become(guest);
   }
   try {
-    session.client = await Client.connect(io, location.origin, session.token);
+    session.client = await Connection.connect(io, location.origin, session.token);
     showConnectionState(session.client);
     return session.client;
   } catch (error) {
@@ -82,12 +82,14 @@ async function open(name) {
 function showConnectionState(client) {
   const banner = document.getElementById("connection");
   const show = (text) => Object.assign(banner, { textContent: text, hidden: !text });
-  client.on("connect", () => show(""));
-  client.on("disconnect", (reason) => {
-    if (reason === "io server disconnect") {
-      session.client = null;
-      show("The server has ended your connection: you were signed out or banned.");
-    } else if (reason !== "io client disconnect") show("The connection is lost. Trying to reconnect…");
+  client.on("connect", () => {
+    show("");
+    hush();
+  });
+  client.on("disconnect", (reason) => reason !== "io client disconnect" && show("The connection is lost. Trying to reconnect…"));
+  client.on("lost", (refusal) => {
+    session.client = null;
+    show(refusal.code === "banned" ? `${refusal.message}.` : "You have been signed out.");
   });
   client.on("restarting", () => say("The server is restarting. Your match will go on."));
   show("");

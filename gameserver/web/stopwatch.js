@@ -1,4 +1,4 @@
-// Times the turn from a connection's updates, whichever page is open.
+// Match time between two changes of a room's document, and lengths of time in words.
 
 const UNITS = [["d", 86_400], ["h", 3600], ["min", 60], ["s", 1]];
 
@@ -10,26 +10,9 @@ export function duration(seconds) {
   return `${Math.floor(whole / size)} ${name} ${Math.floor((whole % size) / nextSize)} ${nextName}`;
 }
 
-/**
- * Returns a function that takes the length of a whole turn, and returns the seconds that are left of this one, or null
- * if it has no deadline.
- */
-export function stopwatch(client) {
-  // It is undefined for a whole turn, for which the server sends no time.
-  let allowedSeconds;
-  let spentBeforeUpdate = 0;
-  let updatedAt = performance.now();
-  let paused = false;
-  const elapsed = () => spentBeforeUpdate + (paused ? 0 : (performance.now() - updatedAt) / 1000);
-  client.on("game_update", (update) => {
-    if ("current_turn" in update) {
-      allowedSeconds = update.remaining_turn_secs;
-      spentBeforeUpdate = 0;
-    } else {
-      spentBeforeUpdate = elapsed();
-    }
-    paused = client.view.paused;
-    updatedAt = performance.now();
-  });
-  return (wholeTurn) => (allowedSeconds === null ? null : Math.max(0, (allowedSeconds ?? wholeTurn) - elapsed()));
+/** Returns a function that gives the match time. Call it as soon as the room is entered, while its `now` is fresh. */
+export function matchClock(room) {
+  let changedAt = performance.now();
+  room.on("change", () => (changedAt = performance.now()));
+  return () => room.document.now + (room.document.running ? (performance.now() - changedAt) / 1000 : 0);
 }

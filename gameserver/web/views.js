@@ -1,7 +1,7 @@
 // Loads a game's own view, or the generic one, and the form for a player's loadout.
 
 import { h } from "./dom.js";
-import { form } from "./generic.js";
+import { form } from "./forms.js";
 
 export async function viewOf(game) {
   const href = `/games/${game.name}/view.css`;
@@ -18,5 +18,8 @@ export async function loadoutForm(game) {
   const offered = takesLoadout(game) && (await (await viewOf(game)).loadouts?.());
   if (!offered) return form(game.loadout);
   const select = h("select", {}, offered.map(({ label }) => h("option", {}, label)));
-  return { elements: [h("label", {}, "Bring", select)], read: () => offered[select.selectedIndex].value };
+  // The server's copy of a loadout also has the fields that were left to their defaults.
+  const isPartOf = (loadout, value) => Object.entries(value).every(([key, part]) => JSON.stringify(loadout?.[key]) === JSON.stringify(part));
+  const fill = (loadout) => (select.selectedIndex = Math.max(0, offered.findIndex(({ value }) => value && isPartOf(loadout, value))));
+  return { elements: [h("label", { class: "field" }, h("span", {}, "Bring"), select)], read: () => offered[select.selectedIndex].value, fill };
 }

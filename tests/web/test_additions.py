@@ -1,4 +1,4 @@
-"""The pages with secret turns, a game's own clock, events, teams, an open table, and a policy's refusals."""
+"""The pages with secret turns, a game's own clock, events, teams, an open table, and what a policy rules out."""
 
 import pytest
 from playwright.async_api import expect
@@ -20,31 +20,30 @@ async def test_the_generic_page_plays_at_a_secretive_open_table(browsers, tmp_pa
         await tile.get_by_text("Options").click()
         await tile.get_by_label("Rings").fill("3")
         await button(tile, "Create a room").click()
-        await button(page, "Add a bot").click()
-        await expect(notice).to_have_text("This room takes no bots")
+        await button(page, "Team 2").click()
         await expect(button(page, "Add a bot")).to_have_count(0)
         await ben.ok("join", await page.locator("#code").inner_text())
+        await browsers.look(page, "lobby-teams")
         await button(page, "Start").click()
         await expect(page.get_by_text("Your turn")).to_be_visible()
         await expect(clock).to_be_hidden()
-        await expect(page.get_by_label("Players")).to_contain_text("Anayouleaderseat 0team 1Benseat 1team 2")
-
-        await button(page, "Pause").click()
-        await expect(notice).to_have_text("This match cannot be paused")
+        await expect(page.get_by_label("Players")).to_contain_text("Anayouleaderseat 0team 2Benseat 1team 1")
         await expect(button(page, "Pause")).to_have_count(0)
         await page.get_by_label("Message").fill("hello")
         await page.keyboard.press("Enter")
         await expect(notice).to_have_text("Nobody can hear you now")
 
         await button(page, "Ring").click()
+        await expect(notice).to_be_hidden()
         await expect(page.get_by_label("Events").get_by_role("listitem")).to_have_text(["Lit", 'Rang: {"rings":1}'])
-        await expect(page.locator(".turn")).to_have_count(0)
+        await expect(page.locator(".turn")).to_be_empty()
         await eventually(lambda: ben.view["current_turn"] == "Ben")
         await ben.ok("ring")
         await expect(clock).to_have_text("2 d 12 h")
         await browsers.look(page, "open-table")
         await button(page, "Ring").click()
-        await expect(page.get_by_text("Dawn has come. Your match has ended with no result")).to_be_visible()
+        await expect(page.get_by_text("The game has ended the match with no result")).to_be_visible()
+        await expect(page.get_by_role("log")).to_contain_text("Dawn has come")
 
         # A code is checked by watching its room, which one of these tables does not allow.
         for spectators in False, True:
@@ -55,7 +54,7 @@ async def test_the_generic_page_plays_at_a_secretive_open_table(browsers, tmp_pa
             await hosts[0].ok("start_game")
             await page.goto(f"{site.url}/r/{code}")
             await page.get_by_label("Your name").fill(f"Eve {spectators}")
-            await expect(page.get_by_text("no free seat")).to_have_count(0)
+            await expect(page.get_by_text("can only watch")).to_have_count(0)
             await button(page, "Join").click()
             await expect(page.get_by_label("Players")).to_contain_text(f"Eve {spectators}youseat 2team 1")
             await button(page, "Leave").click()

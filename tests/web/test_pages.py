@@ -10,35 +10,42 @@ from playwright.async_api import expect
 from games.gatovid.cards import EMPTY, Card
 from games.kards.battle import Held
 from tests.support.live import ROOT, eventually, free_port, output_of, serving, spawned
-from tests.web.steps import OPERATOR, button, mark, meet, organ, start
+from tests.web.conftest import WIDTHS
+from tests.web.steps import OPERATOR, button, check_accessibility, mark, meet, organ, start, type_code
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(browsers, tmp_path):
+async def test_friends_play_tic_tac_toe_and_a_rematch_across_reloads_and_a_restart(browsers, tmp_path):
     browsers.expected = ["WebSocket connection to"]  # Chromium itself logs each try while the server is away
     flags = "--port", str(free_port())
     async with spawned(tmp_path, *flags) as site:
         ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, MARKUP)
-        await browsers.look(ana, "home")
         code = await start(ana, "Tic-tac-toe", "Create a room")
         await ana.reload()
-        await ben.get_by_label("Room code").fill(code)
-        await button(ben, "Join").click()
+        await ana.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        await button(ana, "Copy the link").click()
+        await expect(ana.get_by_text("The link is copied")).to_be_visible()
+        await type_code(ben, await ana.evaluate("navigator.clipboard.readText()"))
         await ben.get_by_label("Message").fill(MARKUP)
         await ben.keyboard.press("Enter")
         await expect(ana.get_by_role("log")).to_contain_text(f"{MARKUP}: {MARKUP}")
-        await expect(ana.get_by_label("Players")).to_contain_text(f"Anayouleader{MARKUP}")
-        await browsers.look(ana, "lobby")
-        await button(ana, "Start").click()
+        await button(ben, "Ready").click()
+        await expect(ana.get_by_label("Players")).to_contain_text(f"Anayouleader{MARKUP}ready")
+        await button(ana, "Start").dblclick()
+        await expect(ana).to_have_title(f"Your turn · Tic-tac-toe · {code}")
+        await expect(ana.locator("#notice")).to_be_hidden()
         await mark(ana, 0)
+        await expect(ana).to_have_title(f"Tic-tac-toe · {code}")
         await ben.reload()
         await mark(ben, 4)
         await expect(ana.get_by_text("Your turn")).to_be_visible()
+        await check_accessibility(ana)
         site.process.kill()
         await expect(ana.get_by_text("The connection is lost")).to_be_visible()
+        await expect(ana.locator("#turn")).to_have_text("Waiting for the server")
     async with spawned(tmp_path, *flags), browsers:
         for page in ana, ben:
             await expect(page.locator("#connection")).to_be_hidden()
@@ -46,35 +53,72 @@ async def test_two_browsers_finish_tic_tac_toe_across_reloads_and_a_restart(brow
         await ben.get_by_label("Row 3, column 3").and_(ben.locator(":enabled")).press("Enter")
         await mark(ana, 2)
         await expect(ben.locator("#result h2")).to_have_text("Ana won")
+        await button(ben, "Play again").click()
+        await expect(ben.locator("#result")).to_contain_text("Waiting for Ana")
+        await expect(ana.locator("#result")).to_contain_text(f"{MARKUP} wants a rematch")
         await browsers.look(ana, "result")
-        await ana.locator("#result").get_by_text("Replays").click()
-        await expect(ana.get_by_role("cell", name="Ana (1)")).to_be_visible()
+        await check_accessibility(ana)
+        await ana.set_viewport_size(WIDTHS["phone"])
+        for part in ana.locator("#result"), ana.locator(".tictactoe"):
+            await expect(part).to_be_in_viewport(ratio=0.99)
+
+        await button(ana, "Play again").click()
+        await expect(ana.locator(".tictactoe button:enabled")).to_have_count(9)
+        await expect(ben.get_by_role("log")).to_contain_text(f"{MARKUP}: {MARKUP}")
+        await expect(ben.locator("#code")).to_have_text(code)
+        for page, cell in (ana, 0), (ben, 3), (ana, 1), (ben, 4), (ana, 2):
+            await mark(page, cell)
+        await button(ana, "Leave").click()
+        await expect(ben.locator("#result")).to_contain_text("Too few players are left")
+        await ben.reload()
+        await expect(ben.locator("#table")).to_contain_text("Ana plays X")
+        await ben.locator("#result").get_by_text("Replay").click()
+        await ben.get_by_label("Step").fill("3")
+        await expect(ben.locator(".tictactoe path, .tictactoe circle")).to_have_count(3)
+        await browsers.look(ben, "replay")
+        await ana.get_by_role("link", name="Replays").click()
+        await expect(ana.get_by_role("cell", name="Ana (1)")).to_have_count(2)
         await browsers.look(ana, "replays")
-        await ana.get_by_role("link", name="Tic-tac-toe").click()
-        await ana.get_by_label("Step").fill("3")
-        await expect(ana.locator(".tictactoe path, .tictactoe circle")).to_have_count(3)
-        await browsers.look(ana, "replay")
 
 
-async def test_a_public_match_keeps_a_reloaded_seat_and_reaches_the_leaderboard(site, browsers):
-    ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
-    await ana.get_by_text("Sign in, to keep").click()
-    await ana.get_by_label("Email").fill("ana@example.com")
-    await ana.get_by_label("Password").fill("secret-1")
-    await button(ana, "Create an account").click()
-    await expect(button(ana, "Sign out")).to_be_visible()
+async def test_a_search_outlasts_a_reload_and_its_match_reaches_the_leaderboard(site, browsers):
+    token = await site.account("Ana")
+    ana, ben = await browsers.visit(site.url), await browsers.visit(site.url, "Ben")
+    account = json.dumps({"token": token, "name": "Ana", "account": True})
+    await ana.evaluate("(account) => localStorage.setItem('account', account)", account)
+    await ana.reload()
     await start(ana, "KARDS", "Find a match")
-    await expect(ana.get_by_text("Looking for a match")).to_be_visible()
+    second_tab = await ana.context.new_page()
+    await second_tab.goto(site.url)
+    await button(second_tab, "Cancel").click()
+    for tab in ana, second_tab:
+        await expect(tab.locator("#search")).to_be_hidden()
+    await start(ana, "KARDS", "Find a match")
+    await expect(ana.locator("#search")).to_be_visible()
+    await ana.reload()
+    for tab in ana, second_tab:
+        await expect(tab.get_by_text("Looking for a match of KARDS")).to_be_visible()
+    await browsers.look(ana, "home")
+    await check_accessibility(ana)
     await start(ben, "KARDS", "Find a match")
     await expect(button(ben, "Keep this hand")).to_be_visible()
+    await expect(second_tab.locator("#code")).to_have_text(await ben.locator("#code").inner_text())
+    await expect(second_tab.locator("#search")).to_be_hidden()
+    await second_tab.close()
     await ben.reload()
     await button(ben, "Surrender").click()
     await expect(ana.locator("#result h2")).to_have_text("You win")
+    await expect(ana.locator("#result li")).to_have_text([re.compile(r"1Ana.*rating \+\d"), re.compile("2Ben.*rating")])
+    await browsers.look(ana, "rated-result")
     await ana.get_by_role("link", name="Leaderboards").click()
     await expect(ana.get_by_role("row", name=re.compile("1 Ana .* 1 of 1 0 0"))).to_be_visible()
     await browsers.look(ana, "leaderboards")
-    await ben.goto(f"{site.url}/r/0000")
-    await expect(ben.get_by_text("No room has that code")).to_be_visible()
+
+    browsers.expected = ["404"]
+    for path, text in ("/r/0000", "No room has that code"), ("/no/such/page", "There is no page at this address"):
+        await ben.goto(site.url + path)
+        await expect(ben.get_by_role("heading", name=text)).to_be_visible()
+    await check_accessibility(ben)
 
 
 async def test_gatovid_by_clicking_with_every_treatment(site, browsers):
@@ -177,6 +221,9 @@ async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(site, browsers):
         re.compile(r"Round trip ([5-9]\d|\d{3}) ms · \d+ corrections")
     )
     await browsers.look(ana, "skirmish")
+    for label in "Pause", "Resume":
+        await button(ana, label).click()
+        await expect(ana.locator("canvas")).to_be_focused()
     for switch in "Prediction", "Interpolation":
         await ana.get_by_label(switch).uncheck()
     await expect(ana.locator("canvas")).to_be_focused()
@@ -256,7 +303,9 @@ async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_p
             before = await page.locator(".tree").inner_text()
             await take.click()
             await expect(page.locator(".tree")).not_to_have_text(before, use_inner_text=True)
-        await page.get_by_text("Play again").click()
+        await button(page, "Play again").click()
+        await expect(take).to_be_visible()
+        await button(page, "Leave").click()
         await start(page, "Race")
         await page.get_by_label("Forward").check()
         await button(page.locator("#table"), "Send").click()
@@ -275,11 +324,12 @@ async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp
             await expect(page.get_by_role("alert")).to_have_text(
                 ["That is not the operator's token"] * notices, timeout=5000
             )
-        for action, told in ("Remove", "you were removed"), ("Ban", "signed out or banned"):
-            await ben.get_by_label("Room code").fill(code)
+        for action, told in ("Remove", "has removed you"), ("Ban", "has banned this account"):
+            await ben.goto(f"{site.url}/r/{code}")
+            await ben.get_by_label("Your name").fill("Ben")
             await button(ben, "Join").click()
             await button(page, f"{action} Ben").click()
-            await expect(ben.get_by_text(told)).to_be_visible()
+            await expect(ben.locator("#farewell").get_by_text(told)).to_be_visible()
             await expect(button(page, f"{action} Ben")).to_have_count(0)
         await ben.reload()
         await expect(ben.get_by_text("has banned this account")).to_be_visible()
@@ -288,7 +338,7 @@ async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp
         await button(page, "Unban").click()
         await expect(button(page, "Unban")).to_have_count(0)
         await button(page, f"Close room {code}").click()
-        await expect(ana.get_by_text("it was closed")).to_be_visible()
+        await expect(ana.get_by_text("This room has closed")).to_be_visible()
         await expect(button(page, f"Close room {code}")).to_have_count(0)
         await expect(page.locator("button:focus")).to_have_count(0)
         await ben.reload()

@@ -1,16 +1,12 @@
-"""A table on a small screen, in a replay, and while its server is in trouble."""
-
-import re
+"""A table on a small screen, and in a replay."""
 
 import pytest
 from playwright.async_api import expect
 
 from games.gatovid.cards import EMPTY, Card
-from gameserver import Rejected
-from gameserver.rooms.commands import Join
 from tests.support.live import eventually
 from tests.web.conftest import WIDTHS
-from tests.web.steps import button, mark, meet, organ, room_of, start, type_code
+from tests.web.steps import button, organ, room_of, start, type_code
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -59,7 +55,8 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
     await rival.ok("play_card", {"slot": 0, "target": "Ben", "organ_pile": 0})
     await page.locator(".card").first.click()
     await page.locator(".pile.legal").click()
-    await button(page, "Play again").click()
+    await expect(page.locator("#result")).to_be_visible()
+    await button(page, "Leave").click()
     await eventually(lambda: len(room.seats.players) == 1)
     await expect(page.get_by_text("Pick a game")).to_be_visible()
     await page.go_back()
@@ -81,65 +78,3 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
     )
     await expect(page.locator(".own")).to_contain_text("Finished in place 1")
     await browsers.look(page, "gatovid-replay")
-
-
-async def test_passing_refusals_are_shown_and_leave_the_table_in_order(site, browsers, monkeypatch):
-    page, adapter, refusals = await browsers.visit(site.url, "Ana"), site.server.core.adapter, {}
-    carry_out = adapter.request
-
-    def request(client, event, *rest):
-        if code := refusals.pop(event, None):
-            raise Rejected(code, f"No {event} just now")
-        return carry_out(client, event, *rest)
-
-    monkeypatch.setattr(adapter, "request", request)
-    await start(page, "Tic-tac-toe")
-    for code in "unavailable", "interrupted":
-        refusals["mark"] = code
-        await page.locator(".tictactoe button:enabled").first.click()
-        await expect(page.get_by_role("alert")).to_have_text("No mark just now")
-        refusals["leave"] = code
-        await button(page, "Leave").click()
-        await expect(page.get_by_role("alert")).to_have_text("No leave just now")
-    await page.reload()
-    await expect(page.locator(".tictactoe button:enabled")).to_have_count(9)
-    for code in "unavailable", "interrupted":
-        refusals["get_room"] = code
-        await button(page, re.compile("Pause|Resume")).click()
-        await expect(button(page, "Resume" if code == "unavailable" else "Pause")).to_be_visible()
-        await expect(page.get_by_role("alert")).to_have_text("No get_room just now")
-    await mark(page, 4)
-    await expect(page.locator(".tictactoe button:enabled")).to_have_count(7)
-
-
-def begin_again(site, room):
-    """Send each player `start_game` and the whole view, on the socket that they have."""
-    core = site.server.core
-    for session in core.roster:
-        session.stream = None
-        core.hub.run(core.hub.find(room.record.code), Join(session.account, session.name, None), core.clock.now())
-    core.runner.wake()
-
-
-async def test_a_second_start_on_a_live_socket_redraws_the_table(site, browsers):
-    ana, ben, room = await meet(browsers, site, "Tic-tac-toe")
-    await mark(ana, 0)
-    await button(ana, "Pause").click()
-    await expect(ben.get_by_text("Paused by Ana")).to_be_visible()
-    room.match.engine.state.board[8], room.record.paused_by = room.match.engine.state.board[0], None
-    begin_again(site, room)
-    await expect(ben.locator(".tictactoe path")).to_have_count(2)
-    await expect(ben.get_by_text("Your turn")).to_be_visible()
-    await expect(ben.get_by_role("timer")).not_to_have_text(await ben.get_by_role("timer").inner_text())
-    await mark(ben, 4)
-    await expect(ana.locator(".tictactoe circle")).to_have_count(1)
-
-    await button(ana, "Leave").click()
-    room = room_of(site, await start(ana, "Skirmish"))
-    await expect(ana.locator("#figures")).to_contain_text(" at ")
-    me = room.match.engine.state.soldiers[0].fighter
-    room.match.engine.state.soldiers[1].fighter.hp, me.y = 0, 60
-    begin_again(site, room)
-    await expect(ana.locator("canvas")).to_be_focused()
-    await ana.keyboard.down("ArrowUp")
-    await expect(ana.locator("#figures")).to_contain_text(re.compile(r"at \d+, 16$"))

@@ -9,12 +9,11 @@ from typing import Any
 
 import msgspec
 
-from gameserver.adapters.protocol2.messages import MAX_ACTIONS, ChatLine, ResultEntry, SeatEntry
+from gameserver.adapters.protocol2.messages import MAX_ACTIONS, ChatLine, PolicyEntry, ResultEntry, SeatEntry
 from gameserver.adapters.views import SplitView, seat_on_turn, split_view
 from gameserver.rooms.chat import StoredLine
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.room import Room
-from gameserver.rooms.seats import Seat
 
 Keys = dict[str, Any]
 
@@ -59,7 +58,7 @@ def whole_for_outsider(room: Room, reason: Reason | None, now: float) -> Keys:
 
 def bare(room: Room, reason: Reason | None) -> Keys:
     """A whole document that asks the game nothing, for when it has failed."""
-    seats = [_seat_entry(room, number, seat, {}, None) for number, seat in enumerate(room.seats)]
+    seats = [_seat_entry(room, number, None, {}, None) for number in range(len(room.record.seats))]
     return {
         "room": room.record.code,
         "whole": True,
@@ -80,7 +79,7 @@ def room_keys(room: Room, viewer: int | None) -> Keys:
             profile = plugin.profiles.view_or_new(seat.profile)
             info = plugin.game.player_info(profile, own=number == viewer, is_ai=seat.holder == "bot")
         rewards = None if _place_of(room, number) is None else room.match.rewards(number)
-        seats.append(_seat_entry(room, number, seat, dict(info), rewards))
+        seats.append(_seat_entry(room, number, viewer, dict(info), rewards))
     return _plain_keys(room, viewer) | {"seats": msgspec.Raw(_encode(seats)), "result": result_of(room)}
 
 
@@ -180,6 +179,7 @@ def _plain_keys(room: Room, viewer: int | None) -> Keys:
         "game": plugin.name,
         "options": msgspec.Raw(record.options),
         "public": record.public,
+        "policy": PolicyEntry(*(getattr(record.policy, field) for field in PolicyEntry.__struct_fields__)),
         # A room that has closed keeps its last phase, and `gone` tells the rest.
         "phase": "lobby" if record.started_at is None else "finished" if has_ended else "playing",
         "match": match_id(room),
@@ -198,9 +198,22 @@ def _place_of(room: Room, number: int) -> int | None:
 
 
 def _seat_entry(
-    room: Room, number: int, seat: Seat, info: dict[str, Any], rewards: dict[str, int | None] | None
+    room: Room, number: int, viewer: int | None, info: dict[str, Any], rewards: dict[str, int | None] | None
 ) -> SeatEntry:
-    away, place = seat.is_away(room.record.now), _place_of(room, number)
+    record, seat = room.record, room.seats[number]
+    hides_turns = record.policy.secret_turns and number != viewer
     return SeatEntry(
-        number, seat.name, seat.holder, away, seat.ready, seat.team, info, place, rewards, seat.wants_rematch
+        seat=number,
+        name=seat.name,
+        holder=seat.holder,
+        away=seat.is_away(record.now),
+        ready=seat.ready,
+        team=seat.team,
+        info=info,
+        place=_place_of(room, number),
+        rewards=rewards,
+        wants_rematch=seat.wants_rematch,
+        covered=record.phase == "playing" and seat.holder == "player" and room.match.is_played_by_bot(seat),
+        timeouts=0 if hides_turns else seat.timeouts,
+        gone=seat.gone,
     )

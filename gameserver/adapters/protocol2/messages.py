@@ -20,6 +20,20 @@ class SeatEntry(msgspec.Struct, gc=False):
     place: int | None
     rewards: dict[str, int | None] | None
     wants_rematch: bool
+    covered: bool
+    timeouts: int
+    gone: Reason | None
+
+
+class PolicyEntry(msgspec.Struct, gc=False):
+    """The fields of the room's policy that decide what a client offers."""
+
+    pausable: bool
+    bots: bool
+    open_table: bool
+    spectators: bool
+    teams: int | None
+    max_timeouts: int | None
 
 
 class ResultEntry(msgspec.Struct, gc=False):
@@ -46,6 +60,7 @@ class Document(msgspec.Struct):
     game: str
     options: dict[str, Any]
     public: bool
+    policy: PolicyEntry
     phase: Literal["lobby", "playing", "finished"]
     match: str | None
     tick_seconds: float | None

@@ -41,6 +41,18 @@ export interface SeatEntry {
   place: number | null;
   rewards: Record<string, number | null> | null;
   wants_rematch: boolean;
+  covered: boolean;
+  timeouts: number;
+  gone: Gone | null;
+}
+
+export interface PolicyEntry {
+  pausable: boolean;
+  bots: boolean;
+  open_table: boolean;
+  spectators: boolean;
+  teams: number | null;
+  max_timeouts: number | null;
 }
 
 export interface ResultEntry {
@@ -65,6 +77,7 @@ export interface DocumentKeys<G extends GameTypes = AnyGame> {
   game: G["name"];
   options: G["options"];
   public: boolean;
+  policy: PolicyEntry;
   match: string | null;
   tick_seconds: number | null;
   seats: SeatEntry[];
@@ -164,6 +177,8 @@ export class Connection {
   on<E extends keyof ConnectionEvents>(event: E, listener: (data: ConnectionEvents[E]) => void): () => void;
   create<G extends GameTypes = AnyGame>(game: G["name"], options?: G["sentOptions"] | null, loadout?: G["sentLoadout"] | null): Promise<Room<G>>;
   join<G extends GameTypes = AnyGame>(code: string, loadout?: G["sentLoadout"] | null): Promise<Room<G>>;
+  /** Returns to a seat that is still held, and takes no new one. */
+  rejoin<G extends GameTypes = AnyGame>(code: string): Promise<Room<G>>;
   watch<G extends GameTypes = AnyGame>(code: string): Promise<Room<G>>;
   /** Settles when you are seated. It is rejected with `search_stopped` if the search ends without a match. */
   search<G extends GameTypes = AnyGame>(game: G["name"], options?: G["sentOptions"] | null, loadout?: G["sentLoadout"] | null): Promise<Room<G>>;

@@ -73,6 +73,10 @@ export class Connection {
     return this.#enter("join", { room: code, loadout }, code.trim().toUpperCase());
   }
 
+  async rejoin(code) {
+    return this.#enter("join", { room: code, returning: true }, code.trim().toUpperCase());
+  }
+
   async watch(code) {
     return this.#enter("watch", { room: code }, code.trim().toUpperCase());
   }

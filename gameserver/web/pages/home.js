@@ -1,69 +1,56 @@
-// The first page: a name, a game, and four ways to start.
+// The first page: a name, the player's rooms, a code, and the games.
 
 import { attempt, button, h, oneAtATime, redraw, say } from "../dom.js";
-import { form } from "../generic.js";
-import { enter, currentRoom, roomPath, signIn, signOut, connectOutsideRoom } from "../current-room.js";
+import { form } from "../forms.js";
+import { connectAs, signIn, signOut } from "../identity.js";
+import { follow, makeWayFor, roomPath } from "../own-rooms.js";
+import { startSearch } from "../search.js";
 import { call, catalogue, session } from "../session.js";
 import { loadoutForm, takesLoadout } from "../views.js";
-import { enterRoom, describeRoom, nameField, returnLink } from "./invitation.js";
+import { describeRoom, enterRoom, nameField } from "./invitation.js";
+import { defaultLevel } from "./room/lobby.js";
+import { roomList } from "./room-list.js";
 
-export async function home(page) {
-  const { root, go } = page;
+/** The code in what was typed or pasted, which may be a room's link. */
+const codeIn = (text) => (text.match(/\/[rw]\/([a-z0-9]+)/i)?.[1] ?? text).trim().toUpperCase();
+
+export async function home({ root, go, signal }) {
   document.title = "Games";
   const games = await catalogue();
   const name = nameField();
-  const code = h("input", { class: "grow", required: true, placeholder: "K7QF", autocapitalize: "characters", autocomplete: "off" });
-  const roomStatus = h("section", { class: "panel", role: "status", hidden: true });
-  const searching = h("section", { class: "panel", role: "status", hidden: true });
+  const code = h("input", { class: "grow", required: true, placeholder: "K7QF, or a link", autocapitalize: "characters", autocomplete: "off" });
   const exclusively = oneAtATime();
-  const connect = () => connectOutsideRoom(name.value);
   const reload = () => go("/", { replace: true });
 
-  function showRoomStatus() {
-    redraw(roomStatus, returnLink() ?? currentRoom.exitReason);
-    roomStatus.hidden = !roomStatus.hasChildNodes();
-    currentRoom.exitReason = null;
-  }
-
-  async function search(game, ...choices) {
-    const client = await connect();
-    const stop = () => client.code === null && client.leave().catch(() => {});
-    await client.search(game.name, ...choices);
-    if (page.signal.aborted) return stop();
-    page.signal.addEventListener("abort", stop);
-    for (const section of root.children) section.hidden = section !== searching;
-    redraw(searching, h("h1", {}, `Looking for a match of ${game.title}…`),
-      h("p", { class: "dim" }, "It starts as soon as enough players are searching."), h("div", {}, button("Cancel", reload)));
-    await client.until(() => client.code || page.signal.aborted);
-    go(roomPath());
-  }
-
   const visit = (watching) => exclusively(async () => {
-    const wanted = code.value.trim().toUpperCase();
+    const wanted = codeIn(code.value);
     if (!wanted) throw new Error("Type the room's code first");
-    if (wanted === currentRoom.code && (watching || !currentRoom.watching)) return go(roomPath());
-    if (!session.token) await connect();
+    if (!session.token) await connectAs(name.value);
     const found = await describeRoom(wanted);
-    const mustChooseLoadout = !watching && found.open && found.game && takesLoadout(found.game);
+    const mustChooseLoadout = !watching && found.game && !found.obstacle && takesLoadout(found.game);
     if (mustChooseLoadout) return go(`/r/${wanted}`, { state: { name: name.value } });
-    await enterRoom(found, name.value, { watching });
-    go(roomPath());
+    go(roomPath(await enterRoom(found, name.value, { watching })));
   });
-  currentRoom.addEventListener("ended", showRoomStatus, { signal: page.signal });
-  showRoomStatus();
-  redraw(root, roomStatus,
+
+  async function connectFor(game) {
+    const connection = await connectAs(name.value);
+    await makeWayFor(game);
+    return connection;
+  }
+
+  redraw(root,
     h("div", { class: "grid pair" },
       h("section", { class: "panel" }, h("label", {}, "Your name", name), account(name, exclusively, reload)),
       h("form", { class: "panel", onsubmit: attempt(visit(false)) }, h("label", {}, "Room code", code),
         h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit(true))))),
+    await roomList(games, signal),
     h("h1", {}, "Pick a game"),
-    h("div", { class: "grid" }, [...games.values()].map((game) => tile(game, { exclusively, connect, search, go }))),
-    searching);
+    h("div", { class: "grid tiles" }, [...games.values()].map((game, index) => tile(game, index, { exclusively, connectFor, go }))));
 }
 
-function tile(game, { exclusively, connect, search, go }) {
+function tile(game, index, { exclusively, connectFor, go }) {
   const options = form(game.options);
-  const loadoutFields = h("div", { class: "stack" });
+  const loadoutFields = h("div", { class: "fields" });
   let loadout = null;
   const offerLoadouts = attempt(async () => {
     loadout ??= await loadoutForm(game);
@@ -71,33 +58,36 @@ function tile(game, { exclusively, connect, search, go }) {
   });
 
   const watchArena = exclusively(async () => {
-    if (currentRoom.code !== game.standing) await enter(await connect(), game.standing, { watching: true });
-    go(roomPath());
+    await connectFor(game);
+    go(`/w/${game.standing}`);
+  });
+  const search = exclusively(async () => {
+    await connectFor(game);
+    await startSearch(game, options.read(), loadout?.read());
   });
   const open = (withBots) => exclusively(async () => {
-    const client = await connect();
-    await client.create(game.name, options.read(), loadout?.read());
+    const connection = await connectFor(game);
+    const room = follow(await connection.create(game.name, options.read(), loadout?.read()));
     const bots = Math.min(Math.max(2, game.min_players), game.max_players) - 1;
-    const level = game.own_bot || game.kind === "realtime" ? null : "medium";
     try {
-      for (let added = 0; withBots && added < bots; added++) await client.act("add_bot", { level });
-      if (withBots) await client.act("start_game");
+      for (let added = 0; withBots && added < bots; added++) await room.send("add_bot", { level: defaultLevel(game) });
+      if (withBots) await room.send("start_game");
     } finally {
-      if (currentRoom.code) go(roomPath());
+      go(roomPath(room));
     }
   });
   const seats = game.min_players === game.max_players ? game.min_players : `${game.min_players} to ${game.max_players}`;
-  return h("section", { class: "panel", "aria-label": game.title },
-    h("div", { class: "row spread" }, h("h2", {}, game.title), h("span", { class: "tag" }, `${seats} players · ${game.kind}`)),
+  return h("section", { class: `panel tile hue-${index % 6}`, "aria-label": game.title },
+    h("div", { class: "seat" }, h("span", { class: "avatar", "aria-hidden": "true", "data-initial": [...game.title][0] }),
+      h("div", {}, h("h2", {}, game.title),
+        h("p", { class: "dim small" }, `${seats} ${game.max_players > 1 ? "players" : "player"} · ${game.kind === "turns" ? "in turns" : "realtime"}`))),
     h("p", { class: "dim about" }, game.about),
     h("div", { class: "ways" },
       button("Play a bot", open(true), { class: "primary" }),
       button("Create a room", open(false)),
-      game.standing
-        ? button("Open the arena", watchArena)
-        : button("Find a match", exclusively(() => search(game, options.read(), loadout?.read())))),
+      game.standing ? button("Open the arena", watchArena) : button("Find a match", search)),
     (options.elements.length > 0 || takesLoadout(game)) && h("details", { ontoggle: offerLoadouts },
-      h("summary", {}, "Options"), h("div", { class: "stack small" }, options.elements, loadoutFields)));
+      h("summary", {}, "Options"), h("div", { class: "stack small" }, h("div", { class: "fields" }, options.elements), loadoutFields)));
 }
 
 function account(name, exclusively, refresh) {

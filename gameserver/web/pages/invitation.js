@@ -1,49 +1,74 @@
 // The page that an invitation opens: pick a name and a loadout, then join the room or watch it.
 
 import { attempt, button, h, oneAtATime, redraw, say } from "../dom.js";
-import { enter, holdsSeat, lookUp, currentRoom, roomPath, connectOutsideRoom } from "../current-room.js";
+import { connectAs } from "../identity.js";
+import { follow, lookUp, makeWayFor, roomPath } from "../own-rooms.js";
 import { catalogue, session } from "../session.js";
 import { loadoutForm } from "../views.js";
+import { whyOut } from "./room/farewell.js";
+import { takenSeats } from "./room/seats.js";
+import { listOf } from "./room/turn.js";
+
+const MAX_NAMES_SHOWN = 8;
+const NO_SEAT_REFUSALS = ["already_started", "room_full", "not_matched", "seat_expired", "seat_lost", "match_over"];
 
 export const nameField = (value = session.name) =>
   h("input", { class: "grow", value, maxlength: 48, autocomplete: "nickname", disabled: session.signedIn });
 
-export const returnLink = () => currentRoom.code && h("a", { href: roomPath() }, `Return to room ${currentRoom.code}`);
+/** Why a newcomer can have no seat in the room, or null if one is free. */
+export function whyNoSeat(document, game) {
+  const { phase, policy } = document;
+  if (phase === "finished") return "Its match is over";
+  if (phase === "playing" && !policy.open_table) return "Its match has started";
+  if (document.public && !policy.open_table) return "It is a public match for other players";
+  return takenSeats(document).length < game.max_players ? null : "It is full";
+}
 
-/** Resolves to the room's game and players. `open` says whether a newcomer may expect a seat. */
+/** Resolves to what is known of a room before it is entered. Of one that takes no spectators, that is only its code. */
 export async function describeRoom(code) {
-  const about = await lookUp(code);
-  if (!about) return { code, open: true };
-  const game = (await catalogue()).get(about.game);
-  // The server gives the players' seat numbers only in a realtime game and at an open table.
-  const takesNewcomers = game.kind === "realtime" || about.players.some((player) => "seat" in player);
-  const admits = about.phase === "lobby" ? !about.public : about.phase === "playing" && takesNewcomers;
-  return { code, game, players: about.players, open: admits && about.players.length < game.max_players };
+  const document = await lookUp(code);
+  if (!document) return { code };
+  const game = (await catalogue()).get(document.game);
+  return { code, game, document, obstacle: whyNoSeat(document, game) };
 }
 
-export async function enterRoom({ code, open }, name, how) {
-  const warning = open || how.watching ? null : `Room ${code} has no free seat, so you may only get to watch.`;
-  const client = await connectOutsideRoom(name, warning);
-  const refusal = await enter(client, code, how);
-  if (refusal) say(`${refusal.message}. You are watching.`);
+/** Resolves to the room. Whoever wanted a seat and can have none watches, and is told why. */
+export async function enterRoom({ code, game, document }, name, { watching, loadout }) {
+  const connection = await connectAs(name);
+  await makeWayFor(game, code);
+  if (watching) return follow(connection.rooms.get(code) ?? (await connection.watch(code)));
+  try {
+    return follow(await connection.join(code, loadout));
+  } catch (refusal) {
+    if (!document || !NO_SEAT_REFUSALS.includes(refusal.code)) throw refusal;
+    const room = follow(await connection.watch(code));
+    say(`${refusal.message}. You are watching.`);
+    return room;
+  }
 }
 
-export async function invitation({ root, go, kind }, code) {
+/** `gone` is why the visitor has no seat there. For a stranger it is `closed`. */
+export async function invitation({ root, go }, code, gone) {
   const found = await describeRoom(code);
-  const { game, players, open } = found;
+  const { game, obstacle } = found;
+  const names = found.document ? takenSeats(found.document).map(({ name }) => name) : [];
+  const others = names.length > MAX_NAMES_SHOWN ? [`${names.length - MAX_NAMES_SHOWN} more`] : [];
+  const mayJoin = !obstacle && gone !== "kicked";
   const name = nameField(history.state?.name);
-  const loadout = game && open ? await loadoutForm(game) : null;
+  const loadout = game && mayJoin ? await loadoutForm(game) : null;
   const exclusively = oneAtATime();
   const choose = (watching) => exclusively(async () => {
-    await enterRoom(found, name.value, { watching, loadout: loadout?.read() });
-    go(roomPath(), { replace: true });
+    go(roomPath(await enterRoom(found, name.value, { watching, loadout: loadout?.read() })), { replace: true });
   });
   document.title = `Room ${code}`;
-  redraw(root, h("form", { class: "panel invitation", onsubmit: attempt(choose(false)) },
-    h("div", { class: "row" }, h("h1", {}, game?.title ?? "Room"), h("span", { class: "code" }, code)),
-    players?.length > 0 && h("p", { class: "dim" }, `With ${players.slice(0, 8).map((player) => player.name).join(", ")}.`, !open && " It has no free seat."),
-    holdsSeat() && h("p", {}, "You have a seat elsewhere. ", returnLink()),
-    h("label", {}, "Your name", name), loadout?.elements,
-    h("div", { class: "row" }, h("button", { class: kind === "r" && "primary" }, "Join"), button("Watch", choose(true), { class: kind === "w" && "primary" }))));
-  if (!holdsSeat()) name.focus();
+  redraw(root, h("form", { class: "panel invitation", onsubmit: attempt(choose(!mayJoin)) },
+    h("div", { class: "row spread" }, h("h1", {}, game?.title ?? "Room"), h("span", { class: "code" }, code)),
+    gone && gone !== "closed" && h("p", { class: "warning" }, `${whyOut(gone)}.`),
+    names.length > 0 && h("p", { class: "dim" }, `With ${listOf([...names.slice(0, MAX_NAMES_SHOWN), ...others])}.`),
+    obstacle && h("p", {}, `${obstacle}, so you can only watch.`),
+    mayJoin && h("label", {}, "Your name", name),
+    loadout?.elements,
+    h("div", { class: "row" }, h("button", { class: "primary grow" }, mayJoin ? "Join" : "Watch"),
+      mayJoin && found.document && button("Watch", choose(true)))));
+  name.focus();
 }

@@ -1,0 +1,34 @@
+// Tells somebody why they are out of a room.
+
+import { button, h } from "../../dom.js";
+import { departure } from "./seats.js";
+
+const REASONS = {
+  left: "You have left this room",
+  idle: "You lost your seat, because you did not play for too long",
+  away: "You lost your seat, because you were away for too long",
+  kicked: "The leader has removed you from this room",
+  removed: "The operator has removed you from this room",
+  banned: "The operator has banned this account",
+  too_few: "The match has ended with no result, because too few players remain",
+  aborted: "The game has ended the match with no result",
+  closed: "This room has closed",
+  expired: "This room has closed, because nobody played in it for too long",
+  game_error: "The game has failed, so the match cannot go on",
+};
+// After these the room goes on.
+const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
+
+export const whyOut = (gone) => REASONS[gone];
+
+export function farewell({ gone, seats, policy }, wasSeated, watch) {
+  if (!gone) return null;
+  const lostSpectators = gone === "removed" && !wasSeated;
+  const leavers = gone === "too_few" ? seats.filter((seat) => seat.gone) : [];
+  return h("section", { class: "panel farewell", id: "farewell", role: "alert" },
+    h("h2", {}, lostSpectators ? "This room no longer takes spectators" : whyOut(gone)),
+    leavers.length > 0 && h("p", {}, leavers.map((seat) => `${seat.name} ${departure(seat)}. `)),
+    h("div", { class: "row" },
+      OUT_ALONE.includes(gone) && policy.spectators && button("Watch the rest", watch, { class: "primary" }),
+      h("a", { class: "button", href: "/" }, "Back to the games")));
+}
