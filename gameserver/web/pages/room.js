@@ -2,7 +2,7 @@
 
 import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
-import { connect, follow, isSeated, leave, makeWayFor, roomPath } from "../own-rooms.js";
+import { connect, follow, isSeated, leave, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
 import { catalogue } from "../session.js";
 import { showTable } from "../table.js";
 import { takesLoadout, viewOf } from "../views.js";
@@ -129,7 +129,7 @@ async function showRoom({ root, signal, go }, room) {
           !gone && !isSeated(room) && h("span", { class: "tag" }, "watching")),
         tools()),
       !isLeaving && farewell(room.document, wasSeated, () => go(`/w/${room.code}`, { replace: true })),
-      h("div", { class: ["room", isStanding && "standing", result && "finished"], id: "room" },
+      h("div", { class: ["room", (isStanding || (gone && !board)) && "standing", result && "finished"], id: "room" },
         h("div", { class: "stack play" }, keep(turn), phase === "lobby" && !gone && lobby(), board && keep(board.element)),
         h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat))));
   }
@@ -141,6 +141,10 @@ async function showRoom({ root, signal, go }, room) {
   }
 
   signal.addEventListener("abort", room.on("change", draw));
+  // The match of a lobby that has searched together is a new room.
+  ownRooms.addEventListener("seated", ({ detail: found }) => {
+    if (room.document.searching || room.document.gone === "matched") go(roomPath(found), { replace: true });
+  }, { signal });
   every(0.25, signal, drawTurn);
   draw();
 }

@@ -12,6 +12,7 @@ const REASONS = {
   banned: "The operator has banned this account",
   too_few: "The match has ended with no result, because too few players remain",
   aborted: "The game has ended the match with no result",
+  matched: "This lobby has found a match, and its players have gone there",
   closed: "This room has closed",
   expired: "This room has closed, because nobody played in it for too long",
   game_error: "The game has failed, so the match cannot go on",

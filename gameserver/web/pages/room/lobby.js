@@ -63,6 +63,13 @@ export async function lobbyOf(room, game) {
       choice("Any", null), Array.from({ length: policy.teams }, (_, team) => choice(`Team ${team + 1}`, team)));
   }
 
+  function maySearchTogether(document) {
+    const { seats, policy, searching } = document;
+    const mostPlayers = policy.teams ? Math.ceil(game.max_players / policy.teams) : game.max_players - 1;
+    const isParty = seats.length > 1 && seats.length <= mostPlayers && seats.every(({ holder }) => holder === "player");
+    return isParty && !searching && !policy.open_table && !game.standing;
+  }
+
   function leadersControls(document) {
     const count = takenSeats(document).length;
     const addBot = () => room.send("add_bot", { level: (game.kind === "turns" && level.value) || null });
@@ -70,6 +77,7 @@ export async function lobbyOf(room, game) {
       button("Start", afterChoices("start_game"), { class: "primary", disabled: count < game.min_players }),
       document.policy.bots && h("span", { class: "row" },
         button("Add a bot", addBot, { disabled: count >= game.max_players }), game.kind === "turns" && keep(level)),
+      maySearchTogether(document) && button("Find a match together", afterChoices("search_together")),
     ];
   }
 
@@ -81,6 +89,7 @@ export async function lobbyOf(room, game) {
   function status(document) {
     const { seats, leader } = document;
     if (leader === null) return "The match starts as soon as all its players are here.";
+    if (document.searching) return "Looking for a public match for all of you…";
     const missing = game.min_players - takenSeats(document).length;
     if (missing > 0) return `It needs ${missing} more ${missing > 1 ? "players" : "player"}.`;
     if (!leads(document)) return `${seats[leader].name} will start the match.`;
@@ -95,7 +104,8 @@ export async function lobbyOf(room, game) {
       !document.public && invitation(),
       options(leads(document)),
       mayChoose && [loadout(true), teams(document)],
-      h("div", { class: "row", id: "start" }, leads(document) ? leadersControls(document) : mayChoose && readyButton(document)),
+      h("div", { class: "row", id: "start" }, leads(document) ? leadersControls(document) : mayChoose && readyButton(document),
+        mayChoose && document.searching && button("Stop searching", () => room.send("search_together", { searching: false }))),
       h("p", { class: "dim small", id: "lobby-status", role: "status" }, status(document)));
   };
 }
