@@ -43,7 +43,9 @@ def test_a_bot_covers_a_cut_in_a_public_match_and_gives_the_seat_back(world):
     ana.drop()
     world.wait(12)
     assert ben.rooms[code]["to_act"] == [1] and ben.rooms[code]["seats"][0]["away"]
+    assert [seat["covered"] for seat in ben.rooms[code]["seats"]] == [True, False]
     ana.connect().tell("join", code)
+    assert not ben.rooms[code]["seats"][0]["covered"]
     ben.act(code)
     world.wait(12)
     ana.act(code)

@@ -1,6 +1,7 @@
 """What a viewer is sent, and in how many rooms."""
 
 import msgspec
+import pytest
 
 from gameserver.adapters.protocol2.connection import MAX_ROOMS_PER_SOCKET
 from gameserver.adapters.protocol2.messages import Document
@@ -124,6 +125,17 @@ def test_secret_turns_show_in_no_key_of_another_viewer(world):
     wolf.act(code)
     wolf.act(code, {"event": "move", "acting": [1]})
     assert [each.events for each in (villager, sleeper)] == before
+
+
+@pytest.mark.parametrize("secret", [False, True])
+def test_expired_turns_are_counted_until_the_player_moves_and_stay_secret_with_the_turns(world, secret):
+    code, (ana, ben) = match(world, 2, "puppet", options={"policy": {"secret_turns": secret}})
+    ana.act(code, {"event": "move", "acting": [0]})
+    world.wait(ana.rooms[code]["deadline"] - ana.rooms[code]["now"] + 0.1)
+    assert [each.rooms[code]["seats"][0]["timeouts"] for each in (ana, ben)] == [1, 0 if secret else 1]
+    ben.tell("act", code, match=ben.rooms[code]["match"], id=1, action={"event": "aside", "acting": [0]})
+    ana.act(code)
+    assert [each.rooms[code]["seats"][0]["timeouts"] for each in (ana, ben)] == [0, 0]
 
 
 def test_chat_of_an_absence_comes_with_the_whole_document_to_those_who_could_hear_it(world):
