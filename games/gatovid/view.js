@@ -57,7 +57,7 @@ export default function mount(root, table) {
 
     function pile(name, content, index) {
       const { play, place, click } = aimAt(name, index);
-      const label = `${name}, pile ${index + 1}: ${[content.organ, ...content.modifiers].filter(Boolean).map(title).join(", ") || "empty"}`;
+      const label = `${name}, pile ${index + 1}: ${[...[content.organ, ...content.modifiers].filter(Boolean).map(title), health(content)].join(", ")}`;
       return button([content.organ && art(content.organ), h("span", { class: "marks" }, content.modifiers.map(art)), h("small", {}, health(content))], click, {
         class: ["piece pile", health(content), place === picked ? "chosen" : play && "legal"],
         disabled: !play, "data-key": place, "aria-label": label, title: label,
@@ -89,7 +89,7 @@ export default function mount(root, table) {
         button("Discard", () => table.act({ event: "play_discard", slot }), { disabled: slot === null }),
         pass && button("End turn", () => table.act(pass), { class: "primary" }),
         h("span", { class: "dim", role: "status" }, hint)),
-      story?.lines.length > 0 && [h("h3", {}, "Moves, newest first"),
+      story?.lines.length > 0 && [h("h2", { class: "caption" }, "Moves, newest first"),
         h("ul", { class: "plain log", tabindex: 0, "data-key": "log" }, story.lines.toReversed().map((line) => h("li", {}, line)))]));
   }
   return update;

@@ -85,7 +85,7 @@ export default function mount(root, table) {
     // Never disabled, so that any card can be explained by keyboard or touch.
     const tile = (card, key, classes, click) => {
       const show = () => (detail.textContent = explain(card));
-      return button(face(card), () => click?.(), { class: ["piece", ...classes], "data-key": key, "aria-label": explain(card), onpointerenter: show, onfocus: show });
+      return button(face(card), () => click?.(), { class: ["piece", ...classes], "data-key": key, "aria-description": explain(card), onpointerenter: show, onfocus: show });
     };
 
     function piece(unit) {
@@ -126,7 +126,7 @@ export default function mount(root, table) {
         h("span", { class: "dim", role: "status" }, hint)),
       view.hand && h("div", { class: "hand", role: "group", "aria-label": "Your hand" }, view.hand.map(held)),
       keep(detail),
-      h("h3", {}, "Combat log, newest first"),
+      h("h2", { class: "caption" }, "Combat log, newest first"),
       h("ul", { class: "plain log", tabindex: 0, "data-key": "log" }, view.log.events.filter(({ kind }) => kind !== "drew").reverse().map((event) => logLine(event, view.sides)))));
   }
   return update;

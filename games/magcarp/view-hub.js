@@ -17,7 +17,7 @@ export function registration(onChange) {
   function show(name, token, ...shownOnce) {
     sessionStorage.setItem("magcarp", token);
     const ask = () => confirm("Forget this team here? Only its token can bring it back, and that is not shown again.") && forget();
-    redraw(root, h("h3", {}, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", ask, { class: "slim" })), shownOnce);
+    redraw(root, h("h2", { class: "caption" }, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", ask, { class: "slim" })), shownOnce);
     onChange();
   }
   const adopt = async (token) => show((await call("/api/teams/me", { headers: { "X-Auth-Token": token } })).name, token);
@@ -30,7 +30,7 @@ export function registration(onChange) {
       const curl = `curl --compressed -X POST ${location.origin}/play/magcarp/player/move -H 'X-Auth-Token: ${token}'`;
       show(name.value.trim(), token, h("p", { class: "small" }, "Copy the token now: it is shown only once."), h("pre", { id: "token" }, token), h("pre", { id: "curl" }, curl));
     }));
-    redraw(root, h("h3", {}, "Your team"),
+    redraw(root, h("h2", { class: "caption" }, "Your team"),
       h("form", { class: "row", onsubmit: register }, h("label", { class: "grow" }, "Name", name), h("button", { class: "primary" }, "Register")),
       h("form", { class: "row", onsubmit: attempt(alone(() => adopt(known.value.trim()))) }, h("label", { class: "grow" }, "Or its token", known), h("button", {}, "Use")));
     onChange();
@@ -50,9 +50,9 @@ export function hubPanels(signal) {
   };
   async function refresh() {
     const [{ worlds }, { teams }] = await Promise.all([call("/api/votes"), call("/api/leaderboard")]);
-    patch(votes, h("h3", {}, "Vote for the next world"), h("div", { class: "row" },
+    patch(votes, h("h2", { class: "caption" }, "Vote for the next world"), h("div", { class: "row" },
       worlds.map((world) => button(`${world.name} · ${world.votes}`, vote(world), { class: "slim", "data-key": world.world_id }))));
-    patch(best, h("h3", {}, "All time"), teams.length
+    patch(best, h("h2", { class: "caption" }, "All time"), teams.length
       ? grid(["#", "Team", "Gold", "Runs"], teams.slice(0, 10).map(({ rank, name, total, attempts }) => [rank, name, total.gold, attempts].map(String)))
       : h("p", { class: "dim" }, "No team has finished a run yet."));
   }

@@ -94,7 +94,7 @@ export default function mount(root, table) {
     const left = Math.max(0, Math.round((entities.world.ticks - net.replica.tick) * net.tickSeconds));
     patch(heading, h("b", {}, entities.world.name), h("span", { class: "tag" }, `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
     const teams = Object.values(entities).filter(({ kind }) => kind === "team").sort((one, other) => other.gold - one.gold);
-    patch(standings, h("h3", {}, "This run"), teams.length
+    patch(standings, h("h2", { class: "caption" }, "This run"), teams.length
       ? grid(["#", "Team", "Gold"], teams.slice(0, 10).map(({ name, gold }, index) => [index + 1, name, gold].map(String)))
       : h("p", { class: "dim" }, "No team is flying yet."));
   });

@@ -1,4 +1,4 @@
-import { animate, every, h, redraw, steering } from "/static/dom.js";
+import { animate, every, h, patch, steering } from "/static/dom.js";
 
 const [WIDTH, HEIGHT, RADIUS, SPEED] = [800, 600, 16, 9];
 const COLORS = ["#f2b84b", "#74b6ff", "#6fd39a", "#ff8577", "#c9a2ff", "#5fd8d8", "#f59ad0", "#d5d9e4"];
@@ -13,11 +13,15 @@ function step(me, { dx, dy }) {
 
 export default function mount(root, table) {
   const { net, signal } = table;
-  const canvas = h("canvas", { class: "skirmish", tabindex: 0, "aria-label": "The field" });
-  const [figures, scores] = [h("p", { class: "dim small", id: "figures" }), h("div", { class: "row" })];
+  const canvas = h("canvas", { class: "skirmish", tabindex: 0, role: "application", "aria-label": "The field" });
+  const [figures, scores] = [h("p", { class: "dim small", id: "figures" }), h("div", { class: "row spread" })];
   const [direction, link] = [steering(root), net.simulate()];
-  const nameOf = (seat) => table.view.players?.find((player) => player.seat === seat)?.name ?? "";
-  let [pointer, fire, walkTo, holding] = [null, null, null, false];
+  const nameOf = (seat) => table.names[seat] ?? "";
+  let fire = null;
+  // Where the mouse is while its button is held.
+  let aim = null;
+  // The finger that was dragged first, as `{id, x, y}`. Any other finger only shoots.
+  let walker = null;
 
   const place = (event) => {
     const box = canvas.getBoundingClientRect();
@@ -25,14 +29,17 @@ export default function mount(root, table) {
   };
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
-    fire = pointer = place(event);
-    holding = event.pointerType === "mouse";
+    fire = place(event);
+    if (event.pointerType === "mouse") aim = fire;
   });
   canvas.addEventListener("pointermove", (event) => {
-    pointer = place(event);
-    if (event.pointerType !== "mouse") walkTo = pointer;
+    if (event.pointerType === "mouse") aim &&= place(event);
+    else if (event.buttons && (!walker || walker.id === event.pointerId)) walker = { id: event.pointerId, ...place(event) };
   });
-  for (const end of ["pointerup", "pointercancel"]) canvas.addEventListener(end, () => ([holding, walkTo] = [false, null]));
+  canvas.addEventListener("lostpointercapture", (event) => {
+    if (event.pointerType === "mouse") aim = null;
+    if (event.pointerId === walker?.id) walker = null;
+  });
   canvas.addEventListener("keydown", (event) => {
     if (event.code !== "Space") return;
     event.preventDefault();
@@ -42,9 +49,9 @@ export default function mount(root, table) {
   function send() {
     const me = Object.values(net.replica.confirmed).find(({ owner }) => owner === net.seat);
     if (!me || table.view.finished) return;
-    const towards = (axis) => Math.max(-1, Math.min(1, (walkTo[axis] - me[axis]) / 60));
-    const [dx, dy] = walkTo ? ["x", "y"].map(towards) : direction();
-    if (dx || dy || fire || holding) net.sendInput({ dx, dy, fire: holding ? pointer : fire });
+    const towards = (axis) => Math.max(-1, Math.min(1, (walker[axis] - me[axis]) / 60));
+    const [dx, dy] = walker ? ["x", "y"].map(towards) : direction();
+    if (dx || dy || fire || aim) net.sendInput({ dx, dy, fire: aim ?? fire });
     fire = null;
   }
   every(net.tickSeconds, signal, send);
@@ -73,7 +80,12 @@ export default function mount(root, table) {
     const fighters = Object.values(net.replica.confirmed);
     const me = fighters.find(({ owner }) => owner === net.seat);
     figures.textContent = `Round trip ${Math.round(net.rtt ?? 0)} ms · ${net.prediction?.corrections ?? 0} corrections${me ? ` · at ${Math.round(me.x)}, ${Math.round(me.y)}` : ""}`;
-    redraw(scores, fighters.sort((one, other) => other.kills - one.kills).map(({ owner, kills }) => h("span", { class: "tag" }, `${nameOf(owner)}: ${kills}`)));
+    const { kills: goal, seconds } = table.document.options;
+    const left = Math.max(0, Math.ceil(seconds - net.replica.tick * net.tickSeconds));
+    const ranked = fighters.sort((one, other) => other.kills - one.kills);
+    patch(scores,
+      h("div", { class: "row" }, ranked.map(({ owner, kills }) => h("span", { class: "tag" }, `${nameOf(owner)}: ${kills}`))),
+      h("b", {}, `First to ${goal} ${goal === 1 ? "kill" : "kills"} · ${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
   });
 
   animate(canvas, signal, (pen, width, height, dt) => {

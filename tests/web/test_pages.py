@@ -198,10 +198,11 @@ async def test_kards_by_clicking(site, browsers):
     assert state.field.hq(1 - state.active).defense == 15
     await expect(page.locator(".kards .log")).to_contain_text("Scout Car Troop attacks HQ")
     await expect(page.locator(".kards .log")).to_contain_text("Scout Car Troop gets new numbers or keywords")
-    await expect(button(page, "HQ, 15 defense. At 0, its owner loses the match.")).to_be_visible()
+    await expect(button(page, "HQ 15")).to_have_accessible_description(re.compile("its owner loses the match"))
     await page.locator(".held:has-text('Bunker')").click()
     await expect(page.locator(".detail")).to_contain_text("Guard: Its neighbours")
     await browsers.look(page, "kards")
+    await check_accessibility(page)
     await click("text=End turn")
     await expect(pages[state.active].get_by_text("Your turn", exact=True)).to_be_visible()
 
@@ -270,6 +271,8 @@ async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_ste
         await button(page, "Steer a carpet").click()
         await expect(button(page, "Carpet 5")).to_be_visible()
         await expect(page.locator("#token")).to_have_count(0)
+        await check_accessibility(page)
+        await button(page, "Zoom in").click()
         await page.keyboard.down("ArrowUp")
         await eventually(lambda: arena.match.engine.state.carpets.thrust[5].tolist() == [0, 40])
         await browsers.look(page, "steering")

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from games.gatovid.cards import EMPTY, Card
 from tests.support.live import eventually
 from tests.web.conftest import WIDTHS
-from tests.web.steps import button, organ, room_of, start, type_code
+from tests.web.steps import button, check_accessibility, organ, room_of, start, type_code
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -29,6 +29,7 @@ async def test_four_players_of_gatovid_fit_a_phone_and_a_finisher_is_labelled(si
     for part in page.locator(".bodies"), page.locator(".hand"), button(page, "Discard"):
         await expect(part).to_be_in_viewport(ratio=1)
     await browsers.look(page, "gatovid-four")
+    await check_accessibility(page)
     await page.locator(".card").first.click()
     await page.locator(".pile.legal").click()
     await expect(page.locator(".own")).to_contain_text("Finished in place 1")

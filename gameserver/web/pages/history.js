@@ -48,7 +48,8 @@ export async function replay({ root, id, signal }) {
   const viewer = h("select", { onchange: () => show() }, viewers.map((key) => h("option", {}, match.players[key]?.name ?? "A spectator")));
   const slider = h("input", { type: "range", class: "grow", min: 0, value: 0, "aria-label": "Step", oninput: () => show() });
   const [board, step] = [h("section", { class: "panel", id: "table" }), h("span", { class: "tag" })];
-  const table = { game, signal, view: {}, steps: [], actions: [], events: [], you: null, act() {} };
+  const names = match.players.map(({ name }) => name);
+  const table = { game, signal, names, view: {}, steps: [], actions: [], events: [], you: null, seat: null, act() {} };
   const update = (await viewOf(game)).default(board, table);
   let playing = false;
   const play = button("Play", () => {
@@ -72,7 +73,8 @@ export async function replay({ root, id, signal }) {
     }
     table.view = view;
     table.events = table.steps.at(-1)?.events ?? [];
-    table.you = match.players[key]?.name ?? null;
+    table.seat = key === "spectator" ? null : Number(key);
+    table.you = names[table.seat] ?? null;
     step.textContent = `Step ${slider.value} of ${slider.max}`;
     update();
   }
