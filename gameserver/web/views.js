@@ -11,6 +11,9 @@ export async function viewOf(game) {
   return import(game.view.includes("view.js") ? `/games/${game.name}/view.js` : "./generic.js");
 }
 
+/** The actions that need no turn and no field. The page gives each a button, unless the view does. */
+export const plainActionsOf = (game, view) => (view.drawsAllActions ? [] : game.anytime.filter((event) => !game.actions[event].required.length));
+
 export const takesLoadout = (game) => Object.keys(game.loadout.properties ?? {}).length > 0;
 
 /** The view's own choices, or else a form from the schema. */

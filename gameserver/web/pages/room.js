@@ -5,7 +5,7 @@ import { button, every, focus, h, keep, patch, words } from "../dom.js";
 import { connect, follow, isSeated, leave, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
 import { catalogue } from "../session.js";
 import { showTable } from "../table.js";
-import { takesLoadout, viewOf } from "../views.js";
+import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
 import { invitation, whyNoSeat } from "./invitation.js";
 import { chatPanel } from "./room/chat.js";
 import { farewell } from "./room/farewell.js";
@@ -48,7 +48,7 @@ function stopFollowing(room) {
 async function showRoom({ root, signal, go }, room) {
   signal.addEventListener("abort", () => stopFollowing(room));
   const game = (await catalogue()).get(room.document.game);
-  const mount = (await viewOf(game)).default;
+  const view = await viewOf(game);
   const lobby = room.document.phase === "lobby" && (await lobbyOf(room, game));
   if (signal.aborted) return;
   document.title = `${game.title} · ${room.code}`;
@@ -71,7 +71,7 @@ async function showRoom({ root, signal, go }, room) {
     // The element is in the page before the view is, which may measure it or give it the focus.
     drawPage();
     if (hadFocus) focus(board.element);
-    showTable(board.element, mount, room, game, AbortSignal.any([signal, board.shown.signal]));
+    showTable(board.element, view.default, room, game, AbortSignal.any([signal, board.shown.signal]));
   }
 
   async function quit() {
@@ -105,13 +105,12 @@ async function showRoom({ root, signal, go }, room) {
     const isPlaying = phase === "playing" && you !== null;
     const hasFreeSeat = !isStanding && !whyNoSeat(room.document, game);
     const confirmed = (question, work) => () => (!isPlaying || confirm(question)) && work();
-    const plainActions = game.anytime.filter((event) => !game.actions[event].required.length);
     return h("div", { class: "row", id: "tools" },
       you === null && hasFreeSeat && button("Join", takeSeat, { class: "primary" }),
       isPlaying && hasFreeSeat && button("Copy the link", () => copyLink(room.code)),
       isPlaying && policy.pausable && [null, you].includes(pausedBy) &&
         button(pausedBy === null ? "Pause" : "Resume", togglePause, { "data-key": "pause" }),
-      isPlaying && plainActions.map((event) => button(words(event), confirmed(`${words(event)}?`, () => room.act({ event })))),
+      isPlaying && plainActionsOf(game, view).map((event) => button(words(event), confirmed(`${words(event)}?`, () => room.act({ event })))),
       button("Leave", confirmed("Give up your seat?", quit)));
   }
 
