@@ -19,6 +19,8 @@ class Settings:
     node_name: str = ""
     replay_days: float = 30
     game_files: Sequence[Path] = ()
+    authors_page: bool = False
+    """It shows every secret of every room to callers on this machine."""
     default_game: str | None = None
     """None leaves it to the installed games."""
     language: str = "en"

@@ -29,12 +29,14 @@ from gameserver.tools.choice import GamePath, database_setting, setting
 from gameserver.tools.collector import short_collections
 from gameserver.tools.logs import FORMATS, console, start_log
 from gameserver.tools.process import allow_files, calm_collector, run
+from gameserver.transports.author import AUTHOR_PATH, is_loopback
 from gameserver.transports.cors import read_origin
 from gameserver.transports.server import Server
 
 # This long after a signal the process exits, whatever still hangs.
 STOP_SECONDS = 9
 _DEFAULT = Settings()
+_EVERY_ADDRESS = "", "0.0.0.0", "::"
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +108,7 @@ def _broker_url(typed: str) -> str:
     type=GamePath(),
     help="Host this file's or folder's games too, or with PATH:Class one of them.",
 )
-@setting("--reload", is_flag=True, help="Restart when a file of a --game is saved. The rooms are kept.")
+@setting("--reload", is_flag=True, help="Restart when a --game is saved, keeping the rooms, and serve /author.")
 @setting(
     "--default-game",
     type=_lower_case,
@@ -178,7 +180,7 @@ def serve(
     sys.dont_write_bytecode |= reload
     start_log(log_format)
     timing = Timing(bot=bot_seconds, grace=grace_seconds, abandon=abandon_seconds)
-    settings = Settings(rate_limits=not no_rate_limits, timing=timing, **rest)
+    settings = Settings(rate_limits=not no_rate_limits, timing=timing, authors_page=reload, **rest)
     if reload and not settings.game_files:
         raise click.UsageError("--reload needs a --game to watch")
     catalogue = discover(settings.game_files, settings.language)
@@ -224,6 +226,8 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
                 console.info("Rooms restored: %d", rooms)
             if server.datagrams is not None:
                 console.info("Datagrams on port %d", server.datagrams.port)
+            if reload:
+                _point_to_authors_page(settings.host, server.url)
             console.info("Listening on %s", server.url)
             with short_collections(lambda: len(server.sockets.wire)):
                 if reload:
@@ -235,11 +239,20 @@ async def _serve(settings: Settings, catalogue: Catalogue, reload: bool) -> bool
         return not signalled.is_alive()
 
 
+def _point_to_authors_page(host: str, url: str) -> None:
+    if is_loopback(host):
+        console.info("Play every seat at %s%s", url, AUTHOR_PATH)
+    elif host in _EVERY_ADDRESS:
+        console.info("Play every seat at http://localhost:%s%s, on this machine only", urlsplit(url).port, AUTHOR_PATH)
+    else:
+        console.info("The author's page is out of reach: it answers only at localhost, and --host is %s", host)
+
+
 async def _wait_for_a_save(settings: Settings, stop: asyncio.Event) -> bool:
     """Until a game's file is saved. False if `stop` comes first."""
     paths = [GameSource.read(given).path for given in settings.game_files]
     folders = {path if path.is_dir() else path.parent for path in paths}
-    saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css"))
+    saved = PythonFilter(extra_extensions=(".toml", ".json", ".js", ".css", ".svg"))
     deep = any(path.is_dir() for path in paths)
     async for _ in awatch(*filter(Path.exists, folders), watch_filter=saved, stop_event=stop, recursive=deep):
         console.info("A file has changed")

@@ -10,6 +10,8 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 
 WEB = Path(__file__).parents[1] / "web"
+# Only `serve --reload` serves these.
+AUTHOR_FILES = WEB / "author"
 PAGES = "/r/{code}", "/w/{code}", "/replays", "/replays/{id}", "/leaderboards", "/operator"
 
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -51,7 +53,8 @@ class Pages:
 
     def __init__(self, plugins: Mapping[str, Plugin]) -> None:
         self._plugins = plugins
-        self._static = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.suffix in _TYPES}
+        files = [path for path in WEB.rglob("*") if path.suffix in _TYPES and path.parent != AUTHOR_FILES]
+        self._static = {path.relative_to(WEB).as_posix(): path for path in files}
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -62,18 +65,18 @@ class Pages:
         ]
 
     async def _page(self, request: web.Request) -> web.FileResponse:
-        return _send(WEB / "index.html")
+        return send_file(WEB / "index.html")
 
     async def _asset(self, request: web.Request) -> web.FileResponse:
-        return _send(self._static.get(request.match_info["file"]))
+        return send_file(self._static.get(request.match_info["file"]))
 
     async def _view(self, request: web.Request) -> web.FileResponse:
         plugin = self._plugins.get(request.match_info["game"])
         files = {} if plugin is None else view_files(plugin)
-        return _send(files.get(request.match_info["file"]))
+        return send_file(files.get(request.match_info["file"]))
 
 
-def _send(path: Path | None) -> web.FileResponse:
+def send_file(path: Path | None) -> web.FileResponse:
     if path is None:
         raise Rejected("not_found")
     return web.FileResponse(path, headers=_HEADERS | {"Content-Type": f"{_TYPES[path.suffix]}; charset=utf-8"})

@@ -20,6 +20,7 @@ from gameserver.storage.database import Database
 from gameserver.storage.engines import INSTALL_CLUSTER
 from gameserver.transports import game_routes
 from gameserver.transports.api import Api
+from gameserver.transports.author import Author
 from gameserver.transports.callers import OPERATOR, PROXIES
 from gameserver.transports.connections import Connections, serving_http
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
@@ -76,6 +77,9 @@ class Server:
         self._mount_games(catalogue, cors)
         game_routes.mount_behind_games(app, Play(self._cluster).routes(), self._route_owners)
         game_routes.mount_behind_games(app, specification_routes(), self._route_owners)
+        if settings.authors_page:
+            author = Author(self._cluster, catalogue, settings.game_files)
+            game_routes.mount_behind_games(app, author.routes(), self._route_owners)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:

@@ -15,12 +15,14 @@ export function guardDoubleClicks() {
   }, { capture: true });
 }
 
-export const focusCanvas = () => document.querySelector("canvas[tabindex]")?.focus({ preventScroll: true });
+/** Of several canvases, it takes the one that is nearest to `element`. */
+export const focusCanvas = (element = document.body) =>
+  element.closest(":has(canvas[tabindex])")?.querySelector("canvas[tabindex]")?.focus({ preventScroll: true });
 
 /** A button that is clicked takes the keyboard. Beside a canvas that is played with keys, it gives the keyboard back. */
 export function returnKeysToCanvas() {
   addEventListener("click", (event) => {
     const isByPointer = event.detail > 0;
-    if (isByPointer && event.target.closest?.("button[type=button]")) focusCanvas();
+    if (isByPointer && event.target.closest?.("button[type=button]")) focusCanvas(event.target);
   }, { capture: true });
 }
