@@ -114,10 +114,17 @@ export const button = (label, work, attributes) =>
 
 export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** A long word, such as a name, may be broken, or it would push the other columns out of sight. A number never is. */
+function tableCell(content) {
+  const cell = h("td", {}, content);
+  if (/\S{10}/.test(cell.textContent)) cell.className = "long-word";
+  return cell;
+}
+
 export const grid = (headings, rows) =>
   h("div", { class: "scroll" }, h("table", {},
     h("thead", {}, h("tr", {}, headings.map((heading) => h("th", {}, heading)))),
-    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))))));
+    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map(tableCell))))));
 
 /** Calls `draw(pen, width, height, dt)` in each frame, in CSS pixels, until the signal. */
 export function animate(canvas, signal, draw) {

@@ -1,4 +1,4 @@
-"""Updating a page in place, and clicks that must count once."""
+"""Updating a page in place, clicks that must count once, and tables that must fit."""
 
 import pytest
 from playwright.async_api import expect
@@ -50,3 +50,12 @@ async def test_a_patch_keeps_what_a_person_is_doing_and_no_click_counts_twice(si
     await page.evaluate("draw()")
     await button(page, "Slow").click()
     assert await page.evaluate("calls") == 1
+
+    overflow = await page.evaluate("""async () => {
+      const { grid } = await import("/static/dom.js");
+      const row = ["10", "W".repeat(35), "25.0", "1 of 1"];
+      const table = document.querySelector("main").appendChild(grid(["#", "Player", "Rating", "Won"], [row]));
+      table.style.width = "260px";
+      return table.scrollWidth - table.clientWidth;
+    }""")
+    assert overflow == 0
