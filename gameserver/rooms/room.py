@@ -117,8 +117,6 @@ class Room:
             case commands.SearchTogether(number):
                 self.check_leader(number)
                 party.check_members(self.record)
-            case commands.EndSearch() if not self.record.party:
-                raise Rejected("not_searching")
             case commands.AskRematch(number):
                 if command.at_once:
                     self.check_leader(number, in_lobby=False)

@@ -26,8 +26,10 @@ def command_for(hub: Hub, hosted: HostedRoom, session: Session, seat: int, reque
             return commands.AddBot(seat, plugin.read_loadout(request.loadout), read_level(plugin, request.level))
         case requests.Ready():
             return commands.Ready(seat, request.ready)
+        case requests.SearchTogether(searching=True):
+            return commands.SearchTogether(seat)
         case requests.SearchTogether():
-            return commands.SearchTogether(seat) if request.searching else commands.EndSearch()
+            return commands.EndSearch() if room.record.party else None
         case requests.Kick():
             return commands.Kick(seat, _seat_called(hosted, request.name))
         case requests.SetTeam():
