@@ -12,7 +12,17 @@ from gameserver.game.refusals import Rejected
 WEB = Path(__file__).parents[1] / "web"
 # Only `serve --reload` serves these.
 AUTHOR_FILES = WEB / "author"
-PAGES = "/r/{code}", "/w/{code}", "/replays", "/replays/{id}", "/leaderboards", "/operator"
+PAGES = (
+    "/r/{code}",
+    "/w/{code}",
+    "/replays",
+    "/replays/{id}",
+    "/leaderboards",
+    "/operator",
+    "/account",
+    "/sign-in",
+    "/sign-up",
+)
 
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {

@@ -3,15 +3,21 @@
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { attempt, button, h, hush, redraw } from "./dom.js";
 import { connect } from "./own-rooms.js";
+import { account } from "./pages/account.js";
 import { home } from "./pages/home.js";
-import { leaderboards, replay, replays } from "./pages/history.js";
+import { replay, replays } from "./pages/history.js";
+import { leaderboards } from "./pages/leaderboards.js";
 import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
+import { signInPage, signUpPage } from "./pages/sign-in.js";
 import { resumeSearch, searches } from "./search.js";
 import { session } from "./session.js";
 import { markTurnsInTitle } from "./title.js";
 
-const PAGES = { "": home, r: room, w: room, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page) };
+const PAGES = {
+  "": home, r: room, w: room, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page),
+  account, "sign-in": signInPage, "sign-up": signUpPage,
+};
 
 // It is aborted when the page is left.
 let currentPage = new AbortController();

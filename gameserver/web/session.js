@@ -1,15 +1,24 @@
-// Who this tab is, its one connection, and calls to the server. A guest lives in the tab, so two tabs can play.
+// Who this tab is, its one connection, and calls to the server.
 
 import { Connection, Rejected } from "./client/index.js";
 import { hush, say } from "./dom.js";
+import { forgetOwnPlayer, ownPlayer, rememberPlayer } from "./players.js";
 import { io } from "./socket.js";
 
 const NAMES = ["Otter", "Heron", "Lynx", "Gecko", "Wren", "Ibex", "Koala", "Newt"];
 const randomName = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
-const storedPlayer = () => JSON.parse(sessionStorage.getItem("guest") ?? localStorage.getItem("account"));
+
+/** A browser refuses to send such a header, in a way that cannot be told from a lost connection. */
+function checkToken(token) {
+  const [stray] = token.match(/[^ -~]/u) ?? [];
+  if (!stray) return;
+  const number = stray.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+  throw new Rejected("bad_token", `The token contains ${stray} (U+${number}), which no token has. Copy it again, with nothing around it`);
+}
 
 export async function call(path, { token, body, headers } = {}) {
   const how = { headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
+  Object.values(how.headers).map(String).forEach(checkToken);
   const sending = fetch(path, body ? { ...how, method: "POST", body: JSON.stringify(body) } : how);
   const answer = await sending.then((reply) => reply.json()).catch(() => {
     throw new Rejected("offline", "The server cannot be reached");
@@ -25,13 +34,13 @@ let connecting;
 export const session = {
   client: null,
   get token() {
-    return storedPlayer()?.token;
+    return ownPlayer()?.token;
   },
   get signedIn() {
-    return Boolean(storedPlayer()?.account);
+    return Boolean(ownPlayer()?.account);
   },
   get name() {
-    return storedPlayer()?.name ?? localStorage.getItem("name") ?? randomName();
+    return ownPlayer()?.name ?? localStorage.getItem("name") ?? randomName();
   },
 
   /** Resolves to the connection. A tab that has no player yet becomes a new guest. */
@@ -42,19 +51,23 @@ export const session = {
   },
 
   become(player) {
-    this.forget();
-    if (player.account) localStorage.setItem("account", JSON.stringify(player));
-    else {
-      sessionStorage.setItem("guest", JSON.stringify(player));
-      localStorage.setItem("name", player.name);
-    }
+    this.disconnect();
+    rememberPlayer(player);
+  },
+
+  /** For a player who keeps their token, and so their connection. */
+  update(changes) {
+    rememberPlayer({ ...ownPlayer(), ...changes });
   },
 
   forget() {
+    this.disconnect();
+    forgetOwnPlayer();
+  },
+
+  disconnect() {
     this.client?.close();
     this.client = null;
-    sessionStorage.removeItem("guest");
-    localStorage.removeItem("account");
   },
 };
 

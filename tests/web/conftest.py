@@ -47,7 +47,13 @@ class Browsers:
             await context.close()
 
     async def visit(self, url, name=None):
-        page = await (await self._browser.new_context(viewport=WIDTHS["wide"])).new_page()
+        return await self._open(await self._browser.new_context(viewport=WIDTHS["wide"]), url, name)
+
+    async def new_tab(self, beside, url):
+        return await self._open(beside.context, url)
+
+    async def _open(self, context, url, name=None):
+        page = await context.new_page()
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(error.stack))
         page.on("dialog", self._answer)

@@ -1,4 +1,4 @@
-// The pages about finished matches: leaderboards, the list of replays, and the replay viewer.
+// The pages about finished matches: the list of replays, and the replay viewer.
 
 import { button, every, grid, h, redraw } from "../dom.js";
 import { call, catalogue, session } from "../session.js";
@@ -6,19 +6,6 @@ import { viewOf } from "../views.js";
 
 const when = (match) => new Date(1000 * match.ended_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 const players = (match) => match.players.map(({ name, place, quit }) => `${name} (${place}${quit ? ", quit" : ""})`).join(", ");
-
-export async function leaderboards({ root }) {
-  document.title = "Leaderboards";
-  const boards = [...(await catalogue()).values()].map(async (game) => {
-    const rated = game.standing ? [] : (await call(`/api/games/${game.name}/leaderboard?limit=20`)).players;
-    const rows = rated.map(({ rank, name, rating, games, wins, draws, losses }) =>
-      [String(rank), name, rating.toFixed(1), `${wins} of ${games}`, String(draws), String(losses)]);
-    const none = game.standing ? h("a", { href: `/w/${game.standing}` }, "Its standings are in the arena") : "No public match yet.";
-    return h("section", { class: "panel" }, h("h2", {}, game.title),
-      rows.length ? grid(["#", "Player", "Rating", "Won", "Drawn", "Lost"], rows) : h("p", { class: "dim" }, none));
-  });
-  redraw(root, h("h1", {}, "Leaderboards"), h("div", { class: "grid" }, await Promise.all(boards)));
-}
 
 export async function replays({ root }) {
   document.title = "Replays";

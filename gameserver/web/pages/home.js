@@ -1,12 +1,13 @@
 // The first page: a name, the player's rooms, a code, and the games.
 
-import { attempt, button, h, oneAtATime, redraw, say } from "../dom.js";
+import { attempt, button, h, oneAtATime, redraw } from "../dom.js";
 import { form } from "../forms.js";
-import { connectAs, signIn, signOut } from "../identity.js";
+import { connectAs } from "../identity.js";
 import { follow, makeWayFor, roomPath } from "../own-rooms.js";
 import { startSearch } from "../search.js";
-import { call, catalogue, session } from "../session.js";
+import { catalogue, session } from "../session.js";
 import { loadoutForm, takesLoadout } from "../views.js";
+import { accountLinks, guestOffers } from "./account-offers.js";
 import { describeRoom, enterRoom, nameField } from "./invitation.js";
 import { defaultLevel } from "./room/lobby.js";
 import { roomList } from "./room-list.js";
@@ -20,7 +21,6 @@ export async function home({ root, go, signal }) {
   const name = nameField();
   const code = h("input", { class: "grow", required: true, placeholder: "K7QF, or a link", autocapitalize: "characters", autocomplete: "off" });
   const exclusively = oneAtATime();
-  const reload = () => go("/", { replace: true });
 
   const visit = (watching) => exclusively(async () => {
     const wanted = codeIn(code.value);
@@ -40,7 +40,7 @@ export async function home({ root, go, signal }) {
 
   redraw(root,
     h("div", { class: "grid pair" },
-      h("section", { class: "panel" }, h("label", {}, "Your name", name), account(name, exclusively, reload)),
+      h("section", { class: "panel" }, h("label", {}, "Your name", name), await guestOffers(go), accountLinks()),
       h("form", { class: "panel", onsubmit: attempt(visit(false)) }, h("label", {}, "Room code", code),
         h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit(true))))),
     await roomList(games, signal),
@@ -88,19 +88,4 @@ function tile(game, index, { exclusively, connectFor, go }) {
       game.standing ? button("Open the arena", watchArena) : button("Find a match", search)),
     (options.elements.length > 0 || takesLoadout(game)) && h("details", { ontoggle: offerLoadouts },
       h("summary", {}, "Options"), h("div", { class: "stack small" }, h("div", { class: "fields" }, options.elements), loadoutFields)));
-}
-
-function account(name, exclusively, refresh) {
-  if (session.signedIn) return h("div", {}, button("Sign out", exclusively(() => signOut().finally(refresh))));
-  const email = h("input", { class: "grow", type: "email", required: true, autocomplete: "username" });
-  const password = h("input", { class: "grow", type: "password", required: true, autocomplete: "current-password" });
-  const logIn = () => signIn(email.value, password.value).then(refresh);
-  const signUp = async () => {
-    await call("/api/accounts", { body: { name: name.value, email: email.value, password: password.value } });
-    say("Your account is ready");
-    await logIn();
-  };
-  return h("details", {}, h("summary", {}, "Sign in, to keep your name and rating"),
-    h("form", { class: "stack", onsubmit: attempt(exclusively(logIn)) }, h("label", {}, "Email", email), h("label", {}, "Password", password),
-      h("div", { class: "row" }, h("button", {}, "Sign in"), button("Create an account", exclusively(signUp)))));
 }

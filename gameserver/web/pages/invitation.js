@@ -5,6 +5,7 @@ import { connectAs } from "../identity.js";
 import { follow, lookUp, makeWayFor, roomPath } from "../own-rooms.js";
 import { catalogue, session } from "../session.js";
 import { loadoutForm } from "../views.js";
+import { accountLinks, guestOffers } from "./account-offers.js";
 import { whyOut } from "./room/farewell.js";
 import { takenSeats } from "./room/seats.js";
 import { listOf } from "./room/turn.js";
@@ -65,10 +66,12 @@ export async function invitation({ root, go }, code, gone) {
     h("div", { class: "row spread" }, h("h1", {}, game?.title ?? "Room"), h("span", { class: "code" }, code)),
     gone && gone !== "closed" && h("p", { class: "warning" }, `${whyOut(gone)}.`),
     names.length > 0 && h("p", { class: "dim" }, `With ${listOf([...names.slice(0, MAX_NAMES_SHOWN), ...others])}.`),
+    await guestOffers(go, code),
     obstacle && h("p", {}, `${obstacle}, so you can only watch.`),
     mayJoin && h("label", {}, "Your name", name),
     loadout?.elements,
     h("div", { class: "row" }, h("button", { class: "primary grow" }, mayJoin ? "Join" : "Watch"),
-      mayJoin && found.document && button("Watch", choose(true)))));
+      mayJoin && found.document && button("Watch", choose(true))),
+    !session.signedIn && accountLinks(code)));
   name.focus();
 }
