@@ -35,6 +35,15 @@ class _Socket(socketio.AsyncClient):  # type: ignore[misc]
             await self.eio.disconnect(abort=True)
             raise socketio.exceptions.ConnectionError(f"no answer in {CONNECT_SECONDS} s") from None
 
+    async def shutdown(self) -> None:
+        """A reconnection that has been scheduled and has not begun would miss the library's signal, and never end."""
+        self.reconnection = False
+        await asyncio.sleep(0)
+        await super().shutdown()
+        # An attempt that was under way may have succeeded.
+        if self.connected:
+            await self.disconnect()
+
 
 class Client:
     """Connected inside `async with`. A refusal raises `Rejected`, and no answer `ConnectionError`."""

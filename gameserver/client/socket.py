@@ -52,7 +52,9 @@ class Socket:
         async with aiohttp.ClientSession() as http:
             await self._serve_until_drop(http)
             delay = FIRST_RECONNECT_SECONDS
-            while True:
+            task = asyncio.current_task()
+            # The library swallows a cancellation that comes during one of its handlers.
+            while task is not None and not task.cancelling():
                 # The clients of a server that has restarted should not all come back at the same moment.
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(2 * delay, LONGEST_RECONNECT_SECONDS)

@@ -87,6 +87,16 @@ async def test_over_udp_with_a_server_in_another_process_which_is_killed_and_com
             assert [entity["owner"] for entity in client.net.entities().values()] == [1, 0]
 
 
+async def test_a_client_closes_in_the_moment_in_which_its_reconnection_is_scheduled(site):
+    library = (await guest(site, "Ana"))._sio
+    await library.eio.disconnect(abort=True)
+    library.connection_url, library._reconnect_abort = f"http://127.0.0.1:{free_port()}", asyncio.Event()
+    closing = asyncio.create_task(library.shutdown())
+    library._reconnect_task = library.start_background_task(library._handle_reconnect)
+    await eventually(closing.done)
+    assert library._reconnect_task.done()
+
+
 async def test_a_client_whose_room_is_gone_after_a_restart_is_told(tmp_path):
     flags, lost = ("--port", str(free_port())), []
     async with spawned(tmp_path, *flags) as site, await Client.guest(site.url, "Ana") as client:

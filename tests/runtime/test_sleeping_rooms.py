@@ -20,10 +20,10 @@ async def sleeping_match(site):
 
 
 async def test_events_keep_their_order_while_a_room_wakes_and_a_start_loads_none(tmp_path, database_url):
-    settings = {"database": database_url, "timing": Timing(sleep=0.01)}
-    async with serving(tmp_path, **settings) as site:
+    async with serving(tmp_path, database=database_url, timing=Timing(sleep=0.01)) as site:
         matches = [await sleeping_match(site) for _ in range(5)]
-    async with serving(tmp_path, **settings) as site:
+    # Here they must not fall asleep again between waking and the join, however slow the machine is.
+    async with serving(tmp_path, database=database_url) as site:
         metrics = await site.metrics()
         assert (metrics['gameserver_rooms{game="nim"}'], metrics["gameserver_sleeping_rooms"]) == (5, 5)
 
