@@ -4,8 +4,7 @@ from random import Random
 
 from gameserver.game.announcements import Line
 from gameserver.game.plugin import MAX_SEATS, Plugin
-from gameserver.game.refusals import Rejected
-from gameserver.rooms import commands, events, lobby, party, rematch
+from gameserver.rooms import commands, events, lobby, party, refusals
 from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
 from gameserver.rooms.lifetime import close, disconnect, keep_open
@@ -14,8 +13,6 @@ from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.seats import Absence, Seat, Seats, mark_away
 from gameserver.rooms.timing import Timing
-
-MAX_BOTS = 32
 
 
 class Room:
@@ -78,99 +75,16 @@ class Room:
         """The seat whose player must go so that this account can sit down, if that is all it takes."""
         if not self.record.policy.frees_absent_seats or self.record.phase != "playing":
             return None
-        if self.seats.held_by(account) is not None or not self._is_full() or not self._has_number_for(account):
-            return None
-        return self.seats.longest_away(now)
+        lacks_only_space = refusals.is_full(self) and refusals.has_number_for(self, account)
+        return self.seats.longest_away(now) if lacks_only_space and self.seats.held_by(account) is None else None
 
-    # Refusals
+    # Commands
 
     def check(self, command: Command) -> None:
         if type(command) is Act:
             self.match.check_move(command)
-            return
-        game = self.plugin.game
-        match command:
-            case commands.Join(account):
-                self._check_join(account)
-            case commands.Start(number):
-                self.check_leader(number)
-                if self.seats.headcount < game.min_players:
-                    raise Rejected("too_few_players", count=game.min_players)
-            case commands.AddBot(number):
-                if self.record.policy.has_leader and not self.record.policy.bots:
-                    raise Rejected("no_bots")
-                self.check_leader(number)
-                if self._is_full() or sum(seat.account is None for seat in self.seats) >= MAX_BOTS:
-                    raise Rejected("room_full")
-            case commands.Pause():
-                self.match.check_pause(command)
-            case commands.Kick():
-                self._check_kick(command)
-            case commands.Ready() | commands.SetLoadout():
-                self._check_lobby()
-            case commands.SetTeam():
-                self._check_lobby()
-                lobby.check_team(self.plugin, self.record, command)
-            case commands.SetOptions(number):
-                self.check_leader(number)
-                lobby.check_options(self.record, command)
-            case commands.SearchTogether(number):
-                self.check_leader(number)
-                party.check_members(self.record)
-            case commands.AskRematch(number):
-                if command.at_once:
-                    self.check_leader(number, in_lobby=False)
-                rematch.check_asking(self.record, command, game.min_players)
-
-    def _check_join(self, account: int) -> None:
-        record, policy = self.record, self.record.policy
-        if self.seats.held_by(account) is not None:
-            return
-        if account in record.kicked:
-            raise Rejected("kicked")
-        if not (policy.open_table and record.phase == "playing"):
-            # Whoever was left out of a rematch has lost a seat too. One who left the lobby is a stranger again.
-            if self.seats.number_of(account) is not None or record.departed.get(account) == "closed":
-                raise Rejected("seat_lost", gone=self.why_gone(account))
-            if policy.reserves_seats and not policy.open_table and account not in record.invited:
-                raise Rejected("not_matched")
-            if record.phase != "lobby":
-                raise Rejected("seat_expired" if policy.reserves_seats else "already_started")
-        if self._is_full() or not self._has_number_for(account):
-            raise Rejected("room_full")
-
-    def _check_kick(self, kick: commands.Kick) -> None:
-        record = self.record
-        self.check_leader(kick.seat, in_lobby=not (record.policy.open_table and record.phase == "playing"))
-        if kick.target == kick.seat:
-            raise Rejected("bad_argument", event="kick", cause="`name` is your own. Leave instead")
-        target, match = self.seats[kick.target], self.match
-        if record.phase != "playing" or not target.has_stake:
-            return
-        # A player who is all-in may well be away, as everybody is after a restart.
-        if not target.is_away(record.now) or match.stakes.leaving_changes_values(kick.target, match.contexts.make(b"")):
-            raise Rejected("stake_in_play", player=target.name)
-
-    def _check_lobby(self) -> None:
-        if self.record.phase != "lobby":
-            raise Rejected("already_started")
-
-    def check_leader(self, number: int, *, in_lobby: bool = True) -> None:
-        if not self.record.policy.has_leader:
-            raise Rejected("private_only")
-        if in_lobby:
-            self._check_lobby()
-        if self.seats[number] is not self.leader:
-            raise Rejected("not_leader")
-
-    def _is_full(self) -> bool:
-        return self.seats.headcount >= self.plugin.game.max_players
-
-    def _has_number_for(self, account: int) -> bool:
-        """A seat's number is never given to another account."""
-        return self.seats.number_of(account) is not None or len(self.seats) < MAX_SEATS
-
-    # Commands
+        else:
+            refusals.check(self, command)
 
     def handle(self, command: Command, now: float) -> None:
         record, match = self.record, self.match

@@ -9,6 +9,7 @@ from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
 from gameserver.rooms import commands
 from gameserver.rooms.commands import Command, Restake
+from gameserver.rooms.refusals import check_leader
 
 
 def command_for(hub: Hub, hosted: HostedRoom, session: Session, seat: int, request: requests.Request) -> Command | None:
@@ -38,7 +39,7 @@ def command_for(hub: Hub, hosted: HostedRoom, session: Session, seat: int, reque
             return commands.SetLoadout(seat, plugin.read_loadout(request.loadout), restake)
         case requests.SetOptions():
             # Somebody who may not start the match may not change it either, and must not have the game asked.
-            room.check_leader(seat)
+            check_leader(room, seat)
             options = plugin.read_options(request.options)
             return commands.SetOptions(seat, options, hub.private_policy(plugin, options), restake)
     raise AssertionError(request)
