@@ -58,7 +58,7 @@ lint: .venv/dev.stamp
 	.venv/bin/python -m venv --clear .venv/lowest
 	.venv/bin/python .ci/lower_bounds.py > .venv/lowest/constraints.txt
 	.venv/lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv/lowest/constraints.txt \
-	  --editable '.[cluster]' hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
+	  --editable '.[cluster]' chess hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
 	@touch $@
 
 # Without npm, the tests that need the JavaScript client skip and say so.
