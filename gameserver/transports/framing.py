@@ -56,15 +56,22 @@ class Framing:
         head = bytes(unread[: end + 4])
         del unread[: end + 4]
         self._searched = 0
+        # aiohttp refuses this too, but would not see it in a repeated line, which is left out below.
+        if not head.count(b"\r") == head.count(b"\n") == head.count(b"\r\n"):
+            raise Malformed("A line of a request must end with CRLF")
         lowered = head.lower()
         if lowered.count(_CONTENT_TYPE) > 1:
             head = _without_repeated_type(head)
         head = _mend(head)
-        if length := _LENGTH.search(lowered):
+        length, in_chunks = _LENGTH.search(lowered), _CHUNKED in lowered
+        if head.startswith(b"CONNECT ") and (length or in_chunks):
+            # aiohttp would read the body as further requests.
+            raise Malformed("A CONNECT request has no body")
+        if length:
             if len(length[1]) > _MAX_LENGTH_DIGITS:
                 raise Malformed("The length of the body has too many digits")
             self._body_bytes = int(length[1])
-        self._in_chunks = _CHUNKED in lowered
+        self._in_chunks = in_chunks
         return head
 
     def take_body(self) -> bytes:

@@ -70,6 +70,21 @@ async def test_requests_behind_every_kind_of_body_and_a_declined_upgrade_are_men
     assert statuses == [200, 200, 405, 200, 400, 200, 400, 200, 200, 200, 404]
 
 
+@pytest.mark.parametrize(
+    "sent",
+    [
+        request(b"CONNECT /healthz", body=request(b"GET /healthz")),
+        request(b"GET /healthz", b"Content-Type: a", b"Content-Type: b\nContent-Length: 5"),
+        request(b"GET /healthz", b"Content-Type: a", b"Content-Type: b\rContent-Length: 5"),
+    ],
+    ids=["connect", "line feed", "carriage return"],
+)
+async def test_a_request_whose_end_is_in_doubt_is_refused_and_ends_its_connection(site, sent):
+    last = request(b"GET /healthz", b"Connection: close")
+    reader, _ = await Visitor(site.url, site.stack, "127.0.0.1").tcp(sent + last)
+    assert [answer[:3] for answer in (await until_closed(reader)).split(b"HTTP/1.1 ")[1:]] == [b"400"]
+
+
 async def test_another_aiohttp_server_in_the_process_keeps_its_own_parser(site, caplog):
     """It takes `caplog` because the other server logs its refusal as an error."""
     async with TestServer(web.Application()) as other:
