@@ -114,13 +114,20 @@ class Dispatcher:
             return False
         if session.events_waiting or (usual := read_usual(session, packet)) is None:
             return False
+        rate = self._limits.events
         try:
             if self._limits.enabled:
-                self._limits.events.spend(session.peer.id)
                 if socket_key is not None:
-                    self._limits.events.spend(socket_key)
+                    rate.spend(socket_key)
+                rate.spend(session.peer.id)
+        except Rejected:
+            return False
+        try:
             self._adapter.take_usual(session, usual, self._runner.admit())
         except Rejected:
+            # `request` words the refusal, and charges for the event again.
+            rate.refund(session.peer.id)
+            rate.refund(socket_key)
             return False
         return True
 

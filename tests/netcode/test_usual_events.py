@@ -9,6 +9,7 @@ from games.skirmish import Skirmish
 from gameserver import RealtimeGame
 from gameserver.adapters.streams import take_input
 from gameserver.adapters.usual_events import read_usual
+from gameserver.runtime.limits import Rate
 from gameserver.transports.packets import read_event
 from tests.support.world import World
 
@@ -70,3 +71,23 @@ def test_no_code_of_the_game_runs_on_the_short_way_and_a_spectator_has_none():
     watcher = world.player("Eve")
     watcher.ok("watch", world.match(2, "skirmish")[0])
     assert [read_usual(each, b'42["input",{"seq":1}]') for each in (*sessions, watcher.session)] == [None] * 3
+
+
+@pytest.mark.parametrize("protocol", [1, 2])
+@pytest.mark.parametrize("paused", [False, True])
+async def test_an_input_counts_once_against_the_rate_limit_whether_it_is_taken_or_refused(site, protocol, paused):
+    ben = await site.player("Ben")
+    if protocol == 1:
+        ana = await site.player("Ana")
+        await site.match("skirmish", ana, ben)
+    else:
+        ana = await site.socket("Ana")
+        await ana.match("skirmish", ben)
+    await ana.take("snapshot")
+    if paused:
+        await ben.ok("pause_game", True)
+    site.server.core.limits.events = Rate(10, 1, clock=lambda: 0)
+    for seq in range(9):
+        await ana.sio.emit("input", {"seq": seq})
+    await ana.ok("ping", 1)
+    assert await ana.refused("ping", 2) == "rate_limited"
