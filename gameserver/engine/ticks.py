@@ -24,6 +24,7 @@ from gameserver.netcode.inputs import InputQueue
 from gameserver.netcode.positions import read_circles
 from gameserver.netcode.spatial_index import SpatialIndex
 from gameserver.netcode.stream import Sight, Stream
+from gameserver.netcode.world import id_named_by
 
 # After a stall this many ticks run at once. The time of any more is dropped.
 MAX_CATCH_UP = 5
@@ -233,7 +234,7 @@ class TickEngine(Engine):
             each_id = iter(ids)
         except TypeError:
             raise PluginError(f"visible gave {ids!r} for seat {seat}, not a list of ids or None") from None
-        return frozenset(map(str, each_id))
+        return frozenset([str(each) if type(each) is int else id_named_by(each) for each in each_id])
 
     # Time
 
@@ -292,4 +293,4 @@ class TickEngine(Engine):
         newest, queue = self.history.tick, self.inputs[seat]
         earliest = newest - self.game.rewind_seconds / self.game.tick_seconds
         moment = newest if queue.seen is None else max(earliest, queue.seen)
-        return self.history.entity_at(moment, str(entity), rounded=queue.rounded)
+        return self.history.entity_at(moment, id_named_by(entity), rounded=queue.rounded)

@@ -1,6 +1,7 @@
 """A room's entities as they were last recorded, and how the game's newest ones differ from them."""
 
 from collections.abc import Mapping
+from enum import Enum
 from itertools import count
 from typing import Any
 
@@ -114,6 +115,11 @@ class World:
             self._shapes.clear()
         shape = self._shapes[kind, *names] = Shape.of(next(self._shape_numbers), names, syncs_of(kind))
         return shape
+
+
+def id_named_by(key: object) -> str:
+    """The id that a game means in `visible` or `ctx.rewind`. As in JSON, a member of an enum stands for its value."""
+    return str(key.value if isinstance(key, Enum) else key)
 
 
 def _id_of(key: object) -> str:

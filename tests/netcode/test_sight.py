@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from enum import Enum
 from random import Random
 
 import msgspec
@@ -163,6 +164,26 @@ def test_the_two_hooks_add_up_and_none_from_one_does_not_undo_the_other(answers,
 def test_a_bad_area_is_an_error_that_names_the_hook_and_the_seat(area):
     with pytest.raises(PluginError, match=r"^visible_area gave .* for seat 0"):
         engine_with({}, visible_area=area).sight(0)
+
+
+@pytest.mark.parametrize(("kind", "value"), [(str, "flag"), (int, 7)])
+def test_a_member_of_an_enum_names_the_same_entity_in_every_hook(kind, value):
+    flag, rewound = Enum("Things", {"FLAG": value}, type=kind).FLAG, []
+
+    class Flagged(Race):
+        def step(self, state, inputs, ctx):
+            rewound.append(ctx.rewind(0, flag))
+
+        def entities(self, state):
+            return {flag: Dot(1, 2), 8: Dot(3, 4), 9: Dot(5, 6)}
+
+        def visible(self, state, seat):
+            return [flag, np.int64(8)]
+
+    table = Table(Flagged, 1)
+    table.advance(0.11)
+    assert table.net(0).replica.confirmed.keys() == {str(value), "8"}
+    assert rewound[-1] == {"x": 1, "y": 2}
 
 
 def test_ids_that_are_no_list_are_an_error_that_names_the_hook():
