@@ -447,6 +447,9 @@ class Hub:
 
     # Storage
 
+    def has_writes(self) -> bool:
+        return bool(self._registry.batch)
+
     def take_batch(self) -> Batch:
         batch, self._registry.batch = self._registry.batch, Batch()
         return batch

@@ -16,6 +16,10 @@ class Courier:
         held, self._held = self._held, {}
         _deliver(held)
 
+    def has_messages(self) -> bool:
+        """Whether any wait for the next commit."""
+        return bool(self._outbox.messages)
+
     def send_droppable(self) -> None:
         """Snapshots and pongs wait for no commit, unless an earlier message to the same client does."""
         _deliver(self._outbox.take_droppable(behind=self._held))

@@ -103,6 +103,8 @@ class Dispatcher:
             return
         if event == "ping":
             self._courier.send_droppable()
+            if not self._courier.has_messages():
+                return
         runner.wake()
 
     def take_usual(self, session: Session, packet: bytes, socket_key: Hashable | None) -> bool:

@@ -114,7 +114,9 @@ class Scheduler:
             self._searches.add(task)
             task.add_done_callback(self._searches.discard)
         self.set_alarm()
-        self._availability.changed.set()
+        # Most ticks leave nothing for the commit loop.
+        if self._hub.has_writes() or self._courier.has_messages():
+            self._availability.changed.set()
 
     async def _search(self, search: BotSearch) -> None:
         try:
