@@ -5,7 +5,7 @@ from gameserver.hub.capacity import Capacity
 from gameserver.hub.listing import SearchKey
 from gameserver.hub.no_shows import NoShows
 from gameserver.hub.open_tables import OpenTables
-from gameserver.hub.parties import teams_for
+from gameserver.hub.parties import policy_for, teams_for
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Queue, Search
 from gameserver.hub.registry import Registry
@@ -184,7 +184,7 @@ class Matchmaker:
             first.plugin,
             first.options,
             "public",
-            first.policy,
+            policy_for(group),
             now,
             invited=invited,
             prepare=assign_teams,

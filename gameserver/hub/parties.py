@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.policy import RoomPolicy
@@ -43,6 +45,13 @@ def teams_for(group: Sequence["Search"]) -> dict[int, int]:
     if teams is None or headcount(group) == len(group):
         return {}
     return _split(group, teams, headcount(group)) or {}
+
+
+def policy_for(group: Sequence["Search"]) -> RoomPolicy:
+    """Without teams a party's players are rivals, and could lose to each other on purpose. Such a match is not rated."""
+    policy = group[0].policy
+    has_party = headcount(group) > len(group)
+    return replace(policy, rated=False) if has_party and policy.teams is None else policy
 
 
 def headcount(searches: Iterable["Search"]) -> int:

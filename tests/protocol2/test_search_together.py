@@ -50,6 +50,20 @@ async def test_a_party_of_a_socket_and_an_http_caller_plays_on_one_team(site):
     await queued(site, 0)
 
 
+@pytest.mark.parametrize(("game", "rated"), [("gatovid", False), ("relayrace", True)])
+async def test_a_party_is_rated_only_as_a_team(tmp_path, game, rated):
+    async with serving(tmp_path, **SETTINGS | {"timing": Timing(search=0)}) as site:
+        ana, ben, cy = [await site.socket(name) for name in ("Ana", "Ben", "Cy")]
+        await ana.tell("search_together", await ana.lobby(game, ben))
+        await queued(site, 2)
+        await cy.ok("search_game", {"game": game})
+        code = (await match_of(ana))["room"]
+        for loser in (ben, cy, ana):
+            await loser.send("leave", {"room": code})
+        _, answer = await site.call("GET", "/api/me/ratings", ana.token)
+        assert [rating["game"] for rating in answer["ratings"]] == ([game] if rated else [])
+
+
 async def test_a_search_ends_when_its_party_changes(site):
     ana, ben, cy = [await site.socket(name) for name in ("Ana", "Ben", "Cy")]
     lobby = await ana.lobby("relayrace", ben)
