@@ -9,7 +9,7 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.support.live import ROOT, eventually, serving
-from tests.web.steps import button, check_accessibility, mark, room_of
+from tests.web.steps import button, check_accessibility, mark, room_of, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -139,6 +139,12 @@ async def test_a_hand_of_holdem_from_a_typed_raise_to_the_showdown(site, browser
     await ben.act(code, {"event": "call"})
     await expect(page.locator(".holdem .middle")).to_contain_text(re.compile("(wins|share) 400"))
     await expect(page.locator(".holdem .card:not(.back, .place)")).to_have_count(9)
+
+
+async def test_play_a_bot_deals_a_hand_of_holdem_at_a_free_table(site, browsers):
+    page = await browsers.visit(site.url, "Ana")
+    await start(page, "Texas hold'em")
+    await expect(page.locator(".holdem .plate b")).to_have_text(["Ana", "Bot 1"])
 
 
 async def touch(device, kind, *fingers):

@@ -7,6 +7,9 @@ import { emptyPlace, faceDown, faceUp } from "./view-cards.js";
 // The places that are used, by the number of players. view.css numbers them clockwise from the bottom.
 const PLACES = [[], [0], [0, 3], [0, 2, 4], [0, 2, 3, 4], [0, 1, 2, 4, 5], [0, 1, 2, 3, 4, 5]];
 
+// Bots sit only at a table whose chips are free.
+export const botOptions = { buy_in: 0 };
+
 export default function mount(root, table) {
   const drawBetting = makeBetting(table, update);
 

@@ -6,7 +6,7 @@ import { connectAs } from "../identity.js";
 import { follow, makeWayFor, roomPath } from "../own-rooms.js";
 import { startSearch } from "../search.js";
 import { catalogue, session } from "../session.js";
-import { loadoutForm, takesLoadout } from "../views.js";
+import { loadoutForm, takesLoadout, viewOf } from "../views.js";
 import { accountLinks, guestOffers } from "./account-offers.js";
 import { describeRoom, enterRoom, nameField } from "./invitation.js";
 import { defaultLevel } from "./room/lobby.js";
@@ -67,7 +67,8 @@ function tile(game, index, { exclusively, connectFor, go }) {
   });
   const open = (withBots) => exclusively(async () => {
     const connection = await connectFor(game);
-    const room = follow(await connection.create(game.name, options.read(), loadout?.read()));
+    const presets = withBots ? (await viewOf(game)).botOptions : {};
+    const room = follow(await connection.create(game.name, { ...presets, ...options.read() }, loadout?.read()));
     const bots = Math.min(Math.max(2, game.min_players), game.max_players) - 1;
     try {
       for (let added = 0; withBots && added < bots; added++) await room.send("add_bot", { level: defaultLevel(game) });
