@@ -1,7 +1,7 @@
 // Shows the page that the address names.
 
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
-import { attempt, button, h, hush, redraw } from "./dom.js";
+import { attempt, button, h, hush, redraw, say } from "./dom.js";
 import { connect } from "./own-rooms.js";
 import { account } from "./pages/account.js";
 import { home } from "./pages/home.js";
@@ -11,7 +11,7 @@ import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
 import { signInPage, signUpPage } from "./pages/sign-in.js";
 import { resumeSearch, searches } from "./search.js";
-import { session } from "./session.js";
+import { session, sessionEvents } from "./session.js";
 import { markTurnsInTitle } from "./title.js";
 
 const PAGES = {
@@ -53,6 +53,10 @@ async function show() {
 
 addEventListener("popstate", () => {
   hush();
+  show();
+});
+sessionEvents.addEventListener("revoked", () => {
+  say("You have been signed out");
   show();
 });
 searches.addEventListener("found", ({ detail: code }) => go(`/r/${code}`));

@@ -2,7 +2,7 @@
 
 import { button, h, patch, say } from "./dom.js";
 import { connect, follow, heldSeats } from "./own-rooms.js";
-import { session } from "./session.js";
+import { session, sessionEvents } from "./session.js";
 
 const otherTabs = new BroadcastChannel("search");
 /** Fires `found`, with the room's code as `detail`, in every tab that showed the search. */
@@ -11,7 +11,7 @@ export const searches = new EventTarget();
 let shownSearch = null;
 let ownSearch = null;
 
-const tell = (type, search, code = null) => otherTabs.postMessage({ type, search, code, token: session.token });
+const tell = (type, search, code = null, token = session.token) => otherTabs.postMessage({ type, search, code, token });
 
 function show(search) {
   shownSearch = search;
@@ -42,20 +42,22 @@ export async function startSearch(game, options, loadout) {
 }
 
 async function run(search, connection) {
+  // The tab may be another player by the time that the search ends.
+  const { token } = session;
   ownSearch = search;
-  sessionStorage.setItem("search", JSON.stringify({ search, token: session.token }));
+  sessionStorage.setItem("search", JSON.stringify({ search, token }));
   show(search);
   tell("began", search);
   let code = null;
   try {
     code = follow(await connection.search(search.game, search.options, search.loadout)).code;
   } catch (refusal) {
-    // `offline` means that the tab has closed its connection, to become another player.
-    if (!["search_stopped", "offline"].includes(refusal.code)) say(refusal.message);
+    // `offline` means that the tab has closed its connection, to become another player. A sign-out has its own notice.
+    if (!["search_stopped", "offline", "unauthorized"].includes(refusal.code)) say(refusal.message);
   }
   ownSearch = null;
   sessionStorage.removeItem("search");
-  tell("ended", search, code);
+  tell("ended", search, code, token);
   end(search, code);
 }
 
@@ -83,6 +85,8 @@ otherTabs.onmessage = ({ data: { type, search, code, token } }) => {
   else if (type === "ask" && ownSearch) tell("began", ownSearch);
   else if (type === "stop" && ownSearch?.id === search.id) stopSearch();
 };
+
+sessionEvents.addEventListener("closed", () => show(null));
 
 // The socket goes with the page, and the search with the socket.
 addEventListener("pagehide", () => ownSearch && tell("ended", ownSearch));

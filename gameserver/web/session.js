@@ -29,6 +29,9 @@ export async function call(path, { token, body, headers } = {}) {
 
 export const catalogue = async () => new Map((await call("/api/games")).games.map((game) => [game.name, game]));
 
+/** Fires `closed` when the tab's connection has ended for good, and `revoked` when its player was signed out elsewhere. */
+export const sessionEvents = new EventTarget();
+
 let connecting;
 
 export const session = {
@@ -68,6 +71,8 @@ export const session = {
   disconnect() {
     this.client?.close();
     this.client = null;
+    showBanner("");
+    sessionEvents.dispatchEvent(new Event("closed"));
   },
 };
 
@@ -92,18 +97,25 @@ async function open(name) {
   }
 }
 
+function showBanner(text) {
+  Object.assign(document.getElementById("connection"), { textContent: text, hidden: !text });
+}
+
 function showConnectionState(client) {
-  const banner = document.getElementById("connection");
-  const show = (text) => Object.assign(banner, { textContent: text, hidden: !text });
   client.on("connect", () => {
-    show("");
+    showBanner("");
     hush();
   });
-  client.on("disconnect", (reason) => reason !== "io client disconnect" && show("The connection is lost. Trying to reconnect…"));
+  client.on("disconnect", (reason) => reason !== "io client disconnect" && showBanner("The connection is lost. Trying to reconnect…"));
   client.on("lost", (refusal) => {
-    session.client = null;
-    show(refusal.code === "banned" ? `${refusal.message}.` : "You have been signed out.");
+    if (refusal.code === "banned") {
+      session.disconnect();
+      showBanner(`${refusal.message}.`);
+    } else {
+      session.forget();
+      sessionEvents.dispatchEvent(new Event("revoked"));
+    }
   });
   client.on("restarting", () => say("The server is restarting. Your match will go on."));
-  show("");
+  showBanner("");
 }

@@ -1,6 +1,7 @@
 // The tab's title, which says on any page when it is the player's turn.
 
 import { enteredRooms, ownRooms, waitsForYou } from "./own-rooms.js";
+import { sessionEvents } from "./session.js";
 
 const PREFIX = "Your turn · ";
 let waitsElsewhere = false;
@@ -20,5 +21,6 @@ export function noteTurnElsewhere(waits) {
 /** Pages set `document.title` as they like, and this puts the mark before it. */
 export function markTurnsInTitle() {
   ownRooms.addEventListener("change", markTitle);
+  sessionEvents.addEventListener("closed", markTitle);
   new MutationObserver(markTitle).observe(document.querySelector("title"), { childList: true });
 }

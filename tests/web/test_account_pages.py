@@ -98,10 +98,30 @@ async def test_a_guest_returns_signs_up_changes_the_account_and_deletes_it(site,
     await expect(page.get_by_role("alert")).to_contain_text(f"First leave room {code}")
     await button(elsewhere, "Leave").click()
     await expect(elsewhere.get_by_text("Pick a game")).to_be_visible()
-    await elsewhere.close()
     browsers.expected.append("401")
-    await button(deletion, "Delete the account").click()
+
+    # Signing out reaches the account's other tab, which keeps nothing of the account on show.
+    await start(elsewhere, "Tic-tac-toe")
+    await expect(elsewhere).to_have_title(re.compile("^Your turn"))
+    await link(elsewhere, "Games").click()
+    await start(elsewhere, "Gatovid", "Find a match")
+    leaving = await browsers.new_tab(elsewhere, f"{site.url}/account")
+    await expect(leaving.locator("#search")).to_be_visible()
+    await button(leaving, "Sign out").click()
+    await expect(elsewhere.get_by_role("alert")).to_have_text("You have been signed out")
+    for tab in (elsewhere, leaving):
+        await expect(link(tab, "Sign in")).to_be_visible()
+        await expect(tab).to_have_title("Games")
+        await expect(tab.locator(".banners p:visible")).to_have_count(0)
+        await tab.close()
+
+    await link(page, "Games").click()
+    await button(page, re.compile("^Leave room")).click()
+    await expect(page.get_by_role("region", name="Your rooms")).to_be_hidden()
+    await link(page, "Account").click()
+    await submit(deletion, "Delete the account", {"Password": "secret-2"})
     await expect(link(page, "Sign in")).to_be_visible()
+    await expect(page.locator("#connection")).to_be_hidden()
     assert (await site.post("/api/login", email="zoe@example.com", password="secret-2"))[0] == 400
 
 
