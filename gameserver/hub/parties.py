@@ -48,7 +48,7 @@ def teams_for(group: Sequence["Search"]) -> dict[int, int]:
 
 
 def policy_for(group: Sequence["Search"]) -> RoomPolicy:
-    """Without teams a party's players are rivals, and could lose to each other on purpose. Such a match is not rated."""
+    """Without teams a party's players are rivals, and could lose to each other on purpose, so nobody is rated."""
     policy = group[0].policy
     has_party = headcount(group) > len(group)
     return replace(policy, rated=False) if has_party and policy.teams is None else policy
