@@ -28,6 +28,8 @@ class Settings:
     """Empty for localhost and the games' own."""
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
     operator_token: str | None = field(default=None, repr=False)
+    webhook_url: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
     thinkers: int = min(4, max(1, (os.cpu_count() or 1) - 1))
     rate_limits: bool = True
     max_rooms: int = 20_000

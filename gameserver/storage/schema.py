@@ -59,6 +59,16 @@ tokens = Table(
     Index("tokens_by_expiry", "expires_at"),
 )
 
+# The accounts that sign in with another service's JWT.
+identities = Table(
+    "identities",
+    metadata,
+    Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("issuer", Text, nullable=False),
+    Column("subject", Text, nullable=False),  # the token's `sub`
+    Index("identities_by_subject", "subject", "issuer", unique=True),
+)
+
 profiles = Table(
     "profiles",
     metadata,

@@ -138,6 +138,8 @@ def _broker_url(typed: str) -> str:
     metavar="TOKEN",
     help="Opens the operator's page and routes. Off by default.",
 )
+@setting("--webhook-url", metavar="URL", help="Is told when a match starts, ends or is cancelled.")
+@setting("--webhook-secret", metavar="SECRET", help="Signs the webhooks. It starts with whsec_.")
 @setting("--thinkers", default=_DEFAULT.thinkers, type=click.IntRange(1, 256), help="Search bots that think at once.")
 @setting("--no-rate-limits", is_flag=True, help="For load tests from one address.")
 @setting("--max-rooms", default=_DEFAULT.max_rooms, type=click.IntRange(1, MAX_OPEN_ROOMS), help="Awake at once.")

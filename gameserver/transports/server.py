@@ -25,7 +25,8 @@ from gameserver.transports.callers import OPERATOR, PROXIES
 from gameserver.transports.connections import Connections, serving_http
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.history import History
-from gameserver.transports.operator import Operator
+from gameserver.transports.operator.players import PlayerRoutes
+from gameserver.transports.operator.rooms import RoomRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.play import Play, is_play_path
 from gameserver.transports.refusals import refusing
@@ -69,7 +70,8 @@ class Server:
         app.on_response_prepare.append(cors.add_headers)
         app.add_routes(Api(core, self._cluster).routes())
         app.add_routes(History(database, core.accounts, catalogue.plugins, core.limits).routes())
-        app.add_routes(Operator(core, self._cluster, self._relay).routes())
+        app.add_routes(RoomRoutes(core, self._cluster, self._relay).routes())
+        app.add_routes(PlayerRoutes(core, self._cluster, self._relay).routes())
         app.add_routes(Pages(catalogue.plugins).routes())
         for path in ("/socket.io/", "/socket.io"):
             app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])

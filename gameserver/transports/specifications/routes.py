@@ -22,7 +22,8 @@ from gameserver.transports.api_bodies import (
     SignUp,
 )
 from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Replays, ReplayStep, ViewQuery
-from gameserver.transports.operator import AccountChoice, RoomChoice, StatusQuery
+from gameserver.transports.operator.players import AccountChoice
+from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
 from gameserver.transports.specifications.shapes import OperatorStatus

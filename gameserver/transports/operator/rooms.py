@@ -1,25 +1,22 @@
-"""The operator's routes: what the server is doing, and closing a room or removing a player."""
+"""The operator's routes: what the server is doing, and closing a room."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
-from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
-from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
 from gameserver.hub.codes import is_code, read_code
 from gameserver.hub.reports import RoomSummary, summarise_sleeping
-from gameserver.rooms.reasons import Reason
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.core import Core
 from gameserver.storage import rooms
-from gameserver.transports.bodies import answer
-from gameserver.transports.callers import OPERATOR, is_operator, relayed_for
+from gameserver.transports.callers import relayed_for
+from gameserver.transports.operator.guard import guarded
+from gameserver.transports.operator.nodes import on_every_node
 from gameserver.transports.relay import Relay
 
 MAX_LISTED = 100
@@ -35,11 +32,7 @@ class RoomChoice(msgspec.Struct):
     code: str
 
 
-class AccountChoice(msgspec.Struct):
-    account: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
-
-
-class Operator:
+class RoomRoutes:
     def __init__(self, core: Core, cluster: Cluster, relay: Relay | None) -> None:
         self._core = core
         self._hub, self._runner, self._accounts = core.hub, core.runner, core.accounts
@@ -47,9 +40,10 @@ class Operator:
         self._relay = relay
 
     def routes(self) -> list[web.RouteDef]:
-        changes = {"close": self._close, "remove": self._remove, "ban": self._ban, "unban": self._unban}
-        posts = [web.post(f"/api/operator/{name}", _guarded(change)) for name, change in changes.items()]
-        return [web.get("/api/operator/status", _guarded(self._status)), *posts]
+        return [
+            web.get("/api/operator/status", guarded(self._status)),
+            web.post("/api/operator/close", guarded(self._close)),
+        ]
 
     # The status
 
@@ -102,60 +96,7 @@ class Operator:
             self._hub.close_room(code, self._runner.admit())
             self._runner.wake()
 
-        await self._on_every_node(request, close)
-
-    async def _remove(self, request: web.Request) -> None:
-        account = (await read_body(request, AccountChoice)).account
-        await self._wake_rooms_of(account, request)
-
-        async def remove() -> None:
-            if not self._unseat(account, "removed"):
-                raise Rejected("not_found", "That account has no seat")
-
-        await self._on_every_node(request, remove)
-
-    async def _ban(self, request: web.Request) -> None:
-        account = (await read_body(request, AccountChoice)).account
-        await self._wake_rooms_of(account, request)
-        self._runner.admit()
-        unseat = partial(self._unseat, account, "banned")
-        await self._on_every_node(request, partial(self._accounts.set_ban, account, True, then=unseat))
-
-    async def _unban(self, request: web.Request) -> None:
-        account = (await read_body(request, AccountChoice)).account
-        await self._on_every_node(request, partial(self._accounts.set_ban, account, False))
-
-    async def _wake_rooms_of(self, account: int, request: web.Request) -> None:
-        """The node that the operator has called does this for all."""
-        if relayed_for(request) is None:
-            seats = await self._core.database.look_up(rooms.seats_of, account)
-            await asyncio.gather(*(self._cluster.wake(seat.code) for seat in seats))
-
-    def _unseat(self, account: int, reason: Reason) -> bool:
-        had_seat = self._hub.unseat(account, self._runner.admit(), reason)
-        self._runner.wake()
-        return had_seat
-
-    async def _on_every_node(self, request: web.Request, change: Callable[[], Awaitable[None]]) -> None:
-        """A room or a seat is on one node, so the change is done if any of them does it."""
-        others = [] if self._relay is None else await self._relay.to_others(request)
-        try:
-            await change()
-        except Rejected:
-            if any(other is not None and other.status == 200 for other in others):
-                return
-            if None in others:
-                raise Rejected("unavailable") from None
-            raise
-
-
-def _guarded(work: Callable[[web.Request], Awaitable[object]]) -> Handler:
-    async def handler(request: web.Request) -> web.Response:
-        if not is_operator(request):
-            raise Rejected("unauthorized" if request.app[OPERATOR] else "operator_off")
-        return answer(await work(request) or {})
-
-    return handler
+        await on_every_node(self._relay, request, close)
 
 
 def _spread(seconds: Collection[float]) -> dict[str, float] | None:
