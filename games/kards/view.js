@@ -1,3 +1,4 @@
+import { at } from "/static/address.js";
 import { button, h, keep, patch, svg, words } from "/static/dom.js";
 
 const KEYWORDS = {
@@ -35,7 +36,7 @@ const LOG = {
 const DECKS = { britain: "British", germany: "German", japan: "Japanese", soviet: "Soviet", usa: "US" };
 
 export async function loadouts() {
-  const { decks } = await (await fetch("/api/kards/cards")).json();
+  const { decks } = await (await fetch(at("/api/kards/cards"))).json();
   return [{ label: "A random deck", value: null }, ...Object.keys(decks).map((deck) => ({ label: `The ${DECKS[deck] ?? words(deck)} deck`, value: { deck } }))];
 }
 

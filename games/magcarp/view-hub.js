@@ -1,12 +1,14 @@
 // The arena's panels: a team's registration, the vote for the next world, and the standings of all time.
 
+import { serverUrl } from "/static/address.js";
 import { PASSING } from "/static/client/client.js";
 import { attempt, button, every, grid, h, oneAtATime, patch, redraw, say } from "/static/dom.js";
 import { call } from "/static/session.js";
+import { tabStorage } from "/static/storage.js";
 
 export const team = {
   get token() {
-    return sessionStorage.getItem("magcarp");
+    return tabStorage.getItem("magcarp");
   },
   call: (path, body) => call(path, { body, headers: { "X-Auth-Token": team.token } }),
 };
@@ -15,19 +17,19 @@ export function registration(onChange) {
   const root = h("section", { class: "stack" });
   const alone = oneAtATime();
   function show(name, token, ...shownOnce) {
-    sessionStorage.setItem("magcarp", token);
+    tabStorage.setItem("magcarp", token);
     const ask = () => confirm("Forget this team here? Only its token can bring it back, and that is not shown again.") && forget();
     redraw(root, h("h2", { class: "caption" }, "Your team"), h("div", { class: "row spread" }, h("b", {}, name), button("Forget it", ask, { class: "slim" })), shownOnce);
     onChange();
   }
   const adopt = async (token) => show((await call("/api/teams/me", { headers: { "X-Auth-Token": token } })).name, token);
   function forget() {
-    sessionStorage.removeItem("magcarp");
+    tabStorage.removeItem("magcarp");
     const name = h("input", { class: "grow", required: true, maxlength: 48 });
     const known = h("input", { class: "grow", required: true, type: "password", autocomplete: "off" });
     const register = attempt(alone(async () => {
       const { token } = await call("/api/teams", { body: { name: name.value, pace: true } });
-      const curl = `curl --compressed -X POST ${location.origin}/play/magcarp/player/move -H 'X-Auth-Token: ${token}'`;
+      const curl = `curl --compressed -X POST ${serverUrl}/play/magcarp/player/move -H 'X-Auth-Token: ${token}'`;
       show(name.value.trim(), token, h("p", { class: "small" }, "Copy the token now: it is shown only once."), h("pre", { id: "token" }, token), h("pre", { id: "curl" }, curl));
     }));
     redraw(root, h("h2", { class: "caption" }, "Your team"),

@@ -12,7 +12,7 @@ import socketio
 
 from gameserver.client.input_checks import InputChecks
 from gameserver.client.routes import guest_token, login_token
-from gameserver.client.socket import ANSWER_SECONDS, CONNECT_SECONDS, RETRY_SECONDS
+from gameserver.client.socket import ANSWER_SECONDS, CONNECT_SECONDS, RETRY_SECONDS, socket_options
 from gameserver.client.tasks import Tasks
 from gameserver.client.transports import SocketTransport, UdpTransport
 from gameserver.game.actions import Action
@@ -82,7 +82,7 @@ class Client:
     async def __aenter__(self) -> Self:
         try:
             await self._sio.connect(
-                self.url, auth={"token": self.token, "returns": True}, transports=["websocket"], wait_timeout=10
+                self.url, auth={"token": self.token, "returns": True}, wait_timeout=10, **socket_options(self.url)
             )
         except socketio.exceptions.ConnectionError as error:
             await self.__aexit__()

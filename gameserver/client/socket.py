@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
@@ -30,6 +31,11 @@ def copy_as_json(fields: object) -> Any:
     if len(text) > MAX_EVENT_BYTES:
         raise Rejected("too_large", f"An event may have {MAX_EVENT_BYTES} bytes")
     return json.loads(text)
+
+
+def socket_options(url: str) -> dict[str, Any]:
+    """python-socketio drops the URL's path, under which a proxy may serve the server."""
+    return {"transports": ["websocket"], "socketio_path": f"{urlsplit(url).path}/socket.io"}
 
 
 class Socket:
@@ -124,7 +130,7 @@ class Socket:
         try:
             with suppress(socketio.exceptions.ConnectionError, TimeoutError):
                 async with asyncio.timeout(CONNECT_SECONDS):
-                    await sio.connect(self.url, auth=self._auth, transports=["websocket"], wait=False)
+                    await sio.connect(self.url, auth=self._auth, wait=False, **socket_options(self.url))
                     await asyncio.wait([outcome, sio.eio.read_loop_task], return_when=asyncio.FIRST_COMPLETED)
         finally:
             _settle(outcome, "the server did not answer")

@@ -45,8 +45,6 @@ class Broker:
         self._joiner = Joiner()
         self._started = False
         self._logged_at: dict[str, float] = {}
-        # The library's tracebacks only repeat what `trouble` says.
-        logging.getLogger("nats").setLevel(logging.CRITICAL)
 
     async def connect(self) -> None:
         connecting = asyncio.current_task()

@@ -101,6 +101,9 @@ class Host(Protocol):
     def address(self, request: "Request") -> str:
         """What to count the request's sender by, for a limit of the game's own."""
 
+    def url(self, request: "Request") -> str:
+        """The server's address as the caller reached it, such as `https://example.com/play`."""
+
     async def find(self, name: str) -> Account | None:
         """The registered account of that name, in any case."""
 

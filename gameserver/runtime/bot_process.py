@@ -7,7 +7,8 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -18,8 +19,9 @@ from msgspec.msgpack import encode
 
 from gameserver.bots.levels import Question, answer
 from gameserver.game.faults import Interrupted
+from gameserver.game.plugin import Plugin
 from gameserver.runtime.game_frames import GameFrames
-from gameserver.runtime.plugins import discover
+from gameserver.runtime.plugins import Catalogue, NamedGame, discover
 from gameserver.runtime.watchdog import CALL_SECONDS, TICK_SECONDS, UNWIND_SECONDS, ticking
 
 # A new process has this long to import the games.
@@ -39,9 +41,9 @@ class Failure(NamedTuple):
 class BotProcess:
     """The process starts when it is first needed, and again after it is lost."""
 
-    def __init__(self, game_files: Sequence[Path]) -> None:
+    def __init__(self, game_files: Sequence[Path], only: list[NamedGame] | None) -> None:
         self.closed = False
-        self._game_files = list(game_files)
+        self._find_games = partial(discover, list(game_files), "en", only)
         self._process: BaseProcess | None = None
         self._lifecycle = threading.Lock()  # `close` comes from another thread than `search`.
 
@@ -71,7 +73,7 @@ class BotProcess:
                 raise EOFError
             self._pipe, far_end = context.Pipe()
             with far_end:
-                process = context.Process(target=_serve, args=(far_end, self._game_files))
+                process = context.Process(target=_serve, args=(far_end, self._find_games))
                 process.start()
             self._process = process
         # The process sends an empty message when it is ready, so that its start is not charged to a search.
@@ -93,13 +95,13 @@ class BotProcess:
                 self._process = None
 
 
-def _serve(pipe: Connection, game_files: list[Path]) -> None:
+def _serve(pipe: Connection, find_games: Callable[[], Catalogue]) -> None:
     # Ctrl-C reaches the whole process group, and it is the server's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(10)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    searcher = _Searcher(pipe, game_files)
+    searcher = _Searcher(pipe, find_games().plugins)
     try:
         pipe.send(b"")
         while True:
@@ -118,12 +120,14 @@ def _exit_with_parent() -> None:
 class _Searcher:
     """Runs in the worker, and interrupts a search that is `CALL_SECONDS` past its budget."""
 
-    def __init__(self, pipe: Connection, game_files: list[Path]) -> None:
+    def __init__(self, pipe: Connection, plugins: dict[str, Plugin]) -> None:
         self._pipe = pipe
-        self._plugins = discover(game_files, "en").plugins
+        self._plugins = plugins
         self._game_frames = GameFrames(self._plugins)
 
     def search(self, question: Question, seconds: float) -> bytes | Failure:
+        if question.game not in self._plugins:
+            return Failure("its worker cannot import the game. Define the class at the top of a module", stuck=False)
         deadline = time.monotonic() + seconds
         interruption: str | None = None
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from gameserver.bots.levels import LEVELS, Question
 from gameserver.runtime.bot_process import BotProcess, Failure
+from gameserver.runtime.plugins import NamedGame, for_another_process
 
 # After one of a game's searches has got stuck, its bots play at random for this long.
 SUSPENSION_SECONDS = 60
@@ -34,8 +35,8 @@ class _Request(NamedTuple):
 class BotWorkers:
     """At most `workers` searches run at once. Games take turns, and while searches wait, each gets less time."""
 
-    def __init__(self, game_files: Sequence[Path], workers: int) -> None:
-        self._processes = [BotProcess(game_files) for _ in range(workers)]
+    def __init__(self, game_files: Sequence[Path], workers: int, only: Sequence[NamedGame] | None = None) -> None:
+        self._processes = [BotProcess(game_files, for_another_process(only)) for _ in range(workers)]
         self._idle = list(self._processes)
         self._threads = ThreadPoolExecutor(workers, "bot worker")  # Each waits for one process.
         self._queues: dict[str, deque[_Request]] = {}  # by game, in the order of their next turns

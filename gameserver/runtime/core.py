@@ -81,12 +81,12 @@ class Core:
             on_tick=metrics.note_tick_lateness,
             on_hang=lambda player: busy_time.charge(player.account, player.address),
         )
-        self.default_game = settings.default_game or default_game(plugins)
+        self.default_game = settings.default_game or default_game(plugins, settings.only is not None)
         self.adapter = adapter = Switchboard(hub, plugins, self.default_game, settings.timing)
         self.seatings = Seatings(announce_seating)
         self.charges = Charges(limits, hub, adapter.outbox)
         courier, settler, cashier = Courier(adapter.outbox), Settler(plugins), Cashier(plugins, database.node)
-        self.bot_workers = BotWorkers(settings.game_files, settings.thinkers)
+        self.bot_workers = BotWorkers(settings.game_files, settings.thinkers, settings.only)
         self.scheduler = Scheduler(hub, clock, availability, courier, watchdog, self.bot_workers, metrics)
         self.writer = Writer(database, accounts, plugins, settler, cashier, clock)
         self.runner = Runner(

@@ -6,7 +6,7 @@ import re
 import sys
 import tomllib
 import traceback
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.machinery import SourceFileLoader
@@ -25,6 +25,9 @@ DEFAULT_GROUP = "gameserver.default_game"
 
 CHOICE = re.compile(r"[\w-]+")
 """What may follow the colon of `file.py:Class`: the name of a class, or that of its game."""
+
+NamedGame = str | type[Game] | EntryPoint
+"""A game's name, its class, or where to import that."""
 
 
 class GameSource(NamedTuple):
@@ -49,22 +52,53 @@ class Catalogue:
     """Each source that gave no game, and the cause."""
 
 
-def discover(files: Iterable[Path], language: str) -> Catalogue:
+def discover(files: Iterable[Path], language: str, only: Sequence[NamedGame] | None = None) -> Catalogue:
     """A file's game takes the place of an installed one of its name, so that a changed copy can be tried.
 
-    Each of `files` may end in `:Class`, and then gives that game alone.
+    Each of `files` may end in `:Class`, and then gives that game alone. With `only`, the catalogue has those games in
+    that order, and no other installed game is imported.
     """
     installed, given = Catalogue(), Catalogue()
-    for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
-        _add(installed, f"{point.name} ({point.value})", partial(_from_entry_point, point), language)
+    if only is None:
+        for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
+            _add_entry_point(installed, point, language)
     for path in files:
         _add(given, str(path), partial(_from_source, path), language)
+    if only is not None:
+        return _choose(only, given, language)
     return Catalogue(installed.plugins | given.plugins, installed.broken + given.broken)
 
 
-def default_game(games: Collection[str]) -> str:
+def _choose(only: Sequence[NamedGame], given: Catalogue, language: str) -> Catalogue:
+    chosen, installed = Catalogue(broken=given.broken), entry_points(group=GROUP)
+    for game in dict.fromkeys(only):
+        if isinstance(game, EntryPoint):
+            _add_entry_point(chosen, game, language)
+        elif not isinstance(game, str):
+            _add(chosen, getattr(game, "__name__", repr(game)), partial(list, [game]), language)
+        elif game in given.plugins:
+            chosen.plugins[game] = given.plugins[game]
+        elif game in installed.names:
+            _add_entry_point(chosen, installed[game], language)
+        else:
+            known = ", ".join(sorted({*installed.names, *given.plugins})) or "none"
+            chosen.broken.append((game, f"no game has that name. There are: {known}"))
+    return chosen
+
+
+def for_another_process(only: Sequence[NamedGame] | None) -> list[NamedGame] | None:
+    """Each class becomes the way to import it, so that one which cannot be imported spoils no other."""
+    if only is None:
+        return None
+    return [
+        EntryPoint(game.__name__, f"{game.__module__}:{game.__qualname__}", GROUP) if isinstance(game, type) else game
+        for game in only
+    ]
+
+
+def default_game(games: Collection[str], are_chosen: bool = False) -> str:
     """For clients that name none, unless the operator chooses: the game that a package declares, or else the first."""
-    declared = sorted(point.name for point in entry_points(group=DEFAULT_GROUP))
+    declared = [] if are_chosen else sorted(point.name for point in entry_points(group=DEFAULT_GROUP))
     return next(iter([*declared, *games]), "")
 
 
@@ -101,8 +135,8 @@ def _add(catalogue: Catalogue, source: str, load: Callable[[], list[type[Game]]]
         catalogue.broken.append((source, explain(error)))
 
 
-def _from_entry_point(point: EntryPoint) -> list[type[Game]]:
-    return [point.load()]
+def _add_entry_point(catalogue: Catalogue, point: EntryPoint, language: str) -> None:
+    _add(catalogue, f"{point.name} ({point.value})", lambda: [point.load()], language)
 
 
 def _from_source(given: Path) -> list[type[Game]]:

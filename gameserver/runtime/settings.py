@@ -7,18 +7,22 @@ from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 
 from gameserver.rooms.timing import Timing
+from gameserver.runtime.plugins import NamedGame
 
 
 @dataclass(frozen=True)
 class Settings:
     host: str = "127.0.0.1"
-    port: int = 8080
+    port: int | None = 8080
+    """None for a server that is reached only through an application that mounts it."""
     udp_port: int | None = None
     database: str = field(default="sqlite:///gameserver.db", repr=False)
     nats: Sequence[str] = field(default=(), repr=False)
     node_name: str = ""
     replay_days: float = 30
     game_files: Sequence[Path] = ()
+    only: Sequence[NamedGame] | None = None
+    """None for every installed game."""
     authors_page: bool = False
     """It shows every secret of every room to callers on this machine."""
     default_game: str | None = None

@@ -1,9 +1,9 @@
 """What the commands share: naming a game, and its options."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import msgspec
@@ -13,13 +13,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
 from gameserver.runtime.plugins import CHOICE, GameSource, discover, load_path
 from gameserver.runtime.settings import Settings
-
-F = TypeVar("F", bound=Callable[..., object])
-
-
-def setting(flag: str, *name: str, **how: Any) -> Callable[[F], F]:
-    variable = "GAMESERVER_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, *name, envvar=variable, show_envvar=True, show_default=True, **how)
+from gameserver.server.flags import F, setting
 
 
 def database_setting(command: F) -> F:

@@ -5,8 +5,6 @@ import sys
 from datetime import UTC, datetime
 
 import msgspec
-from aiohttp import ClientConnectionResetError
-from aiohttp.http import HttpProcessingError
 
 FORMATS = "text", "json"
 
@@ -40,14 +38,7 @@ def start_log(form: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("gameserver").setLevel(logging.INFO)
-    logging.getLogger("aiohttp.server").addFilter(_is_not_malformed_request)
+    # This library's tracebacks only repeat what our own warnings about the broker say.
+    logging.getLogger("nats").setLevel(logging.CRITICAL)
     console.addHandler(console_handler)
     console.propagate = False
-
-
-def _is_not_malformed_request(record: logging.LogRecord) -> bool:
-    """Drop aiohttp's records of malformed requests. They quote the request, which may hold a token.
-
-    A client that says `Expect: 100-continue` and hangs up before the reply is no fault of the server either.
-    """
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ClientConnectionResetError))

@@ -13,10 +13,11 @@ from gameserver.adapters.replay import Replay, Summary, view_at, viewer_name
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.replays import replay_of
+from gameserver.server.flags import setting
 from gameserver.storage import formats, replays
 from gameserver.storage.database import reading
 from gameserver.storage.engines import DatabaseError
-from gameserver.tools.choice import GamePath, database_setting, refused, setting
+from gameserver.tools.choice import GamePath, database_setting, refused
 
 
 @click.command()

@@ -15,16 +15,12 @@ from gameserver.hub.codes import read_code
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.plugins import Catalogue, GameSource
 from gameserver.transports.bodies import answer
-from gameserver.transports.pages import AUTHOR_FILES, send_file
+from gameserver.transports.operator.games import BrokenGame, broken_games
+from gameserver.transports.pages import AUTHOR_FILES, send_file, send_page
 
 AUTHOR_PATH = "/author"
 
 _PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
-
-
-class BrokenGame(msgspec.Struct):
-    source: str
-    cause: str
 
 
 class AuthorsGames(msgspec.Struct):
@@ -38,24 +34,27 @@ class Author:
         self._cluster = cluster
         self._catalogue = catalogue
         self._game_paths = [GameSource.read(given).path.resolve() for given in game_files]
-        self._files = {path.name: path for path in AUTHOR_FILES.iterdir()}
+        self._files = {path.name: path for path in AUTHOR_FILES.iterdir() if path.suffix != ".html"}
 
     def routes(self) -> list[web.RouteDef]:
         handlers = {
-            AUTHOR_PATH: self._file,
-            f"{AUTHOR_PATH}/": self._file,
+            AUTHOR_PATH: self._page,
+            f"{AUTHOR_PATH}/": self._page,
             f"{AUTHOR_PATH}/{{file}}": self._file,
             "/api/author/games": self._games,
             "/api/author/state/{code}": self._state,
         }
         return [web.get(path, _only_from_this_machine(handler)) for path, handler in handlers.items()]
 
+    async def _page(self, request: web.Request) -> web.StreamResponse:
+        return send_page(request, AUTHOR_FILES / "index.html")
+
     async def _file(self, request: web.Request) -> web.StreamResponse:
-        return send_file(self._files.get(request.match_info.get("file", "index.html")))
+        return send_file(self._files.get(request.match_info["file"]))
 
     async def _games(self, request: web.Request) -> web.StreamResponse:
         own = [name for name, plugin in self._catalogue.plugins.items() if self._is_own(plugin)]
-        return answer(AuthorsGames(own, [BrokenGame(str(source), cause) for source, cause in self._catalogue.broken]))
+        return answer(AuthorsGames(own, broken_games(self._catalogue)))
 
     def _is_own(self, plugin: Plugin) -> bool:
         source = Path(inspect.getfile(type(plugin.game))).resolve()

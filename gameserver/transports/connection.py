@@ -5,7 +5,7 @@ So the bytes behind a request are still ours when that request turns the connect
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Protocol, cast
 
 from aiohttp import web
@@ -16,6 +16,7 @@ from gameserver.transports.framing import Framing, Malformed
 # A connection is dropped when this many checks in a row find no first request yet, or the same output unread.
 STUCK_CHECKS = 3
 KEEPALIVE_SECONDS = 75
+HANG_UP_CHECK_SECONDS = 0.25
 # Reading stops when this much waits behind a request that has not been answered.
 READ_AHEAD_BYTES = 64 * 1024
 
@@ -131,9 +132,7 @@ class Connection(asyncio.Protocol):
         """
         handler, self._handler = self._handler, None
         assert handler is not None
-        # Without its transport, aiohttp cleans up as for a lost connection, but has nothing to close.
-        handler.transport = None
-        handler.connection_lost(None)
+        dismiss_handler(handler)
         unread = bytes(self._framing.unread)
         del self._framing
         return unread
@@ -171,21 +170,37 @@ class AnswerNotifier(AbstractAccessLogger):
 
 
 def connection_of(request: web.BaseRequest) -> Connection | None:
-    """None once the connection is lost, or has become a WebSocket."""
-    transport = request.transport
-    return None if transport is None or transport.is_closing() else cast(Connection, transport.get_protocol())
+    """None once the connection is lost or has become a WebSocket, and in an application that has mounted ours."""
+    protocol = None if request.transport is None or is_lost(request) else request.transport.get_protocol()
+    return protocol if isinstance(protocol, Connection) else None
+
+
+def is_lost(request: web.BaseRequest) -> bool:
+    return request.transport is None or request.transport.is_closing()
+
+
+def dismiss_handler(handler: web.RequestHandler) -> None:
+    """Without its transport, aiohttp cleans up as for a lost connection, but has nothing to close."""
+    handler.transport = None
+    handler.connection_lost(None)
 
 
 @contextmanager
 def on_hang_up(request: web.Request, callback: Callable[[], None]) -> Iterator[None]:
     """For a handler that waits. aiohttp can only tell it by cancelling every handler whose client has gone."""
-    connection = connection_of(request)
-    if connection is None:
-        callback()
+    with ExitStack() as stack:
+        if (connection := connection_of(request)) is not None:
+            connection.on_hang_up = callback
+            stack.callback(setattr, connection, "on_hang_up", None)
+        elif is_lost(request):
+            callback()
+        else:
+            stack.callback(asyncio.create_task(_watch_for_hang_up(request, callback)).cancel)
         yield
-        return
-    connection.on_hang_up = callback
-    try:
-        yield
-    finally:
-        connection.on_hang_up = None
+
+
+async def _watch_for_hang_up(request: web.Request, callback: Callable[[], None]) -> None:
+    """Another application's connection tells us of nothing, so we have to look."""
+    while not is_lost(request):  # noqa: ASYNC110
+        await asyncio.sleep(HANG_UP_CHECK_SECONDS)
+    callback()

@@ -1,13 +1,15 @@
 """Listens for TCP connections, and holds them to the limits that apply before there is a request to refuse."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
-from aiohttp import web
+from aiohttp import ClientConnectionResetError, web
+from aiohttp.http import HttpProcessingError
 
 from gameserver.runtime.running_time import running_sleep
 from gameserver.runtime.settings import Settings
@@ -23,6 +25,18 @@ CHECKS_AT_ONCE = 1000
 SHUTDOWN_SECONDS = 2
 
 
+def _is_not_malformed_request(record: logging.LogRecord) -> bool:
+    """Drop aiohttp's records of malformed requests. They quote the request, which may hold a token.
+
+    A client that says `Expect: 100-continue` and hangs up before the reply is no fault of the server either.
+    """
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ClientConnectionResetError))
+
+
+log = logging.getLogger(__name__)
+log.addFilter(_is_not_malformed_request)
+
+
 @asynccontextmanager
 async def serving_http(app: web.Application) -> AsyncIterator[web.Server]:
     """Gives the factory of aiohttp's protocol, for `Connections` to stand in front of.
@@ -30,7 +44,7 @@ async def serving_http(app: web.Application) -> AsyncIterator[web.Server]:
     aiohttp's own keep-alive time is left at an hour. It counts stalls, so `Connection` closes idle connections first.
     """
     runner = web.AppRunner(
-        app, shutdown_timeout=SHUTDOWN_SECONDS, access_log_class=AnswerNotifier, auto_decompress=False
+        app, shutdown_timeout=SHUTDOWN_SECONDS, access_log_class=AnswerNotifier, auto_decompress=False, logger=log
     )
     await runner.setup()
     try:

@@ -1,13 +1,19 @@
 """Serves the web pages, and each game's own view."""
 
+import base64
+import hashlib
 import inspect
+import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from string import Template
 
 from aiohttp import web
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.transports.paths import ROOT_ROUTE, own_path, way_to_root
 
 WEB = Path(__file__).parents[1] / "web"
 # Only `serve --reload` serves these.
@@ -24,10 +30,13 @@ PAGES = (
     "/sign-up",
 )
 
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": _POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
@@ -49,13 +58,27 @@ def view_files(plugin: Plugin) -> dict[str, Path]:
 
 def wants_page(request: web.Request) -> bool:
     """Whether a browser is opening the address. Some HTTP libraries accept HTML too, but only browsers name XHTML."""
-    return "application/xhtml+xml" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
+    return "application/xhtml+xml" in request.headers.get("Accept", "") and not own_path(request).startswith("/api/")
 
 
-def missing_page() -> web.Response:
-    """The page's script says that there is nothing at its address."""
-    page = (WEB / "index.html").read_text(encoding="utf-8")
-    return web.Response(text=page, status=404, headers=_HEADERS, content_type="text/html")
+def send_page(request: web.Request, template: Path = WEB / "index.html", status: int = 200) -> web.Response:
+    """At an address that has no page, the page's script says so."""
+    if not own_path(request):
+        # Relative links need the slash after the path at which we are mounted.
+        return web.Response(status=308, headers={"Location": f"./{request.rel_url.raw_name}/"})
+    root = way_to_root(request)
+    # Games' views import from `/static/`, wherever we are served.
+    import_map = json.dumps({"imports": {"/static/": f"{root}static/"}})
+    digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+    policy = _POLICY.replace("script-src 'self'", f"script-src 'self' 'sha256-{digest}'")
+    page = _read_template(template).substitute(root=root, import_map=import_map)
+    headers = _HEADERS | {"Content-Security-Policy": policy}
+    return web.Response(text=page, status=status, headers=headers, content_type="text/html")
+
+
+@cache
+def _read_template(path: Path) -> Template:
+    return Template(path.read_text(encoding="utf-8"))
 
 
 class Pages:
@@ -68,14 +91,14 @@ class Pages:
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.get("/", self._page),
+            web.get("/", self._page, name=ROOT_ROUTE),
             *(web.get(path + end, self._page) for path in PAGES for end in ("", "/")),
             web.get("/static/{file:.+}", self._asset),
             web.get("/games/{game}/{file}", self._view),
         ]
 
-    async def _page(self, request: web.Request) -> web.FileResponse:
-        return send_file(WEB / "index.html")
+    async def _page(self, request: web.Request) -> web.Response:
+        return send_page(request)
 
     async def _asset(self, request: web.Request) -> web.FileResponse:
         return send_file(self._static.get(request.match_info["file"]))

@@ -15,7 +15,7 @@ from gameserver.runtime.limits import Limits
 from gameserver.runtime.running_time import running_timeout
 from gameserver.storage.database import cause_of
 from gameserver.transports.callers import address_of, credential_of
-from gameserver.transports.pages import missing_page, wants_page
+from gameserver.transports.pages import send_page, wants_page
 from gameserver.transports.request import MAX_BODY_BYTES
 
 BODY_SECONDS = 10
@@ -95,7 +95,7 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
         except (Exception, Interrupted, SystemExit) as error:
             refusal = as_refusal(error)
         if refusal.code == "not_found" and wants_page(request):
-            return missing_page()
+            return send_page(request, status=404)
         if refusal.code == "unauthorized":
             headers["WWW-Authenticate"] = "Bearer"
         body, status = word(request, refusal), status_of(refusal.code)
@@ -107,8 +107,11 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
 async def _read_body(request: web.Request) -> None:
     """The request keeps what was read, so no handler waits for a slow client or meets these errors."""
     try:
-        await request.read()
+        body = await request.read()
     except web.HTTPRequestEntityTooLarge:
         raise Rejected("too_large", limit=MAX_BODY_BYTES) from None
     except (web.RequestPayloadError, HttpProcessingError):
         raise Rejected("bad_request", cause="the body does not match its length") from None
+    # An application that has mounted ours reads up to a limit of its own.
+    if len(body) > MAX_BODY_BYTES:
+        raise Rejected("too_large", limit=MAX_BODY_BYTES)

@@ -12,8 +12,9 @@ from yarl import URL
 
 from gameserver.cluster.messages import Http, HttpAnswer
 from gameserver.game.refusals import Rejected
-from gameserver.transports.callers import RELAY_HEADER, RELAY_SECRET, address_of, relayed_for
+from gameserver.transports.callers import RELAY_HEADER, address_of, relayed_for
 from gameserver.transports.connections import Connections
+from gameserver.transports.paths import base_path, own_path
 
 if TYPE_CHECKING:
     from gameserver.cluster.node import Node
@@ -21,13 +22,13 @@ if TYPE_CHECKING:
 RELAY_SECONDS = 10
 _OF_ONE_HOP = {"connection", "content-length", "transfer-encoding", "keep-alive", "upgrade", "expect", "date", "server"}
 # The first node has checked or decoded the others of these.
-_NOT_PASSED_ON = {*_OF_ONE_HOP, "origin", "content-encoding", RELAY_HEADER.lower()}
+_NOT_PASSED_ON = {*_OF_ONE_HOP, "origin", "content-encoding", "x-forwarded-prefix", RELAY_HEADER.lower()}
 
 
 class Relay:
-    def __init__(self, app: web.Application, node: "Node") -> None:
+    def __init__(self, node: "Node") -> None:
         self._node = node
-        self._secret = app[RELAY_SECRET] = secrets.token_urlsafe(32)
+        self.secret = secrets.token_urlsafe(32)
         self._loopback: tuple[aiohttp.ClientSession, int] | None = None
         node.peers.subscribe(Http, self._serve)
 
@@ -67,7 +68,9 @@ class Relay:
 
     async def _pass_on(self, request: web.Request, node: int) -> HttpAnswer:
         headers = [(name, value) for name, value in request.raw_headers if name.decode().lower() not in _NOT_PASSED_ON]
-        path = request.rel_url.raw_path_qs.encode(errors="replace")
+        headers.append((b"X-Forwarded-Prefix", base_path(request).encode()))
+        query = request.rel_url.raw_query_string
+        path = (own_path(request) + (f"?{query}" if query else "")).encode(errors="replace")
         question = Http(request.method, path, headers, await request.read(), address_of(request))
         try:
             async with asyncio.timeout(RELAY_SECONDS):
@@ -81,7 +84,7 @@ class Relay:
         client, port = self._loopback
         url = URL(f"http://127.0.0.1:{port}/{asked.path.decode().removeprefix('/')}", encoded=True)
         headers = [(name.decode(), value.decode(errors="replace")) for name, value in asked.headers]
-        headers.append((RELAY_HEADER, f"{self._secret} {asked.address}"))
+        headers.append((RELAY_HEADER, f"{self.secret} {asked.address}"))
         try:
             async with client.request(
                 asked.method, url, headers=headers, data=asked.body or None, allow_redirects=False

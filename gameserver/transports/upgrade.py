@@ -5,7 +5,7 @@ import hashlib
 
 from aiohttp import web
 
-from gameserver.transports.connection import connection_of
+from gameserver.transports.connection import connection_of, dismiss_handler, is_lost
 from gameserver.transports.websocket import WebSocket
 
 # RFC 6455, section 1.3.
@@ -28,8 +28,11 @@ async def answer_upgrade(request: web.Request) -> web.StreamResponse:
 
 def take_websocket(request: web.Request) -> WebSocket:
     """Call it after `answer_upgrade`. Nothing of aiohttp's outlives the request then."""
-    connection = connection_of(request)
-    if connection is None:
+    transport, connection = request.transport, connection_of(request)
+    if transport is None or is_lost(request):
         raise ConnectionResetError
-    unread = connection.end_http()
-    return WebSocket(connection.transport, unread, on_lost=connection.release)
+    if connection is not None:
+        return WebSocket(transport, connection.end_http(), on_lost=connection.release)
+    # The connection is of an application that has mounted ours. A client sends no frame before it has our answer.
+    dismiss_handler(request.protocol)
+    return WebSocket(transport, b"", on_lost=lambda: None)

@@ -5,6 +5,7 @@ it spends a task on each frame in and a queue hop on each frame out, and its que
 """
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
@@ -17,6 +18,11 @@ from gameserver.game.refusals import Rejected
 from gameserver.transports.heartbeats import Heartbeats
 from gameserver.transports.packets import MAX_PACKET_BYTES
 from gameserver.transports.socket import Listener, Socket
+
+# Left to themselves, the libraries would configure loggers that an application may share. Below this level they would
+# quote packets, with their tokens.
+_LIBRARY_LOG = logging.getLogger(__name__)
+_LIBRARY_LOG.setLevel(logging.ERROR)
 
 
 class _Engine(engineio.AsyncServer):
@@ -116,6 +122,8 @@ class Wire:
             # A proxy reads the node's name from a session's id, and sends the session's requests there.
             sid_prefix=f"{name}." if name else "",
             client_manager=_Manager(),
+            logger=_LIBRARY_LOG,
+            engineio_logger=_LIBRARY_LOG,
             async_mode="aiohttp",
             # An empty list turns the library's check of origins off. Our own check runs before it.
             cors_allowed_origins=[],

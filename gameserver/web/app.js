@@ -1,5 +1,6 @@
 // Shows the page that the address names.
 
+import { at, currentPath } from "./address.js";
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { attempt, button, h, hush, redraw, say } from "./dom.js";
 import { connect } from "./own-rooms.js";
@@ -23,7 +24,7 @@ const PAGES = {
 let currentPage = new AbortController();
 
 function go(path, { replace = false, state = null } = {}) {
-  history[replace ? "replaceState" : "pushState"](state, "", path);
+  history[replace ? "replaceState" : "pushState"](state, "", at(path));
   show();
 }
 
@@ -31,7 +32,7 @@ async function show() {
   currentPage.abort();
   currentPage = new AbortController();
   const { signal } = currentPage;
-  const [, kind, id] = location.pathname.split("/");
+  const [, kind, id] = currentPath().split("/");
   const root = h("main");
   document.querySelector("main").replaceWith(root);
   try {
@@ -61,15 +62,18 @@ sessionEvents.addEventListener("revoked", () => {
 });
 searches.addEventListener("found", ({ detail: code }) => go(`/r/${code}`));
 
+// The document's own links are relative to its first address, and that changes from here on.
+for (const link of document.querySelectorAll("a[href], link[rel=icon]")) link.setAttribute("href", link.href);
+
 guardDoubleClicks();
 returnKeysToCanvas();
 markTurnsInTitle();
 
 addEventListener("click", (event) => {
-  const link = event.target.closest?.("a[href^='/']:not([download], [target])");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = event.target.closest?.("a[href]:not([href^='#'], [download], [target], [rel=external])");
+  if (!String(link?.href).startsWith(at("/")) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   hush();
-  go(link.getAttribute("href"));
+  go(link.href);
 });
 show().then(attempt(resumeSearch));

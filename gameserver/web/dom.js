@@ -1,5 +1,6 @@
-// Builds elements. A string is always text, never markup.
+// Builds elements. A string is always text, never markup. An `href` or a `src` that starts with `/` is a path of the server.
 
+import { at } from "./address.js";
 import { patchChildren, setHandlers } from "./patch.js";
 
 export { keep } from "./patch.js";
@@ -9,6 +10,7 @@ function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) handlers[name.slice(2)] = value || null;
     else if (name === "class") element.setAttribute(name, [value].flat().filter(Boolean).join(" "));
+    else if (["href", "src"].includes(name) && value) element.setAttribute(name, at(value));
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
   setHandlers(element, handlers);

@@ -1,8 +1,10 @@
 // The rooms that this tab is in. It returns to its seats after a reload, whichever page is open.
 
+import { serverUrl } from "./address.js";
 import { Connection } from "./client/index.js";
 import { call, session } from "./session.js";
 import { io } from "./socket.js";
+import { tabStorage } from "./storage.js";
 import { recordOf } from "./table.js";
 
 const NO_WATCH_REFUSALS = ["no_spectators", "too_many_spectators", "game_error"];
@@ -29,12 +31,12 @@ export function follow(room) {
 
 function noteChange() {
   const codes = enteredRooms().filter(isSeated).map(({ code }) => code);
-  sessionStorage.setItem("rooms", JSON.stringify({ token: session.token, codes }));
+  tabStorage.setItem("rooms", JSON.stringify({ token: session.token, codes }));
   ownRooms.dispatchEvent(new Event("change"));
 }
 
 function rememberedCodes() {
-  const saved = JSON.parse(sessionStorage.getItem("rooms"));
+  const saved = JSON.parse(tabStorage.getItem("rooms"));
   return saved && saved.token === session.token ? saved.codes : [];
 }
 
@@ -61,7 +63,7 @@ export async function heldSeats() {
 export async function lookUp(code) {
   await connect();
   // The tab's own socket may be in a realtime room, and could then not look at another.
-  const visitor = await Connection.connect(io, location.origin, session.token);
+  const visitor = await Connection.connect(io, serverUrl, session.token);
   try {
     return (await visitor.watch(code)).document;
   } catch (refusal) {

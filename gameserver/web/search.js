@@ -3,8 +3,9 @@
 import { button, h, patch, say } from "./dom.js";
 import { connect, follow, heldSeats } from "./own-rooms.js";
 import { session, sessionEvents } from "./session.js";
+import { ownKey, tabStorage } from "./storage.js";
 
-const otherTabs = new BroadcastChannel("search");
+const otherTabs = new BroadcastChannel(ownKey("search"));
 /** Fires `found`, with the room's code as `detail`, in every tab that showed the search. */
 export const searches = new EventTarget();
 
@@ -45,7 +46,7 @@ async function run(search, connection) {
   // The tab may be another player by the time that the search ends.
   const { token } = session;
   ownSearch = search;
-  sessionStorage.setItem("search", JSON.stringify({ search, token }));
+  tabStorage.setItem("search", JSON.stringify({ search, token }));
   show(search);
   tell("began", search);
   let code = null;
@@ -56,14 +57,14 @@ async function run(search, connection) {
     if (!["search_stopped", "offline", "unauthorized"].includes(refusal.code)) say(refusal.message);
   }
   ownSearch = null;
-  sessionStorage.removeItem("search");
+  tabStorage.removeItem("search");
   tell("ended", search, code, token);
   end(search, code);
 }
 
 /** Call it once, when the tab has loaded. */
 export async function resumeSearch() {
-  const saved = JSON.parse(sessionStorage.getItem("search"));
+  const saved = JSON.parse(tabStorage.getItem("search"));
   if (!saved || saved.token !== session.token) return tell("ask");
   const { search } = saved;
   const isNew = ({ room, game }) => game === search.game && !search.earlierRooms.includes(room);
@@ -71,7 +72,7 @@ export async function resumeSearch() {
   // A match may have been found as the page went away.
   for (const { room: code } of (await heldSeats()).filter(isNew)) {
     if (!follow(await connection.rejoin(code)).document.public) continue;
-    sessionStorage.removeItem("search");
+    tabStorage.removeItem("search");
     show(search);
     return end(search, code);
   }

@@ -1,9 +1,11 @@
 // Who this tab is, its one connection, and calls to the server.
 
+import { at, serverUrl } from "./address.js";
 import { Connection, Rejected } from "./client/index.js";
 import { hush, say } from "./dom.js";
 import { forgetOwnPlayer, ownPlayer, rememberPlayer } from "./players.js";
 import { io } from "./socket.js";
+import { browserStorage } from "./storage.js";
 
 const NAMES = ["Otter", "Heron", "Lynx", "Gecko", "Wren", "Ibex", "Koala", "Newt"];
 const randomName = () => `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
@@ -19,7 +21,7 @@ function checkToken(token) {
 export async function call(path, { token, body, headers } = {}) {
   const how = { headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
   Object.values(how.headers).map(String).forEach(checkToken);
-  const sending = fetch(path, body ? { ...how, method: "POST", body: JSON.stringify(body) } : how);
+  const sending = fetch(at(path), body ? { ...how, method: "POST", body: JSON.stringify(body) } : how);
   const answer = await sending.then((reply) => reply.json()).catch(() => {
     throw new Rejected("offline", "The server cannot be reached");
   });
@@ -43,7 +45,7 @@ export const session = {
     return Boolean(ownPlayer()?.account);
   },
   get name() {
-    return ownPlayer()?.name ?? localStorage.getItem("name") ?? randomName();
+    return ownPlayer()?.name ?? browserStorage.getItem("name") ?? randomName();
   },
 
   /** Resolves to the connection. A tab that has no player yet becomes a new guest. */
@@ -85,7 +87,7 @@ async function open(name) {
     session.become(guest);
   }
   try {
-    session.client = await Connection.connect(io, location.origin, session.token);
+    session.client = await Connection.connect(io, serverUrl, session.token);
     showConnectionState(session.client);
     return session.client;
   } catch (error) {

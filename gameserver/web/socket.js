@@ -10,7 +10,7 @@ const EVENT = "42";
 const ACK = "43";
 const CONNECT_ERROR = "44";
 
-export function io(url, { auth, reconnectionDelay, reconnectionDelayMax }) {
+export function io(url, { auth, path, reconnectionDelay, reconnectionDelayMax }) {
   const listeners = new Map();
   const acks = new Map();
   const notify = (event, data) => listeners.get(event)?.forEach((listener) => listener(data));
@@ -76,7 +76,7 @@ export function io(url, { auth, reconnectionDelay, reconnectionDelayMax }) {
       return socket;
     },
     connect() {
-      websocket = new WebSocket(`${url.replace(/^http/, "ws")}/socket.io/?EIO=4&transport=websocket`);
+      websocket = new WebSocket(`${url.replace(/^http/, "ws")}${path}?EIO=4&transport=websocket`);
       Object.assign(websocket, { onmessage: onMessage, onclose: () => end("transport close", true) });
       expectPing();
     },

@@ -1,14 +1,15 @@
 // Loads a game's own view, or the generic one, and the form for a player's loadout.
 
+import { at } from "./address.js";
 import { h } from "./dom.js";
 import { form } from "./forms.js";
 
 export async function viewOf(game) {
-  const href = `/games/${game.name}/view.css`;
+  const href = at(`/games/${game.name}/view.css`);
   if (game.view.includes("view.css") && !document.querySelector(`link[href="${href}"]`)) {
     await new Promise((done) => document.head.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done })));
   }
-  return import(game.view.includes("view.js") ? `/games/${game.name}/view.js` : "./generic.js");
+  return import(game.view.includes("view.js") ? at(`/games/${game.name}/view.js`) : "./generic.js");
 }
 
 /** The actions that need no turn and no field. The page gives each a button, unless the view does. */

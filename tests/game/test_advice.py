@@ -7,10 +7,10 @@ from gameserver.game.advice import advise
 from gameserver.game.plugin import Plugin
 from gameserver.runtime.plugins import Catalogue, discover
 from gameserver.runtime.settings import Settings
+from gameserver.server.server import report_on_games
 from gameserver.tools.check.report import report
 from gameserver.tools.check.search import search
 from gameserver.tools.check.subject import Subject
-from gameserver.tools.serve import _report
 from tests.support.nim import Nim
 from tests.support.race import Race
 
@@ -135,7 +135,7 @@ class Misspelt(Nim):
 
 
 def test_serve_warns_as_it_loads_a_game(caplog):
-    _report(Settings(), Catalogue({"nim": Plugin(Misspelt)}), "nim")
+    report_on_games(Settings(), Catalogue({"nim": Plugin(Misspelt)}), "nim")
     assert [(record.levelno, record.getMessage()) for record in caplog.records] == [
         (logging.WARNING, "In the game nim, turn_secs is never read: did you mean turn_seconds?"),
         (logging.WARNING, "In the game nim, max_room is never read: did you mean max_rooms?"),

@@ -10,7 +10,7 @@ import msgspec
 from gameserver.game.plugin import Plugin
 from gameserver.runtime.plugins import Catalogue
 from gameserver.runtime.settings import Settings
-from gameserver.transports.server import Server
+from gameserver.transports.service import Service
 from tests.hardening.junk import as_json
 from tests.support.live import Site
 from tests.support.pot import LivePot, Pot
@@ -145,7 +145,7 @@ async def _player(site, name):
 async def staged(folder, *, by_http):
     """The server has no other room, so whatever it stores comes from the stage."""
     settings = Settings(port=0, database=f"sqlite:///{folder}/test.db", rate_limits=False, default_game=RelayRace.name)
-    server = Server(settings, Catalogue({game.name: Plugin(game, "en") for game in (RelayRace, FreePot, LivePot)}))
+    server = Service(settings, Catalogue({game.name: Plugin(game, "en") for game in (RelayRace, FreePot, LivePot)}))
     async with AsyncExitStack() as stack, server.running():
         site = Site(server.url, stack)
         database = stack.enter_context(closing(sqlite3.connect(folder / "test.db")))

@@ -7,7 +7,7 @@ import msgspec
 
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.settings import Settings
-from gameserver.transports.server import Server
+from gameserver.transports.service import Service
 from gameserver.transports.specifications import routes as specified
 
 _CATALOGUE = discover([], "en")
@@ -35,7 +35,7 @@ CORE_FORMS = {
 
 ROUTES = {
     (request := (route.method, route.resource.canonical)): CORE_FORMS.get(request) or _forms(route.handler)
-    for route in Server(Settings(database="sqlite://"), _CATALOGUE)._app.router.routes()
+    for route in Service(Settings(database="sqlite://"), _CATALOGUE).application().router.routes()
     if route.method != "HEAD"
 }
 """By method and path, the types that the route reads its query or body into."""

@@ -4,12 +4,13 @@ import json
 import re
 from functools import cache
 
+import msgspec
 from jsonschema import Draft202012Validator
 
 from gameserver.transports.specifications.asyncapi import asyncapi_file
 from gameserver.transports.specifications.openapi import openapi_file
 
-OPENAPI, ASYNCAPI = json.loads(openapi_file()), json.loads(asyncapi_file())
+OPENAPI, ASYNCAPI = (json.loads(msgspec.json.encode(file)) for file in (openapi_file(), asyncapi_file()))
 OPERATIONS = {
     (method.upper(), path): operation
     for path, methods in OPENAPI["paths"].items()

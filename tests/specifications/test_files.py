@@ -10,7 +10,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from gameserver.adapters.protocol2.requests import ROOM_EVENTS
 from gameserver.runtime.plugins import load_path
 from gameserver.runtime.settings import Settings
-from gameserver.transports.server import Server
+from gameserver.transports.service import Service
 from tests.specifications.described import ASYNCAPI, OPENAPI, OPERATIONS, events_of
 from tests.support.live import NIM, ROOT, need, output_of, serving
 
@@ -41,7 +41,7 @@ async def test_the_asyncapi_file_is_valid(tmp_path):
 
 
 def test_the_openapi_file_has_exactly_the_routes_of_the_core():
-    routes = Server(Settings(database="sqlite://"), load_path(NIM))._app.router.routes()
+    routes = Service(Settings(database="sqlite://"), load_path(NIM)).application().router.routes()
     served = {(route.method, route.resource.canonical.rstrip("/")) for route in routes if route.method != "HEAD"}
     served.remove(("POST", "/api/rooms/{code}/{event}"))
     served |= {("POST", f"/api/rooms/{{code}}/{event}") for event in ROOM_EVENTS}

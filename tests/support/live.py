@@ -17,7 +17,7 @@ import socketio
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.plugins import discover
 from gameserver.runtime.settings import Settings
-from gameserver.transports.server import Server
+from gameserver.transports.service import Service
 from tests.support.inbox import Inbox
 from tests.support.protocol2 import merged
 
@@ -253,7 +253,7 @@ async def serving(folder, **settings):
     """A server in this process."""
     usual = {"game_files": [NIM], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
     chosen = Settings(port=0, **usual | settings)
-    server = Server(chosen, discover(chosen.game_files, chosen.language))
+    server = Service(chosen, discover(chosen.game_files, chosen.language))
     async with AsyncExitStack() as stack, server.running():
         site = Site(server.url, stack)
         site.server = server

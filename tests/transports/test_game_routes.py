@@ -1,13 +1,13 @@
 """What a game's routes get from their `Host` when a stored profile cannot be used."""
 
 from gameserver.storage import profiles
-from gameserver.transports import game_routes
-from gameserver.transports.game_routes import GameHost
+from gameserver.transports import game_host
+from gameserver.transports.game_host import GameHost
 from tests.support.live import ROOT, serving
 
 
 async def test_a_bad_profile_is_refused_to_its_owner_and_left_out_of_the_members(tmp_path, monkeypatch):
-    monkeypatch.setattr(game_routes, "MEMBERS_AT_ONCE", 1)
+    monkeypatch.setattr(game_host, "MEMBERS_AT_ONCE", 1)
     async with serving(tmp_path, game_files=[ROOT / "tests/support/stuck.py"]) as site:
         core = site.server.core
         ana, bob = await site.guest("ana"), await site.guest("bob")

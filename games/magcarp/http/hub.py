@@ -144,7 +144,7 @@ class Hub:
             **self._describe(run, running=True),
             "run_id": run.number,
             "room": arena.code,
-            "url": f"{request.scheme}://{request.headers.get('Host', '').encode(errors='replace').decode()}",
+            "url": self._host.url(request),
             "ends_at": _stamp(run.ended_at),
             "seconds_remaining": round((state.ticks - state.tick) * TICK_SECONDS),
             "tick": state.tick,

@@ -20,7 +20,7 @@ _ABOUT = (
 
 
 @cache
-def asyncapi_file() -> bytes:
+def asyncapi_file() -> Json:
     file: Json = {
         "asyncapi": "3.0.0",
         "info": {"title": "Game server events", "version": VERSION, "description": _ABOUT},
@@ -32,7 +32,7 @@ def asyncapi_file() -> bytes:
     }
     for protocol in PROTOCOL_1, PROTOCOL_2:
         _ProtocolWriter(file, protocol).write()
-    return msgspec.json.encode(file)
+    return file
 
 
 class _ProtocolWriter:

@@ -23,14 +23,14 @@ _TOKENS = {
 
 
 @cache
-def openapi_file() -> bytes:
+def openapi_file() -> Json:
     schemas = Schemas()
     paths: dict[str, Json] = {}
     for tag, routes in ROUTES.items():
         for route in routes:
             method, path = route.request.split()
             paths.setdefault(path, {})[method.lower()] = _operation(schemas, tag, path, route)
-    file = {
+    return {
         "openapi": "3.1.0",
         "info": {"title": "Game server routes", "version": VERSION, "description": _ABOUT},
         "servers": [{"url": "/"}],
@@ -38,7 +38,6 @@ def openapi_file() -> bytes:
         "paths": paths,
         "components": {"schemas": schemas.named, "securitySchemes": _TOKENS},
     }
-    return msgspec.json.encode(file)
 
 
 def _operation(schemas: Schemas, tag: str, path: str, route: Route) -> Json:

@@ -22,6 +22,7 @@ from gameserver.transports.api_bodies import (
     SignUp,
 )
 from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Replays, ReplayStep, ViewQuery
+from gameserver.transports.operator.games import LoadedGames
 from gameserver.transports.operator.players import AccountChoice
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.pages import PAGES
@@ -112,6 +113,7 @@ _HISTORY = [
 ]
 _OPERATOR = [
     Route("status", "GET /api/operator/status", "What the server is doing.", OperatorStatus, query=StatusQuery),
+    Route("loaded_games", "GET /api/operator/games", "The games that are loaded, and those that failed.", LoadedGames),
     Route("close_room", "POST /api/operator/close", "Closes a room.", Done, RoomChoice),
     Route("remove_player", "POST /api/operator/remove", "Takes an account out of its seats.", Done, AccountChoice),
     Route("ban", "POST /api/operator/ban", "Bans an account.", Done, AccountChoice),

@@ -1,9 +1,9 @@
 """The routes that serve the two files."""
 
-import msgspec
 from aiohttp import web
 
 from gameserver.transports.bodies import answer
+from gameserver.transports.paths import base_path
 from gameserver.transports.specifications.asyncapi import asyncapi_file
 from gameserver.transports.specifications.openapi import openapi_file
 
@@ -13,8 +13,9 @@ def specification_routes() -> list[web.RouteDef]:
 
 
 async def _openapi(request: web.Request) -> web.Response:
-    return answer(msgspec.Raw(openapi_file()))
+    return answer(openapi_file() | {"servers": [{"url": base_path(request) or "/"}]})
 
 
 async def _asyncapi(request: web.Request) -> web.Response:
-    return answer(msgspec.Raw(asyncapi_file()))
+    file, path = asyncapi_file(), {"pathname": f"{base_path(request)}/socket.io/"}
+    return answer(file | {"servers": {name: server | path for name, server in file["servers"].items()}})

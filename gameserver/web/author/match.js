@@ -1,13 +1,15 @@
 // The page's match: a guest and a connection for each seat and for the spectator. The tab remembers it across a reload.
 
+import { serverUrl } from "/static/address.js";
 import { Connection } from "/static/client/index.js";
 import { io } from "/static/socket.js";
+import { tabStorage } from "/static/storage.js";
 import { recordOf } from "/static/table.js";
 
 const STORED = "author's match";
 
 /** `{game, players, options, code, tokens}`, or null. The spectator's token is the last. */
-export const storedMatch = () => JSON.parse(sessionStorage.getItem(STORED));
+export const storedMatch = () => JSON.parse(tabStorage.getItem(STORED));
 
 let connections = [];
 
@@ -22,7 +24,7 @@ function follow(opened) {
 /** Resolves to each viewer's room. */
 export async function startMatch(game, players, options) {
   const names = [...Array.from({ length: players }, (_, seat) => `Player ${seat + 1}`), "Spectator"];
-  const opened = await Promise.all(names.map((name) => Connection.guest(io, location.origin, name)));
+  const opened = await Promise.all(names.map((name) => Connection.guest(io, serverUrl, name)));
   const rooms = [];
   try {
     rooms.push(await opened[0].create(game, options).then(recorded));
@@ -38,13 +40,13 @@ export async function startMatch(game, players, options) {
   await leaveRooms(connections);
   follow(opened);
   const tokens = opened.map(({ token }) => token);
-  sessionStorage.setItem(STORED, JSON.stringify({ game, players, options, code: rooms[0].code, tokens }));
+  tabStorage.setItem(STORED, JSON.stringify({ game, players, options, code: rooms[0].code, tokens }));
   return rooms.filter(Boolean);
 }
 
 /** Resolves to the rooms of the viewers who are still in the match. If none is, it throws the first refusal. */
 export async function resumeMatch({ code, tokens }) {
-  follow(await Promise.all(tokens.map((token) => Connection.connect(io, location.origin, token))));
+  follow(await Promise.all(tokens.map((token) => Connection.connect(io, serverUrl, token))));
   const entries = connections.map((connection) => (connection === connections.at(-1) ? watch(connection, code) : connection.rejoin(code).then(recorded)));
   const outcomes = await Promise.allSettled(entries);
   const rooms = outcomes.map(({ value }) => value).filter(Boolean);
@@ -54,7 +56,7 @@ export async function resumeMatch({ code, tokens }) {
 
 /** Keeps a connection open while there is no match, only to learn of the next restart. */
 export async function awaitRestart() {
-  if (!connections.length) follow([await Connection.guest(io, location.origin, "Spectator")]);
+  if (!connections.length) follow([await Connection.guest(io, serverUrl, "Spectator")]);
 }
 
 /** The first events come before the view has been loaded. */

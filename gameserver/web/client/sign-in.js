@@ -15,7 +15,9 @@ export const loginToken = (url, email, password) => getToken(url, "/api/login", 
 // Gives the client that `makeClient` builds on the socket, once it is connected. A first attempt is not repeated.
 export function openSocket(io, url, auth, makeClient) {
   const options = { auth: { ...auth, returns: true }, forceNew: true, reconnectionDelay: 250, reconnectionDelayMax: 3000 };
-  const socket = io(url, options);
+  // socket.io-client would take the URL's path for a namespace.
+  const [, origin, basePath] = url.match(/^((?:[a-z]*:?\/\/)?[^/]*)(.*?)\/*$/i);
+  const socket = io(origin || undefined, { ...options, path: `${basePath}/socket.io/` });
   const client = makeClient(socket);
   return new Promise((resolve, reject) => {
     let connected = false;

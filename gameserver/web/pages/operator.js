@@ -2,6 +2,7 @@
 
 import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../dom.js";
 import { call } from "../session.js";
+import { tabStorage } from "../storage.js";
 
 export async function operator({ root, signal }) {
   document.title = "Operator";
@@ -9,7 +10,7 @@ export async function operator({ root, signal }) {
   const find = h("input", { type: "search", class: "grow", placeholder: "Code, game or name", oninput: attempt(refresh) });
   const [figures, rooms, bans] = [h("div", { class: "row" }), h("div"), h("div")];
   let latestRefresh = 0;
-  let token = sessionStorage.getItem("operator");
+  let token = tabStorage.getItem("operator");
   const tokenForm = h("form", { class: "panel", onsubmit: attempt(oneAtATime()(() => enter(tokenInput.value.trim()))) },
     h("div", { class: "row" }, h("label", { class: "grow" }, "Token", tokenInput), h("button", { class: "primary" }, "Open")));
   redraw(root, h("h1", {}, "Operator"), tokenForm);
@@ -18,11 +19,11 @@ export async function operator({ root, signal }) {
     token = typed;
     await refresh().catch((refusal) => {
       if (refusal.code !== "unauthorized") throw refusal;
-      sessionStorage.removeItem("operator");
+      tabStorage.removeItem("operator");
       throw new Error("That is not the operator's token");
     });
     hush();
-    sessionStorage.setItem("operator", token);
+    tabStorage.setItem("operator", token);
     tokenForm.replaceWith(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), rooms), bans);
     find.focus();
     every(2, signal, attempt(refresh));

@@ -1,5 +1,6 @@
 // A room's page. It draws the room's document: the lobby or the game's view, the result, the seats and the chat.
 
+import { at, currentPath } from "../address.js";
 import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
 import { connect, follow, isSeated, leave, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
@@ -34,14 +35,14 @@ export async function room(page) {
   }
   if (page.signal.aborted) return entered && stopFollowing(entered);
   if (!entered) return invitation(page, code, gone);
-  history.replaceState(null, "", roomPath(entered));
+  history.replaceState(null, "", at(roomPath(entered)));
   await showRoom(page, entered);
 }
 
 /** A seat in a match is kept. One in a finished room is not, or a rematch would wait for somebody who has moved on. */
 function stopFollowing(room) {
-  const isStillOpen = location.pathname.toUpperCase().split("/")[2] === room.code;
-  const isOver = room.document.phase === "finished" && location.pathname !== `/replays/${room.document.match}`;
+  const isStillOpen = currentPath().toUpperCase().split("/")[2] === room.code;
+  const isOver = room.document.phase === "finished" && currentPath() !== `/replays/${room.document.match}`;
   if (!room.document.gone && !isStillOpen && (!isSeated(room) || isOver)) room.leave().catch(() => {});
 }
 
@@ -84,7 +85,7 @@ async function showRoom({ root, signal, go }, room) {
     await makeWayFor(game, room.code);
     if (room.document.phase === "lobby" || !takesLoadout(game)) {
       await room.send("join");
-      history.replaceState(null, "", roomPath(room));
+      history.replaceState(null, "", at(roomPath(room)));
     } else {
       // After the lobby, a loadout can be chosen only on the invitation.
       isLeaving = true;

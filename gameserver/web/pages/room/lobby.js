@@ -1,5 +1,6 @@
 // A room before its match: the invitation, the options, each player's own choices, and the start.
 
+import { serverUrl } from "../../address.js";
 import { attempt, button, h, keep, say, words } from "../../dom.js";
 import { form } from "../../forms.js";
 import { loadoutForm } from "../../views.js";
@@ -11,7 +12,7 @@ const LEVELS = ["random", "easy", "medium", "hard"];
 export const defaultLevel = (game) => (game.own_bot || game.kind === "realtime" ? null : "medium");
 
 export async function copyLink(code) {
-  const link = `${location.origin}/r/${code}`;
+  const link = `${serverUrl}/r/${code}`;
   // Only a page on HTTPS or localhost has a clipboard.
   if (!isSecureContext) return void prompt("Copy this link:", link);
   await navigator.clipboard.writeText(link);
@@ -52,7 +53,7 @@ export async function lobbyOf(room, game) {
 
   function invitation() {
     return h("div", { class: "stack" }, h("p", { class: "dim" }, "Give your friends the code, or this link:"),
-      h("div", { class: "row" }, h("code", { class: "grow link" }, `${location.origin}/r/${room.code}`),
+      h("div", { class: "row" }, h("code", { class: "grow link" }, `${serverUrl}/r/${room.code}`),
         button("Copy", () => copyLink(room.code), { "aria-label": "Copy the link" })));
   }
 

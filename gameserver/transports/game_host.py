@@ -1,8 +1,6 @@
-"""Serves each game's own HTTP routes, and gives them their `Host`."""
+"""The `Host` that a game's own HTTP routes are given."""
 
-import logging
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,56 +8,16 @@ import msgspec
 from aiohttp import web
 
 from gameserver.adapters.live_room import RouteRoom
-from gameserver.game.faults import PluginError
-from gameserver.game.host import Account, Host, LiveRoom, Run, Standing
+from gameserver.game.host import Account, LiveRoom, Run, Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.profiles import BadProfile
 from gameserver.hub.codes import read_code
 from gameserver.runtime.core import Core
 from gameserver.storage import profiles, results, runs
 from gameserver.transports.callers import address_of, bearer_of
+from gameserver.transports.paths import server_url
 
 MEMBERS_AT_ONCE = 500
-
-log = logging.getLogger(__name__)
-
-
-def mount(app: web.Application, plugin: Plugin, host: Host) -> list[web.AbstractRoute]:
-    """Add all of a game's routes, or raise and add none."""
-    definitions = list(plugin.game.routes(host))
-    taken = {_method_and_path(route) for route in app.router.routes()}
-    for method, path in map(_method_and_path, web.UrlDispatcher().add_routes(definitions)):
-        if any(path == other and (method == verb or "*" in (method, verb)) for verb, other in taken):
-            raise PluginError(f"the route {method} {path} is already served")
-    return app.add_routes(definitions)
-
-
-def mount_behind_games(
-    app: web.Application, definitions: Iterable[web.RouteDef], owners: Mapping[web.AbstractRoute, Plugin]
-) -> None:
-    """Add routes of the core that a game may be older than. Where a game's own route takes a request, that wins."""
-    for definition in definitions:
-        core_route = web.UrlDispatcher().add_routes([definition])[-1]
-        rivals = [route for route in owners if route.method in (definition.method, "*")]
-        # aiohttp tries the longer fixed prefix first, so a game's wider pattern wins only if ours is left out.
-        wider = [route for route in rivals if _takes_path_of(route, core_route)]
-        narrower = [route for route in rivals if _takes_path_of(core_route, route)]
-        for route in wider or narrower:
-            theirs, ours = " ".join(_method_and_path(route)), f"{definition.method} {definition.path}"
-            log.warning("The route %s of %s is served in place of the core's %s", theirs, owners[route].name, ours)
-        if not wider:
-            app.add_routes([definition])
-
-
-def _takes_path_of(route: web.AbstractRoute, other: web.AbstractRoute) -> bool:
-    """Whether the route matches the other's path, with a room's code for each variable in that."""
-    path, info = re.sub(r"\{\w+\}", "K7QF", _method_and_path(other)[1]), route.get_info()
-    return bool(info["pattern"].fullmatch(path)) if "pattern" in info else info.get("path") == path
-
-
-def _method_and_path(route: web.AbstractRoute) -> tuple[str, str]:
-    assert route.resource is not None
-    return route.method, route.resource.canonical
 
 
 class GameHost:
@@ -85,6 +43,9 @@ class GameHost:
 
     def address(self, request: web.Request) -> str:
         return address_of(request)
+
+    def url(self, request: web.Request) -> str:
+        return server_url(request)
 
     async def find(self, name: str) -> Account | None:
         return await self._accounts.find(name)

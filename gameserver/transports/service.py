@@ -1,16 +1,15 @@
-"""Puts the parts together into a server, starts it, and stops it in the right order."""
+"""Puts the parts together into a running service, starts it, and stops it in the right order."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.plugins import Catalogue, explain
@@ -18,19 +17,22 @@ from gameserver.runtime.settings import Settings, StartError
 from gameserver.runtime.single_node import SingleNode
 from gameserver.storage.database import Database
 from gameserver.storage.engines import INSTALL_CLUSTER
-from gameserver.transports import game_routes
 from gameserver.transports.api import Api
 from gameserver.transports.author import Author
-from gameserver.transports.callers import OPERATOR, PROXIES
+from gameserver.transports.callers import OPERATOR, PROXIES, RELAY_SECRET
 from gameserver.transports.connections import Connections, serving_http
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
+from gameserver.transports.game_host import GameHost
 from gameserver.transports.history import History
+from gameserver.transports.operator.games import GameRoutes
 from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
 from gameserver.transports.pages import Pages
+from gameserver.transports.paths import own_path
 from gameserver.transports.play import Play, is_play_path
 from gameserver.transports.refusals import refusing
 from gameserver.transports.relay import Relay
+from gameserver.transports.route_table import RouteTable
 from gameserver.transports.sockets import Sockets
 from gameserver.transports.specifications.serving import specification_routes
 from gameserver.transports.udp import Datagrams
@@ -41,7 +43,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Server:
+class Service:
     url: str
     """Set once it listens."""
 
@@ -58,41 +60,53 @@ class Server:
         self.core = core = self._cluster.core
         self.datagrams = None if settings.udp_port is None else Datagrams(core.dispatcher, core.clock)
         self.sockets = Sockets(core, self._cluster.events, self.datagrams, settings)
-        self._route_owners: dict[web.AbstractRoute, Plugin] = {}
-        cors = Cors()
-        middlewares = [refusing(self._word_refusal, core.limits), cors.middleware]
-        self._app = app = web.Application(
-            middlewares=middlewares if node is None else [*middlewares, self._relay_to_holder]
-        )
-        self._relay = None if node is None else Relay(app, node)
-        app[PROXIES] = settings.trusted_proxies
-        app[OPERATOR] = settings.operator_token or ""
-        app.on_response_prepare.append(cors.add_headers)
-        app.add_routes(Api(core, self._cluster).routes())
-        app.add_routes(History(database, core.accounts, catalogue.plugins, core.limits).routes())
-        app.add_routes(RoomRoutes(core, self._cluster, self._relay).routes())
-        app.add_routes(PlayerRoutes(core, self._cluster, self._relay).routes())
-        app.add_routes(Pages(catalogue.plugins).routes())
+        self._relay = None if node is None else Relay(node)
+        self._cors = Cors()
+        self._cors.allow(settings.cors_origins or LOCALHOST)
+        self._routes = RouteTable(self._core_routes(catalogue))
+        self._add_games(catalogue)
+        core.metrics.add_gauge("broken_games", "Games that failed to load", lambda: len(catalogue.broken))
+
+    def application(self) -> web.Application:
+        """Each call gives a new one, since aiohttp can either run an application or mount it."""
+        middlewares = [refusing(self._word_refusal, self.core.limits), self._cors.middleware]
+        app = web.Application(middlewares=middlewares)
+        if self._relay is not None:
+            app.middlewares.append(self._relay_to_holder)
+            app[RELAY_SECRET] = self._relay.secret
+        app[PROXIES] = self._settings.trusted_proxies
+        app[OPERATOR] = self._settings.operator_token or ""
+        app.on_response_prepare.append(self._cors.add_headers)
+        self._routes.add_to(app)
+        return app
+
+    def _core_routes(self, catalogue: Catalogue) -> Iterator[web.RouteDef]:
+        core, cluster, relay = self.core, self._cluster, self._relay
+        yield from Api(core, cluster).routes()
+        yield from History(core.database, core.accounts, catalogue.plugins, core.limits).routes()
+        yield from RoomRoutes(core, cluster, relay).routes()
+        yield from PlayerRoutes(core, cluster, relay).routes()
+        yield from GameRoutes(catalogue, relay).routes()
+        yield from Pages(catalogue.plugins).routes()
         for path in ("/socket.io/", "/socket.io"):
-            app.add_routes([web.route(method, path, self._socket_io) for method in ("GET", "POST")])
-        cors.allow(settings.cors_origins or LOCALHOST)
-        self._mount_games(catalogue, cors)
-        game_routes.mount_behind_games(app, Play(self._cluster).routes(), self._route_owners)
-        game_routes.mount_behind_games(app, specification_routes(), self._route_owners)
-        if settings.authors_page:
-            author = Author(self._cluster, catalogue, settings.game_files)
-            game_routes.mount_behind_games(app, author.routes(), self._route_owners)
+            yield from (web.route(method, path, self._socket_io) for method in ("GET", "POST"))
+        yield from Play(cluster).routes()
+        yield from specification_routes()
+        if self._settings.authors_page:
+            yield from Author(cluster, catalogue, self._settings.game_files).routes()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
         """Serve while the block lasts. The task that it gives ends early if the server fails or is evicted."""
+        port = self._settings.port
         async with AsyncExitStack() as stack:
             if self._has_watchdog:
                 stack.enter_context(self.core.watchdog.running())
             await stack.enter_async_context(self.core.opened())
             await self._cluster.prepare()
-            http = await stack.enter_async_context(serving_http(self._app))
-            listener = await self._listen(http, stack)
+            http = await stack.enter_async_context(serving_http(self.application()))
+            listener = None if port is None else await self._listen(http, port, stack)
+            await self._take_datagrams(stack)
             stack.callback(self.sockets.wire.close)
             stack.callback(self._cluster.http.searches.cancel)
             if self._relay is not None:
@@ -100,47 +114,52 @@ class Server:
                 await stack.enter_async_context(self._relay.running(loopback))
             await stack.enter_async_context(self._cluster.running())
             committing = await stack.enter_async_context(self.core.running())
-            # It is closed first, so that nobody connects during the last commit.
-            stack.callback(listener.close)
+            if listener is not None:
+                # It is closed first, so that nobody connects during the last commit.
+                stack.callback(listener.close)
             yield committing
 
-    async def _listen(self, http: web.Server, stack: AsyncExitStack) -> asyncio.Server:
-        settings, loop, datagrams = self._settings, asyncio.get_running_loop(), self.datagrams
-        connections = Connections(http, settings, self.core.limits.connections_per_address)
-        listener = await stack.enter_async_context(connections.listening(settings.host, settings.port))
-        host, port = settings.host, listener.sockets[0].getsockname()[1]
+    async def _listen(self, http: web.Server, port: int, stack: AsyncExitStack) -> asyncio.Server:
+        host = self._settings.host
+        connections = Connections(http, self._settings, self.core.limits.connections_per_address)
+        with _explaining(f"{host} port {port}"):
+            listener = await stack.enter_async_context(connections.listening(host, port))
+        port = listener.sockets[0].getsockname()[1]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        if datagrams is not None and settings.udp_port is not None:
-            endpoint, _ = await loop.create_datagram_endpoint(lambda: datagrams, (host, settings.udp_port))
-            stack.callback(endpoint.close)
         return listener
+
+    async def _take_datagrams(self, stack: AsyncExitStack) -> None:
+        host, port, datagrams = self._settings.host, self._settings.udp_port, self.datagrams
+        if datagrams is not None and port is not None:
+            with _explaining(f"{host} UDP port {port}"):
+                endpoint, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: datagrams, (host, port))
+            stack.callback(endpoint.close)
 
     @web.middleware
     async def _relay_to_holder(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """A realtime game's routes read its rooms, so they are served by the node that has those."""
         assert self._relay is not None
-        plugin = self._route_owners.get(request.match_info.route)
+        plugin = self._routes.owners.get(request.match_info.route)
         relayed = await self._relay.to_holder(request, plugin.name) if plugin and plugin.realtime else None
         return await handler(request) if relayed is None else relayed
 
-    def _mount_games(self, catalogue: Catalogue, cors: Cors) -> None:
+    def _add_games(self, catalogue: Catalogue) -> None:
         for name, plugin in list(catalogue.plugins.items()):
             try:
                 origins = [read_origin(origin) for origin in plugin.game.origins]
-                routes = game_routes.mount(self._app, plugin, game_routes.GameHost(plugin, self.core))
+                self._routes.add_game(plugin, list(plugin.game.routes(GameHost(plugin, self.core))))
             except (Exception, SystemExit) as error:
                 del catalogue.plugins[name]
                 catalogue.broken.append((name, explain(error)))
                 continue
-            self._route_owners |= dict.fromkeys(routes, plugin)
             if not self._settings.cors_origins:
-                cors.allow(origins)
+                self._cors.allow(origins)
 
     def _word_refusal(self, request: web.Request, refusal: Rejected) -> bytes:
         self.core.metrics.note_refusal(refusal.code)
-        if (plugin := self._route_owners.get(request.match_info.route)) is None:
+        if (plugin := self._routes.owners.get(request.match_info.route)) is None:
             texts = self.core.adapter.default_texts
-            return texts.refusal_with_fields(refusal) if is_play_path(request.path) else texts.refusal(refusal)
+            return texts.refusal_with_fields(refusal) if is_play_path(own_path(request)) else texts.refusal(refusal)
         try:
             return plugin.texts.refusal(refusal, plugin.game.refusal_fields(refusal.code))
         except BaseException:
@@ -149,6 +168,14 @@ class Server:
 
     async def _socket_io(self, request: web.Request) -> web.StreamResponse:
         return await self.sockets.wire.handle(request)
+
+
+@contextmanager
+def _explaining(address: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StartError(f"Cannot listen on {address}: {error}") from None
 
 
 def _make_node(settings: Settings, catalogue: Catalogue, database: Database) -> "Node":

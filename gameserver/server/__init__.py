@@ -1,0 +1,1 @@
+"""`gameserver.Server`, on which `gameserver serve` and the pytest fixture are built."""
