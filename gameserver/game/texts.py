@@ -33,6 +33,10 @@ ENGLISH = {
     "email_taken": "That email address is already registered",
     "bad_login": "Wrong email address or password",
     "wrong_password": "That is not your present password",
+    "no_guests": "This server takes no guests. Sign in",
+    "no_sign_up": "This server takes no sign-ups",
+    "jwt_off": "This server takes no JWTs",
+    "bad_jwt": "That sign-in is not valid: {cause}",
     "not_a_guest": "You already have an account",
     "guest": "A guest has no password. Sign up for an account",
     # Finding a room

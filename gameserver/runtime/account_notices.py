@@ -30,21 +30,32 @@ class AccountNotices:
 
     async def change(self, account: int, work: Callable[..., T], *arguments: object) -> T:
         """Run `work` in a transaction that also tells the other nodes, then drop the account from the cache."""
+        return await self.change_found(lambda connection: (account, work(connection, *arguments)))
+
+    async def change_found(self, work: Callable[[Connection], tuple[int, T]]) -> T:
+        """The same for work that finds out which account it changes, and gives that before its result."""
+        changed: list[int] = []
 
         def write(connection: Connection) -> T:
+            account, result = work(connection)
+            changed.append(account)
             if self._database.shared:
                 notices.post(connection, self._database.node, [account])
-            return work(connection, *arguments)
+            return result
+
+        def forget() -> None:
+            for account in changed:
+                self._cache.forget(account)
 
         try:
             return await self._database.run(write)
         except asyncio.CancelledError:
             # The transaction goes on without us, and until it ends a read can cache the account as it was.
-            self._database.call_after_pending(lambda: self._cache.forget(account))
+            self._database.call_after_pending(forget)
             raise
         finally:
             # Even a commit that seems to have failed may be stored.
-            self._cache.forget(account)
+            forget()
 
     def note_results(self, paid: results.Paid, rated: ratings.Rated) -> None:
         for account, game, profile in paid:

@@ -16,8 +16,9 @@ from gameserver.runtime.credentials import digest_of, is_email, new_token, read_
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
 from gameserver.runtime.roster import Roster
+from gameserver.runtime.settings import Settings
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
-from gameserver.storage import accounts, profiles, ratings, results
+from gameserver.storage import accounts, identities, profiles, ratings, results
 from gameserver.storage.database import Database
 
 BOT_TOKEN_SECONDS = 365 * 24 * 3600
@@ -34,7 +35,7 @@ class Accounts:
         database: Database,
         roster: Roster,
         limits: Limits,
-        token_seconds: float,
+        settings: Settings,
         announce: Callable[[], Awaitable[None]],
     ) -> None:
         """`announce` asks the other nodes, if there are any, to `catch_up`."""
@@ -46,10 +47,13 @@ class Accounts:
         self._notices = AccountNotices(database, roster, self._cache)
         self._limits = limits
         self._profile_editor = profiles.ProfileEditor()
-        self._token_seconds = token_seconds
+        self._token_seconds = settings.token_days * 24 * 3600
+        self._no_guests, self._no_sign_up = settings.no_guests, settings.no_sign_up
 
     async def add_guest(self, address: str, name: str) -> tuple[str, str]:
         """Give the guest's token, and the name as it was stored."""
+        if self._no_guests:
+            raise Rejected("no_guests")
         name, token, now = read_name(name), new_token(), time.time()
         self._limits.guests.spend(address)
         expires_at = now + self._token_seconds
@@ -59,6 +63,10 @@ class Accounts:
     async def add_bot(
         self, address: str, name: str, plugin: Plugin, profile: Callable[[Any], None]
     ) -> tuple[Account, str]:
+        # A bot signs up for a lasting name, and proves no more than a guest does.
+        self._check_sign_up_is_open()
+        if self._no_guests:
+            raise Rejected("no_guests")
         name, token, now = read_name(name), new_token(), time.time()
         self._limits.guests.spend(address)
         expires_at = now + BOT_TOKEN_SECONDS
@@ -71,6 +79,7 @@ class Accounts:
         return await self._database.run(write), token
 
     async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
+        self._check_sign_up_is_open()
         name, email = read_name(name), read_email(email)
         self._limits.passwords.spend(None, address)
         password_hash = await self.passwords.hash(password)
@@ -78,6 +87,7 @@ class Accounts:
 
     async def upgrade(self, address: str, token: str, name: str, email: str, password: str) -> Account:
         """Sign up the guest who holds the token."""
+        self._check_sign_up_is_open()
         name, email = read_name(name), read_email(email)
         self._limits.passwords.spend((await self.holder(token)).account.id, address)
         password_hash = await self.passwords.hash(password)
@@ -122,6 +132,26 @@ class Accounts:
         await self._notices.change(login.account, accounts.add_token, email, login, digest_of(token), expires_at)
         await self._announce()
         return token
+
+    async def log_in_as(self, identity: identities.Identity, guest_token: str) -> tuple[str, str]:
+        """Give a new token, and the account's name. An identity that is new takes over the guest, if there is one."""
+        token, now = new_token(), time.time()
+        expires_at = now + self._token_seconds
+        guest_digest = digest_of(guest_token) if guest_token and guest_token.isascii() else b""
+
+        def write(connection: Connection) -> tuple[int, Account]:
+            found = identities.sign_in(connection, identity, guest_digest, digest_of(token), now, expires_at)
+            return found.id, found
+
+        account = await self._notices.change_found(write)
+        for session in self._roster.of(account.id):
+            session.name = account.name
+        await self._announce()
+        return token, account.name
+
+    async def issuer_of(self, account: Account) -> str | None:
+        """Of the JWTs that it signs in with, if it does."""
+        return None if account.email is not None else await self._database.look_up(identities.issuer_of, account.id)
 
     async def log_out(self, token: str) -> None:
         digest = digest_of(token)
@@ -231,6 +261,10 @@ class Accounts:
     async def catch_up(self) -> None:
         """Refresh the accounts that other nodes have changed."""
         await self._notices.catch_up()
+
+    def _check_sign_up_is_open(self) -> None:
+        if self._no_sign_up:
+            raise Rejected("no_sign_up")
 
     async def _change_own(self, token: str, work: Callable[..., T], *arguments: object) -> T:
         holder = await self.holder(token)

@@ -67,9 +67,7 @@ class Core:
         self.metrics = metrics = Metrics()
         self.watchdog = watchdog = Watchdog(plugins)
         self.roster = roster = Roster(limits.sockets_per_account)
-        self.accounts = accounts = Accounts(
-            database, roster, limits, settings.token_days * _DAY, announce_account_change
-        )
+        self.accounts = accounts = Accounts(database, roster, limits, settings, announce_account_change)
         busy_time = BusyTime(limits.busy_seconds)
         self.hub = hub = Hub(
             plugins,

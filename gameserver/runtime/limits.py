@@ -117,6 +117,8 @@ class Limits:
         self.guests = rate(300, 5)
         # By address and email.
         self.failed_logins = rate(20, 1 / 30)
+        # By a JWT's subject.
+        self.jwt_logins = rate(60, 1)
         # A socket that polls takes two connections.
         self.connections_per_address = 3000 if enabled else None
         self.slow_bytes_per_address = 16 * _MIB if enabled else math.inf

@@ -32,6 +32,13 @@ class Settings:
     """Empty for localhost and the games' own."""
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
     operator_token: str | None = field(default=None, repr=False)
+    jwt_issuer: str | None = None
+    jwt_audience: str | None = None
+    jwt_secret: str | None = field(default=None, repr=False)
+    jwt_jwks_url: str | None = field(default=None, repr=False)
+    sign_in_url: str | None = None
+    no_guests: bool = False
+    no_sign_up: bool = False
     webhook_url: str | None = field(default=None, repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
     thinkers: int = min(4, max(1, (os.cpu_count() or 1) - 1))

@@ -72,7 +72,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         default="",
         type=_list_of(_broker_url),
         metavar="URL",
-        help="Be a node of a cluster. Needs PostgreSQL.",,
+        help="Be a node of a cluster. Needs PostgreSQL.",
     ),
     setting(
         "--node-name",
@@ -117,6 +117,13 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         metavar="TOKEN",
         help="Opens the operator's page and routes. Off by default.",
     ),
+    setting("--jwt-issuer", metavar="ISS", help="Lets in the users of your own service, by JWTs with this `iss`."),
+    setting("--jwt-audience", metavar="AUD", help="The `aud` that those JWTs must have."),
+    setting("--jwt-secret", metavar="SECRET", help="Their shared secret, of at least 32 bytes."),
+    setting("--jwt-jwks-url", metavar="URL", help="In place of a secret, where their public keys are."),
+    setting("--sign-in-url", metavar="URL", help="Where the pages send a player to get such a JWT."),
+    setting("--no-guests", is_flag=True, help="Make no new guests."),
+    setting("--no-sign-up", is_flag=True, help="Make no new accounts with a password."),
     setting("--webhook-url", metavar="URL", help="Is told when a match starts, ends or is cancelled."),
     setting("--webhook-secret", metavar="SECRET", help="Signs the webhooks. It starts with whsec_."),
     setting(

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.names import look_of
-from gameserver.storage.schema import accounts, tokens
+from gameserver.storage.schema import accounts, identities, tokens
 
 # A login that would give an account more tokens than this revokes its oldest.
 MAX_TOKENS = 50
@@ -59,6 +59,18 @@ def add_passwordless(
     return Account(account, name, None)
 
 
+def add_unnamed(connection: Connection, now: float) -> int:
+    """The caller gives it a name with `reserve_name`, in the same transaction."""
+    added = connection.execute(insert(accounts).values(name="", created_at=now).returning(accounts.c.id))
+    return int(added.scalar_one())
+
+
+def reserve_name(connection: Connection, account: int, name: str) -> None:
+    """Give the account this name, which no other may then have. Raises `Rejected`, and then changes nothing."""
+    keys = _keys_to_take(connection, account, name)
+    connection.execute(update(accounts).where(accounts.c.id == account).values(name=name, **keys))
+
+
 def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
     _check_name_free(connection, name)
     _check_email_free(connection, email)
@@ -69,11 +81,11 @@ def register(connection: Connection, name: str, email: str, password_hash: str, 
 
 def upgrade(connection: Connection, guest: Account, name: str, email: str, password_hash: str) -> Account:
     """The row keeps its id, and so all that refers to it."""
-    if guest.email is not None:
+    if guest.email is not None or connection.scalar(select(exists().where(identities.c.account == guest.id))):
         raise Rejected("not_a_guest")
-    keys = _keys_to_take(connection, guest, name)
+    reserve_name(connection, guest.id, name)
     _check_email_free(connection, email)
-    row = update(accounts).where(accounts.c.id == guest.id).values(name=name, **keys)
+    row = update(accounts).where(accounts.c.id == guest.id)
     connection.execute(row.values(email=email, email_key=key_of(email), password_hash=password_hash))
     return Account(guest.id, name, email)
 
@@ -89,7 +101,7 @@ def read_login(connection: Connection, email: str) -> Login | None:
 
 
 def rename(connection: Connection, account: Account, name: str) -> None:
-    keys = _keys_to_take(connection, account, name)
+    keys = _keys_to_take(connection, account.id, name)
     row = update(accounts).where(accounts.c.id == account.id)
     connection.execute(row.values(name=name))
     # A guest's name is not unique, so its keys stay null.
@@ -115,12 +127,18 @@ def add_token(connection: Connection, email: str, verified: Login, digest: bytes
     # The account may have changed while its password was being verified.
     if read_login(connection, email) != verified:
         raise Rejected("bad_login")
-    own = select(tokens.c.digest).where(tokens.c.account == verified.account)
+    issue_token(connection, verified.account, digest, expires_at)
+
+
+def issue_token(connection: Connection, account: int, digest: bytes, expires_at: float) -> Account:
+    """The caller has locked the account."""
+    own = select(tokens.c.digest).where(tokens.c.account == account)
     oldest = own.order_by(tokens.c.expires_at.desc()).offset(MAX_TOKENS - 1)
     connection.execute(delete(tokens).where(tokens.c.digest.in_(oldest)))
-    connection.execute(insert(tokens).values(digest=digest, account=verified.account, expires_at=expires_at))
+    connection.execute(insert(tokens).values(digest=digest, account=account, expires_at=expires_at))
     # This refuses a banned account.
-    read_token(connection, digest, 0)
+    holder, _ = read_token(connection, digest, 0)
+    return holder
 
 
 def set_ban(connection: Connection, account: int, since: float | None) -> None:
@@ -160,14 +178,15 @@ def revoke(connection: Connection, digest: bytes, now: float) -> Account:
 
 
 def purge_page(connection: Connection, before: float) -> int:
-    """Delete a page of expired tokens, and give how many. An account without a password goes with its last token."""
+    """Delete a page of expired tokens, and give how many. A guest or a bot goes with its last token."""
     expired = select(tokens.c.digest, tokens.c.account).where(tokens.c.expires_at <= before)
     page = connection.execute(expired.order_by(tokens.c.expires_at).limit(PURGED_AT_ONCE)).all()
     connection.execute(delete(tokens).where(tokens.c.digest.in_([row.digest for row in page])))
     holders = accounts.c.id.in_([row.account for row in page])
     # OFFSET keeps PostgreSQL from turning this into a join, for which it might read every token.
     has_token = exists(select(tokens.c.digest).where(tokens.c.account == accounts.c.id).offset(0))
-    connection.execute(delete(accounts).where(holders, accounts.c.email_key.is_(None), ~has_token))
+    has_identity = exists(select(identities.c.account).where(identities.c.account == accounts.c.id).offset(0))
+    connection.execute(delete(accounts).where(holders, accounts.c.email_key.is_(None), ~has_token, ~has_identity))
     return len(page)
 
 
@@ -175,14 +194,14 @@ def _name_keys(name: str) -> dict[str, object]:
     return {"name_key": key_of(name), "look_key": look_key_of(name), "look_number": 0}
 
 
-def _keys_to_take(connection: Connection, account: Account, name: str) -> dict[str, object]:
+def _keys_to_take(connection: Connection, account: int, name: str) -> dict[str, object]:
     """The columns that reserve this name for an account that has another. Raises `Rejected` if it is taken."""
-    own_look = connection.scalar(select(accounts.c.look_key).where(accounts.c.id == account.id))
+    own_look = connection.scalar(select(accounts.c.look_key).where(accounts.c.id == account))
     if own_look != look_key_of(name):
-        _check_name_free(connection, name, account.id)
+        _check_name_free(connection, name, account)
         return _name_keys(name)
     # An account may keep its look, even if it is old enough to share that with others.
-    if (found := find(connection, name)) is not None and found.id != account.id:
+    if (found := find(connection, name)) is not None and found.id != account:
         raise Rejected("name_taken")
     return {"name_key": key_of(name)}
 

@@ -66,6 +66,7 @@ identities = Table(
     Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
     Column("issuer", Text, nullable=False),
     Column("subject", Text, nullable=False),  # the token's `sub`
+    Column("claimed_name", Text, nullable=False),  # its `name` at the last sign-in that had one
     Index("identities_by_subject", "subject", "issuer", unique=True),
 )
 

@@ -56,7 +56,7 @@ class AccountRoutes:
 
     async def _me(self, request: web.Request) -> web.Response:
         account = (await self._accounts.holder(bearer_of(request))).account
-        return answer(OwnAccount(account.name, account.email))
+        return answer(OwnAccount(account.name, account.email, await self._accounts.issuer_of(account)))
 
     async def _upgrade(self, request: web.Request) -> web.Response:
         token, form = await self._token_of(request), await read_body(request, SignUp)

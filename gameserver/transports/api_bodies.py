@@ -76,8 +76,9 @@ class SignedIn(msgspec.Struct):
     name: str
 
 
-class OwnAccount(msgspec.Struct):
-    """A guest has no email address."""
+class OwnAccount(msgspec.Struct, omit_defaults=True):
+    """A guest has no email address. Nor has an account that signs in with a JWT, which has its `issuer` instead."""
 
     name: str
     email: str | None
+    issuer: str | None = None

@@ -22,7 +22,11 @@ BODY_SECONDS = 10
 
 _STATUS = {
     "unauthorized": 401,
+    "bad_jwt": 401,
     "bad_origin": 403,
+    "no_guests": 403,
+    "no_sign_up": 403,
+    "jwt_off": 404,
     "banned": 403,
     "operator_off": 404,
     "not_your_seat": 403,
@@ -96,7 +100,7 @@ def refusing(word: Callable[[web.Request, Rejected], bytes], limits: Limits) -> 
             refusal = as_refusal(error)
         if refusal.code == "not_found" and wants_page(request):
             return send_page(request, status=404)
-        if refusal.code == "unauthorized":
+        if status_of(refusal.code) == 401:
             headers["WWW-Authenticate"] = "Bearer"
         body, status = word(request, refusal), status_of(refusal.code)
         return web.Response(body=body, status=status, headers=headers, content_type="application/json", charset="utf-8")

@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import Cluster
+from gameserver.runtime.jwt_verifier import JwtVerifier
 from gameserver.runtime.plugins import Catalogue, explain
 from gameserver.runtime.settings import Settings, StartError
 from gameserver.runtime.single_node import SingleNode
@@ -33,6 +34,7 @@ from gameserver.transports.play import Play, is_play_path
 from gameserver.transports.refusals import refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.route_table import RouteTable
+from gameserver.transports.sign_in_routes import SignInRoutes
 from gameserver.transports.sockets import Sockets
 from gameserver.transports.specifications.serving import specification_routes
 from gameserver.transports.udp import Datagrams
@@ -54,6 +56,7 @@ class Service:
         """
         self._settings = settings
         self._has_watchdog = watchdog
+        self._jwt_verifier = JwtVerifier(settings)
         database = Database(settings.database, shared=bool(settings.nats))
         node = _make_node(settings, catalogue, database) if settings.nats else None
         self._cluster: Cluster = node or SingleNode(settings, catalogue.plugins, database)
@@ -83,6 +86,7 @@ class Service:
     def _core_routes(self, catalogue: Catalogue) -> Iterator[web.RouteDef]:
         core, cluster, relay = self.core, self._cluster, self._relay
         yield from Api(core, cluster).routes()
+        yield from SignInRoutes(core, self._jwt_verifier, self._settings).routes()
         yield from History(core.database, core.accounts, catalogue.plugins, core.limits).routes()
         yield from RoomRoutes(core, cluster, relay).routes()
         yield from PlayerRoutes(core, cluster, relay).routes()
@@ -104,6 +108,7 @@ class Service:
                 stack.enter_context(self.core.watchdog.running())
             await stack.enter_async_context(self.core.opened())
             await self._cluster.prepare()
+            await stack.enter_async_context(self._jwt_verifier.running())
             http = await stack.enter_async_context(serving_http(self.application()))
             listener = None if port is None else await self._listen(http, port, stack)
             await self._take_datagrams(stack)

@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("account", sa.BigInteger, owner, autoincrement=False),
         sa.Column("issuer", sa.Text, nullable=False),
         sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("claimed_name", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("account", name="identities_pkey"),
     )
     op.create_index("identities_by_subject", "identities", ["subject", "issuer"], unique=True)

@@ -13,6 +13,7 @@ from gameserver.runtime import token_cache
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.roster import Roster
+from gameserver.runtime.settings import Settings
 from gameserver.storage import accounts as stored_accounts
 from tests.support.databases import opened, rows
 from tests.support.live import PATIENCE, eventually
@@ -34,7 +35,9 @@ def roster():
 
 @pytest.fixture
 def accounts(database, roster):
-    accounts = Accounts(database, roster, Limits(False), TOKEN_SECONDS, announce=AsyncMock())
+    accounts = Accounts(
+        database, roster, Limits(False), Settings(token_days=TOKEN_SECONDS / 86400), announce=AsyncMock()
+    )
     yield accounts
     accounts.passwords.close()
 

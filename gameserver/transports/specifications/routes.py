@@ -27,6 +27,7 @@ from gameserver.transports.operator.players import AccountChoice
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
+from gameserver.transports.sign_in_routes import JwtLogin, WaysIn
 from gameserver.transports.specifications.shapes import OperatorStatus
 
 Caller = Literal["anybody", "player", "operator"]
@@ -66,6 +67,15 @@ _ACCOUNTS = [
     Route("add_guest", "POST /api/guests", "Makes a guest, and gives its token.", SignedIn, Guest),
     Route("sign_up", "POST /api/accounts", "Makes an account.", OwnAccount, SignUp),
     Route("log_in", "POST /api/login", "Gives a token for an account.", SignedIn, Login),
+    Route(
+        "log_in_with_jwt",
+        "POST /api/login/jwt",
+        "Gives a token for a JWT. A new user takes over the calling guest.",
+        SignedIn,
+        JwtLogin,
+        callers=("anybody", "player"),
+    ),
+    Route("ways_in", "GET /api/sign-in", "The ways to sign in that are open.", WaysIn),
 ]
 _OWN_ACCOUNT = [
     Route("log_out", "POST /api/logout", "Revokes the token, and closes its sockets.", Done),
