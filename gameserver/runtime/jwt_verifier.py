@@ -20,7 +20,7 @@ MAX_SUBJECT_CHARACTERS = 255
 # The issuer's clock may be this far ahead of ours. An expiry gets no such allowance.
 CLOCK_SKEW_SECONDS = 60
 
-_CAUSES = {
+_CAUSES: dict[type[Exception], str] = {
     jwt.ExpiredSignatureError: "it has expired",
     jwt.ImmatureSignatureError: "its `nbf` or `iat` is in the future",
     jwt.InvalidIssuerError: "its `iss` is not this server's --jwt-issuer",

@@ -49,7 +49,8 @@ def sign_in(
 
 
 def issuer_of(connection: Connection, account: int) -> str | None:
-    return connection.scalar(select(identities.c.issuer).where(identities.c.account == account))
+    issuer: str | None = connection.scalar(select(identities.c.issuer).where(identities.c.account == account))
+    return issuer
 
 
 def _guest_of(connection: Connection, digest: bytes, now: float) -> int | None:
