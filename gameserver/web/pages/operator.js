@@ -1,70 +1,71 @@
-// The operator's page: what the server is doing, and closing a room or removing a player.
+// The operator's page: it asks for the token, and then shows one section at a time.
 
 import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../dom.js";
 import { call } from "../session.js";
 import { tabStorage } from "../storage.js";
+import { rooms } from "./operator/rooms.js";
+
+/**
+ * Each section, under the title of its tab. A section is a function that is called as its tab opens, with:
+ * - `root`, the element to fill,
+ * - `ask(route, body)`, which calls a route under `/api/operator/`, and posts if there is a body,
+ * - `change(label, subject, route, body, { asks })`, which makes a button that confirms, posts and refreshes,
+ * - `refresh()`, and `show(title, wanted)`, which opens another section and gives it `wanted`.
+ * It may return `{ load, draw }`. Then `draw` gets what `load` resolves to, at once and every 2 seconds.
+ */
+const SECTIONS = {
+  Rooms: rooms,
+};
 
 export async function operator({ root, signal }) {
   document.title = "Operator";
   const tokenInput = h("input", { class: "grow", type: "password", required: true, autocomplete: "off" });
-  const find = h("input", { type: "search", class: "grow", placeholder: "Code, game or name", oninput: attempt(refresh) });
-  const [figures, rooms, bans] = [h("div", { class: "row" }), h("div"), h("div")];
-  let latestRefresh = 0;
-  let token = tabStorage.getItem("operator");
   const tokenForm = h("form", { class: "panel", onsubmit: attempt(oneAtATime()(() => enter(tokenInput.value.trim()))) },
     h("div", { class: "row" }, h("label", { class: "grow" }, "Token", tokenInput), h("button", { class: "primary" }, "Open")));
+  const [tabs, body] = [h("nav", { class: "tabs", "aria-label": "Sections" }), h("div", { class: "stack" })];
+  let token = tabStorage.getItem("operator");
+  let section;
+  let latestRefresh = 0;
   redraw(root, h("h1", {}, "Operator"), tokenForm);
+
+  const ask = (route, body) => call(`/api/operator/${route}`, { token, body });
+
+  const change = (label, subject, route, body, { asks = true } = {}) => button(label, async () => {
+    if (asks && !confirm(`${label} ${subject}?`)) return;
+    await ask(route, body);
+    await refresh();
+  }, { class: "slim", "data-key": route + JSON.stringify(body), "aria-label": `${label} ${subject}` });
 
   async function enter(typed) {
     token = typed;
-    await refresh().catch((refusal) => {
+    await ask("status").catch((refusal) => {
       if (refusal.code !== "unauthorized") throw refusal;
       tabStorage.removeItem("operator");
       throw new Error("That is not the operator's token");
     });
     hush();
     tabStorage.setItem("operator", token);
-    tokenForm.replaceWith(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), rooms), bans);
-    find.focus();
+    tokenForm.replaceWith(tabs, body);
     every(2, signal, attempt(refresh));
+    const last = tabStorage.getItem("operator-section");
+    await show(Object.hasOwn(SECTIONS, last) ? last : Object.keys(SECTIONS)[0]);
   }
 
-  const change = (label, subject, route, body, { asks = true } = {}) => button(label, async () => {
-    if (asks && !confirm(`${label} ${subject}?`)) return;
-    await call(`/api/operator/${route}`, { token, body });
+  async function show(title, wanted) {
+    tabStorage.setItem("operator-section", title);
+    patch(tabs, Object.keys(SECTIONS).map((each) => button(each, () => show(each), { "aria-current": each === title && "page" })));
+    const sectionRoot = h("div", { class: "stack" });
+    redraw(body, sectionRoot);
+    section = SECTIONS[title]({ root: sectionRoot, ask, change, refresh, show, wanted });
     await refresh();
-  }, { class: "slim", "data-key": route + JSON.stringify(body), "aria-label": `${label} ${subject}` });
-
-  const player = ({ name, account, bot, here }) => h("li", { class: "row", "data-key": account ?? name }, h("bdi", { class: "player-name" }, name),
-    bot ? h("span", { class: "tag" }, "bot") : [!here && h("span", { class: "tag" }, "away"),
-      change("Remove", name, "remove", { account }), change("Ban", name, "ban", { account })]);
-
-  const room = ({ code, game, phase, spectators, players, ...rest }) => h("tr", { "data-key": code },
-    h("td", {}, h("a", { class: "code", href: `/w/${code}`, target: "_blank" }, code),
-      h("div", { class: "dim small" }, `${game}, ${rest.public ? "public" : "private"}, ${phase}, ${spectators} watching`),
-      change("Close", `room ${code}`, "close", { code })),
-    h("td", { class: "long-word" }, h("ul", { class: "plain" }, players.map(player))));
-
-  const ban = ({ name, account }) => h("li", { class: "row", "data-key": account },
-    change("Unban", name, "unban", { account }, { asks: false }), h("bdi", { class: "player-name" }, name));
+  }
 
   async function refresh() {
     const number = ++latestRefresh;
-    const status = await call(`/api/operator/status?find=${encodeURIComponent(find.value)}`, { token });
+    if (!section) return;
+    const answer = await section.load();
     // An answer may be overtaken by a later one. And a button that moved while it is pressed would lose its click.
-    if (number === latestRefresh && !root.querySelector("button.slim:active")) draw(status);
-  }
-
-  function draw(status) {
-    const time = (spread) => (spread ? `${spread.median} / ${spread.most} ms` : "–");
-    const shown = {
-      Rooms: status.room_count, Sockets: status.sockets, Searching: status.searching, "Late ticks": status.late_ticks,
-      "Tick, median / most": time(status.tick_ms), "Commit, median / most": time(status.commit_ms),
-    };
-    patch(figures, Object.entries(shown).map(([title, value]) => h("div", { class: "panel" }, h("h2", { class: "caption" }, title), h("span", { class: "figure" }, String(value)))));
-    patch(rooms, h("table", {}, h("thead", {}, h("tr", {}, h("th", {}, "Room"), h("th", {}, "Players"))), h("tbody", {}, status.rooms.map(room))));
-    patch(bans, status.banned.length > 0 && h("section", { class: "panel" }, h("h2", {}, "Banned"),
-      h("ul", { class: "plain" }, status.banned.map(ban))));
+    if (number === latestRefresh && !body.querySelector("button:active")) section.draw(answer);
   }
 
   if (token) await attempt(() => enter(token))();
