@@ -123,6 +123,8 @@ class Runner:
             self._courier.release()
             # The messages are freed now, while they are still in the processor's cache.
             delivery.messages.clear()
+            # An idle server would otherwise keep the sockets that have left until its next commit.
+            delivery.departures.clear()
             for flush in flushes:
                 if not flush.done():
                     flush.set_result(None)

@@ -3,6 +3,7 @@ from functools import cached_property
 
 import pytest
 
+from games.skirmish import Skirmish
 from gameserver.game.advice import advise
 from gameserver.game.plugin import Plugin
 from gameserver.runtime.plugins import Catalogue, discover
@@ -44,7 +45,7 @@ def advice_for(base, **members):
         (Race, "turn_seconds", 5, "turn_seconds is never read, since only a TurnGame has it"),
         (Race, "on_timeout", nothing, "on_timeout is never called, since only a TurnGame has it"),
         (Nim, "visible_area", nothing, "visible_area is never called, since only a RealtimeGame has it"),
-        (Race, "on_start", nothing, "on_start is never called, since it is no hook: did you mean one of on_join, "),
+        (Skirmish, "on_start", nothing, "on_start is never called, since it is no hook: did you mean one of on_join"),
         (Nim, "on_join", nothing, "on_join is never called, since only an open table does that"),
         (Nim, "stake_value", nothing, "stake_value is never called, since the game has no take_stake"),
         (Nim, "migrate_state", nothing, "migrate_state is never called, since version is still 1"),
