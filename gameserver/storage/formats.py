@@ -1,6 +1,8 @@
 """Tells which format a database has, and migrates it to this release's: wholly, or not at all."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from alembic import command
@@ -32,11 +34,22 @@ def is_older(found: str | None) -> bool:
     return found in _known()[1:]
 
 
+def require_tables(connection: Connection) -> str:
+    """Give the format, which may be any release's."""
+    found = stored(connection)
+    if found is None:
+        raise DatabaseError(f"{engines.shown(connection.engine.url)} has none of the server's tables")
+    return found
+
+
+def require_known(connection: Connection) -> str:
+    """Give the format, which is this release's or an older one."""
+    return _stored_unless_newer(connection) or require_tables(connection)
+
+
 def require_current(connection: Connection) -> None:
     """For a command that reads the tables, and does not migrate them."""
-    found, shown = _stored_unless_newer(connection), engines.shown(connection.engine.url)
-    if found is None:
-        raise DatabaseError(f"{shown} has none of the server's tables")
+    found, shown = require_known(connection), engines.shown(connection.engine.url)
     if found != current():
         raise DatabaseError(f"{shown} has format {found}, and this release reads format {current()}. {UPGRADE_STEPS}")
 
@@ -67,9 +80,7 @@ def migrate_sqlite(engine: Engine) -> str | None:
 
 def migrate_postgresql(url: URL) -> str | None:
     """Give the format that the database had. Of nodes that start together, one migrates and the rest find it done."""
-    with engines.for_migrating(url).connect() as connection:
-        # This lock lasts until the connection closes, so the next node goes on only when servers are let in again.
-        connection.execute(select(func.pg_advisory_lock(engines.MIGRATING)))
+    with migrating_postgresql(url) as connection:
         found = _stored_unless_newer(connection)
         if found == current():
             return found
@@ -83,6 +94,20 @@ def migrate_postgresql(url: URL) -> str | None:
         _upgrade(connection)
         connection.commit()
         return found
+
+
+@contextmanager
+def migrating_postgresql(url: URL) -> Iterator[Connection]:
+    """A connection that has the sole right to make and change tables. A server that starts meanwhile waits for it."""
+    with engines.for_migrating(url).connect() as connection:
+        # This lock lasts until the connection closes, so the next node goes on only when servers are let in again.
+        connection.execute(select(func.pg_advisory_lock(engines.MIGRATING)))
+        yield connection
+
+
+def create_tables(connection: Connection) -> None:
+    """In an empty database, and in the caller's transaction."""
+    _upgrade(connection)
 
 
 def _config() -> Config:
