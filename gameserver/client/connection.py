@@ -10,7 +10,7 @@ from gameserver.client.membership import Document, Membership
 from gameserver.client.missed_match import MissedMatch
 from gameserver.client.refusals import rejected_from
 from gameserver.client.room import Room
-from gameserver.client.routes import guest_token, held_rooms, login_token
+from gameserver.client.routes import guest_token, held_rooms, jwt_token, login_token
 from gameserver.client.search import Search, stopped
 from gameserver.client.socket import Socket, copy_as_json
 from gameserver.client.tasks import Tasks
@@ -46,6 +46,10 @@ class Connection:
     @classmethod
     async def login(cls, url: str, email: str, password: str, *, udp: bool = False) -> Self:
         return cls(url, await login_token(url, email, password), udp=udp)
+
+    @classmethod
+    async def login_with_jwt(cls, url: str, jwt: str, *, udp: bool = False) -> Self:
+        return cls(url, await jwt_token(url, jwt), udp=udp)
 
     async def __aenter__(self) -> Self:
         if self._first_connection is not None:

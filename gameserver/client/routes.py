@@ -17,6 +17,10 @@ async def login_token(url: str, email: str, password: str) -> str:
     return await _get_token(url, "/api/login", {"email": email, "password": password})
 
 
+async def jwt_token(url: str, jwt: str) -> str:
+    return await _get_token(url, "/api/login/jwt", {"token": jwt})
+
+
 async def held_rooms(url: str, token: str, game: str) -> set[str]:
     """The codes of the game's rooms in which the account has a seat."""
     headers, timeout = {"Authorization": f"Bearer {token}"}, aiohttp.ClientTimeout(ANSWER_SECONDS)

@@ -3,6 +3,7 @@
 import { at, currentPath } from "./address.js";
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { attempt, button, h, hush, redraw, say } from "./dom.js";
+import { signInFromAddress } from "./identity.js";
 import { connect } from "./own-rooms.js";
 import { account } from "./pages/account.js";
 import { home } from "./pages/home.js";
@@ -46,6 +47,7 @@ async function show() {
     await PAGES[kind]({ root, kind, id, signal, go: goUnlessLeft });
   } catch (error) {
     if (signal.aborted) return;
+    if (error.code === "no_guests") return go(["r", "w"].includes(kind) ? `/sign-in?room=${id}` : "/sign-in", { replace: true });
     document.title = error.message;
     redraw(root, h("section", { class: "panel invitation" }, h("h1", {}, error.message),
       h("div", { class: "row" }, h("a", { class: "button primary", href: "/" }, "Back to the games"), button("Try again", show))));
@@ -76,4 +78,6 @@ addEventListener("click", (event) => {
   hush();
   go(link.href);
 });
-show().then(attempt(resumeSearch));
+// A link that differs only after its # loads no page.
+addEventListener("hashchange", () => attempt(signInFromAddress)().then(show));
+attempt(signInFromAddress)().then(show).then(attempt(resumeSearch));

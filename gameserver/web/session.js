@@ -31,6 +31,11 @@ export async function call(path, { token, body, headers } = {}) {
 
 export const catalogue = async () => new Map((await call("/api/games")).games.map((game) => [game.name, game]));
 
+let knownWaysIn;
+
+/** Resolves to `{guests, sign_up, jwt, url}`: the ways to sign in that the operator has left open. */
+export const waysIn = async () => (knownWaysIn ??= await call("/api/sign-in"));
+
 /** Fires `closed` when the tab's connection has ended for good, and `revoked` when its player was signed out elsewhere. */
 export const sessionEvents = new EventTarget();
 
@@ -94,7 +99,7 @@ async function open(name) {
     if (error.code !== "unauthorized") throw error;
     const wasAccount = session.signedIn;
     session.forget();
-    if (wasAccount) throw new Rejected(error.code, "Your sign-in has expired. Sign in again, or play as a guest");
+    if (wasAccount) throw new Rejected(error.code, "Your sign-in has expired. Sign in again");
     return open(name);
   }
 }

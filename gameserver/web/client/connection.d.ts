@@ -168,6 +168,7 @@ export class Connection {
   private constructor();
   static guest(io: Connector, url: string, name: string): Promise<Connection>;
   static login(io: Connector, url: string, email: string, password: string): Promise<Connection>;
+  static loginWithJwt(io: Connector, url: string, jwt: string): Promise<Connection>;
   static connect(io: Connector, url: string, token: string): Promise<Connection>;
   readonly token: string;
   readonly connected: boolean;

@@ -7,7 +7,7 @@ import { Rejected, rejectedFrom } from "./refusals.js";
 import { copyOf, Requests, RETRY_MS } from "./requests.js";
 import { Room } from "./room.js";
 import { Search, stopped } from "./search.js";
-import { guestToken, loginToken, openSocket } from "./sign-in.js";
+import { guestToken, jwtToken, loginToken, openSocket } from "./sign-in.js";
 
 export class Connection {
   rooms = new Map();
@@ -33,6 +33,10 @@ export class Connection {
 
   static async login(io, url, email, password) {
     return Connection.connect(io, url, await loginToken(url, email, password));
+  }
+
+  static async loginWithJwt(io, url, jwt) {
+    return Connection.connect(io, url, await jwtToken(url, jwt));
   }
 
   static connect(io, url, token) {

@@ -10,6 +10,7 @@ async function getToken(url, path, form) {
 }
 
 export const guestToken = (url, name) => getToken(url, "/api/guests", { name });
+export const jwtToken = (url, jwt) => getToken(url, "/api/login/jwt", { token: jwt });
 export const loginToken = (url, email, password) => getToken(url, "/api/login", { email, password });
 
 // Gives the client that `makeClient` builds on the socket, once it is connected. A first attempt is not repeated.

@@ -2,14 +2,15 @@
 
 import { button, h } from "../dom.js";
 import { forgetGuest, knownGuests } from "../players.js";
-import { call, session } from "../session.js";
+import { call, session, waysIn } from "../session.js";
 
 /** With the `code` of an invitation, each link leads back to that room. */
-export function accountLinks(code = null) {
+export async function accountLinks(code = null) {
   if (session.signedIn) return h("p", { class: "dim" }, "You are signed in. ", h("a", { href: "/account" }, "Your account"));
-  const query = code ? `?room=${code}` : "";
-  return h("p", { class: "dim" }, h("a", { href: `/sign-in${query}` }, "Sign in"), ", or ",
-    h("a", { href: `/sign-up${query}` }, "sign up"), " to keep your name and rating.");
+  const [query, ways] = [code ? `?room=${code}` : "", await waysIn()];
+  return h("p", { class: "dim" }, h("a", { href: `/sign-in${query}` }, "Sign in"),
+    ways.sign_up && [", or ", h("a", { href: `/sign-up${query}` }, "sign up")],
+    session.token || ways.guests ? " to keep your name and rating." : " to play.");
 }
 
 /** Resolves to a button for each guest that this tab could go on as. With a `code`, only seats in that room count. */

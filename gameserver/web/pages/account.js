@@ -3,7 +3,7 @@
 import { attempt, button, grid, h, redraw, say } from "../dom.js";
 import { signOut } from "../identity.js";
 import { heldSeats, insist } from "../own-rooms.js";
-import { call, catalogue, session } from "../session.js";
+import { call, catalogue, session, waysIn } from "../session.js";
 import { field, nameInput, passwordInput } from "./sign-in.js";
 
 const post = (route, body) => call(`/api/me/${route}`, { token: session.token, body });
@@ -15,16 +15,17 @@ export async function account({ root, go }) {
   if (!session.token) return go("/sign-in", { replace: true });
   const { token } = session;
   const [me, { ratings }, games] = await Promise.all([call("/api/me", { token }), call("/api/me/ratings", { token }), catalogue()]);
-  session.update({ name: me.name, account: me.email !== null });
+  const [isGuest, ways] = [!me.email && !me.issuer, await waysIn()];
+  session.update({ name: me.name, account: !isGuest });
   document.title = "Your account";
   const goHome = () => go("/", { replace: true });
   redraw(root,
     h("section", { class: "panel" }, h("div", { class: "row spread" },
-      h("div", {}, h("h1", {}, me.name), h("p", { class: "dim" }, me.email ?? "A guest. Sign up to keep your name, ratings and replays.")),
-      me.email ? button("Sign out", () => signOut().finally(goHome))
-        : h("div", { class: "row" }, h("a", { class: "button primary", href: "/sign-up" }, "Sign up"), h("a", { class: "button", href: "/sign-in" }, "Sign in")))),
+      h("div", {}, h("h1", {}, me.name), h("p", { class: "dim" }, isGuest ? "A guest. An account keeps your name, ratings and replays." : me.email ?? `Signed in through ${me.issuer}`)),
+      !isGuest ? button("Sign out", () => signOut().finally(goHome))
+        : h("div", { class: "row" }, ways.sign_up && h("a", { class: "button primary", href: "/sign-up" }, "Sign up"), h("a", { class: "button", href: "/sign-in" }, "Sign in")))),
     ratingsPanel(ratings, games),
-    h("div", { class: "grid pair" }, nameForm(() => go("/account", { replace: true })), me.email && passwordForm(), deletionForm(goHome)));
+    h("div", { class: "grid pair" }, nameForm(() => go("/account", { replace: true })), me.email && passwordForm(), deletionForm(Boolean(me.email), goHome)));
 }
 
 function ratingsPanel(ratings, games) {
@@ -54,7 +55,7 @@ function passwordForm() {
   return form("Password", submit, field("Present password", present), field("New password", wanted), h("button", {}, "Change the password"));
 }
 
-function deletionForm(goHome) {
+function deletionForm(hasPassword, goHome) {
   const password = passwordInput("current");
   const submit = async () => {
     const seats = (await heldSeats()).filter(({ phase }) => phase !== "finished");
@@ -66,5 +67,5 @@ function deletionForm(goHome) {
     say("Your account is deleted");
   };
   return form("Delete", submit, h("p", { class: "dim" }, "Your ratings and rewards go too. This cannot be undone."),
-    session.signedIn && field("Password", password), h("button", { class: "danger" }, "Delete the account"));
+    hasPassword && field("Password", password), h("button", { class: "danger" }, "Delete the account"));
 }

@@ -5,7 +5,7 @@ import { form } from "../forms.js";
 import { connectAs } from "../identity.js";
 import { follow, makeWayFor, roomPath } from "../own-rooms.js";
 import { startSearch } from "../search.js";
-import { catalogue, session } from "../session.js";
+import { catalogue, session, waysIn } from "../session.js";
 import { loadoutForm, takesLoadout, viewOf } from "../views.js";
 import { accountLinks, guestOffers } from "./account-offers.js";
 import { describeRoom, enterRoom, nameField } from "./invitation.js";
@@ -19,6 +19,7 @@ export async function home({ root, go, signal }) {
   document.title = "Games";
   const games = await catalogue();
   const name = nameField();
+  const hasName = Boolean(session.token) || (await waysIn()).guests;
   const code = h("input", { class: "grow", required: true, placeholder: "K7QF, or a link", autocapitalize: "characters", autocomplete: "off" });
   const exclusively = oneAtATime();
 
@@ -40,7 +41,7 @@ export async function home({ root, go, signal }) {
 
   redraw(root,
     h("div", { class: "grid pair" },
-      h("section", { class: "panel" }, h("label", {}, "Your name", name), await guestOffers(go), accountLinks()),
+      h("section", { class: "panel" }, hasName && h("label", {}, "Your name", name), await guestOffers(go), await accountLinks()),
       h("form", { class: "panel", onsubmit: attempt(visit(false)) }, h("label", {}, "Room code", code),
         h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit(true))))),
     await roomList(games, signal),

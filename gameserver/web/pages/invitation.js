@@ -72,6 +72,6 @@ export async function invitation({ root, go }, code, gone) {
     loadout?.elements,
     h("div", { class: "row" }, h("button", { class: "primary grow" }, mayJoin ? "Join" : "Watch"),
       mayJoin && found.document && button("Watch", choose(true))),
-    !session.signedIn && accountLinks(code)));
+    !session.signedIn && (await accountLinks(code))));
   name.focus();
 }

@@ -3,6 +3,7 @@
 import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../dom.js";
 import { call } from "../session.js";
 import { tabStorage } from "../storage.js";
+import { games } from "./operator/games.js";
 import { rooms } from "./operator/rooms.js";
 
 /**
@@ -15,6 +16,7 @@ import { rooms } from "./operator/rooms.js";
  */
 const SECTIONS = {
   Rooms: rooms,
+  Games: games,
 };
 
 export async function operator({ root, signal }) {

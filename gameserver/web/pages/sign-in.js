@@ -1,8 +1,9 @@
 // The pages for signing in and signing up. Each leads back to the invitation that the visitor came from.
 
+import { at } from "../address.js";
 import { attempt, h, redraw, say } from "../dom.js";
 import { signIn } from "../identity.js";
-import { call, session } from "../session.js";
+import { call, session, waysIn } from "../session.js";
 
 export const field = (label, input) => h("label", { class: "stacked" }, label, input);
 export const nameInput = (value) => h("input", { value, required: true, maxlength: 96, autocomplete: "nickname" });
@@ -17,7 +18,7 @@ function nextPath() {
   return /^[A-Z0-9]+$/i.test(code ?? "") ? `/r/${code}` : "/";
 }
 
-export function signInPage({ root, go }) {
+export async function signInPage({ root, go }) {
   if (session.signedIn) return go(nextPath(), { replace: true });
   document.title = "Sign in";
   const [email, password] = [emailInput(), passwordInput("current")];
@@ -25,15 +26,27 @@ export function signInPage({ root, go }) {
     await signIn(email.value, password.value);
     go(nextPath(), { replace: true });
   };
-  redraw(root, h("form", { class: "panel invitation", onsubmit: attempt(submit) },
-    h("h1", {}, "Sign in"), field("Email", email), field("Password", password),
-    h("button", { class: "primary" }, "Sign in"),
-    h("p", { class: "dim" }, "No account yet? ", h("a", { href: `/sign-up${location.search}` }, "Sign up"))));
-  email.focus();
+  const ways = await waysIn();
+  const passwordForm = h("form", { class: "stack", onsubmit: attempt(submit) },
+    field("Email", email), field("Password", password), h("button", { class: !ways.url && "primary" }, "Sign in"),
+    ways.sign_up && h("p", { class: "dim" }, "No account yet? ", h("a", { href: `/sign-up${location.search}` }, "Sign up")));
+  const arePasswordsRare = ways.jwt && !ways.sign_up;
+  redraw(root, h("section", { class: "panel invitation" },
+    h("h1", {}, "Sign in"),
+    ways.url ? siteLink(ways.url) : arePasswordsRare && h("p", {}, "Open the games from the site where you have your account."),
+    arePasswordsRare ? h("details", {}, h("summary", {}, "I have a password for this server"), passwordForm) : passwordForm));
+  if (!ways.jwt) email.focus();
 }
 
-export function signUpPage({ root, go }) {
+function siteLink(address) {
+  const url = new URL(address);
+  url.searchParams.set("next", at(nextPath()));
+  return h("a", { class: "button primary", href: url.href, rel: "external" }, `Sign in at ${url.hostname}`);
+}
+
+export async function signUpPage({ root, go }) {
   if (session.signedIn) return go(nextPath(), { replace: true });
+  if (!(await waysIn()).sign_up) return go(`/sign-in${location.search}`, { replace: true });
   document.title = "Sign up";
   const [name, email, password] = [nameInput(session.token ? session.name : ""), emailInput(), passwordInput("new")];
   const submit = async () => {
