@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
@@ -17,6 +17,8 @@ from gameserver.storage.schema import identities
 
 # For a user whose JWT has no name that we can show. The subject will not do, as it may be private.
 NAMELESS = "Player"
+# The first of the two numbers of a name's advisory lock. PostgreSQL keeps such locks apart from those with one number.
+_NAME_LOCKS = 1
 
 
 class Identity(NamedTuple):
@@ -31,6 +33,7 @@ def sign_in(
 ) -> Account:
     """Give the identity's account the token of `digest`. A new identity takes over the guest who has the other."""
     wanted = _usable_name(identity.name)
+    _wait_for_namesakes(connection, wanted or NAMELESS)
     chosen = (identities.c.subject == identity.subject) & (identities.c.issuer == identity.issuer)
     known = connection.execute(select(identities).where(chosen)).first()
     if known is None:
@@ -51,6 +54,13 @@ def sign_in(
 def issuer_of(connection: Connection, account: int) -> str | None:
     issuer: str | None = connection.scalar(select(identities.c.issuer).where(identities.c.account == account))
     return issuer
+
+
+def _wait_for_namesakes(connection: Connection, name: str) -> None:
+    """Nodes that sign in users of one name at once would all choose the same free variant of it, time after time."""
+    if connection.dialect.name != "sqlite":
+        number = int.from_bytes(accounts.look_key_of(name)[:4], signed=True)
+        connection.execute(select(func.pg_advisory_xact_lock(_NAME_LOCKS, number)))
 
 
 def _guest_of(connection: Connection, digest: bytes, now: float) -> int | None:
