@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
+from gameserver.hub.milestones import Milestone
 from gameserver.rooms.results import Result
 from gameserver.rooms.stakes import StakeChange
 
@@ -42,6 +43,7 @@ class Closing(msgspec.Struct):
     at: float
     keep: bool
     """Whether its journal stays, for a replay."""
+    was_set_aside: bool = False
 
 
 class Sleep(msgspec.Struct):
@@ -88,6 +90,7 @@ class Batch(msgspec.Struct):
     """The game, the time and the result."""
     forfeits: list[tuple[int, str, Result]] = []
     """The game, and how to rate a match that somebody has quit, and that has then closed with no result."""
+    milestones: list[tuple[int, Milestone]] = []
     stakes: dict[int, dict[int, StakeChange]] = {}
     """By the stake's id. A change may be one that is already stored."""
     farewells: dict[int, list[Farewell]] = {}
@@ -133,7 +136,7 @@ class Batch(msgspec.Struct):
             batch_for(stored.id).opened.append(stored)
         for closing in self.closed:
             batch_for(closing.room).closed.append(closing)
-        for name in ("entries", "openings", "results", "forfeits"):
+        for name in ("entries", "openings", "results", "forfeits", "milestones"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)
         for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated", "farewells"):

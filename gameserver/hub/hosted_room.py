@@ -11,6 +11,7 @@ from gameserver.game.faults import Interrupted, LimitError
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.batch import Batch, Closing
+from gameserver.hub.milestones import milestone_of
 from gameserver.hub.observers import Observers
 from gameserver.rooms import commands, departures, events
 from gameserver.rooms.commands import Command
@@ -43,7 +44,7 @@ class HostedRoom:
 
     __slots__ = (
         *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure"),
-        *("_on_fault", "_timing", "_snapshot", "_tail", "_checkpoint_at", "_has_result"),
+        *("_on_fault", "_timing", "_snapshot", "_tail", "_checkpoint_at", "_has_started", "_has_result"),
         *("_faults", "_errors", "_hit_a_limit"),
     )
 
@@ -76,6 +77,7 @@ class HostedRoom:
         record = self.room.record
         self.id, self.code = record.id, record.code
         self._checkpoint_at = record.now
+        self._has_started = record.started_at is not None
         self._has_result = record.seconds_played is not None
 
     @property
@@ -225,7 +227,7 @@ class HostedRoom:
             batch.stakes.setdefault(self.id, {}).update(changes)
 
     def _store(self, entry: bytes | None, batch: Batch) -> None:
-        """Store a snapshot, or that the room has closed, and the result if there is a new one."""
+        """Store a snapshot, or that the room has closed, and the start or the end of the match if that is new."""
         room = self.room
         record = room.record
         ends = record.seconds_played is not None and not self._has_result
@@ -238,12 +240,18 @@ class HostedRoom:
         if snapshot is not None:
             self._snapshot, self._tail, self._checkpoint_at = snapshot, [], record.now
             batch.snapshots[self.id] = record.seq, record.now, snapshot
+        if record.started_at is not None and not self._has_started:
+            self._has_started = True
+            batch.milestones.append((self.id, milestone_of("started", self.plugin.name, record)))
         if result is not None:
             self._has_result = True
+            batch.milestones.append((self.id, milestone_of("ended", self.plugin.name, record, result)))
             batch.results.append((self.id, self.plugin.name, record.now, result))
         if record.phase == "closed":
             replayable = record.started_at is not None and not self.plugin.realtime
             batch.closed.append(Closing(self.id, self.code, record.now, keep=replayable))
+            if self._has_started and not self._has_result:
+                batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record)))
             if not self._has_result and (forfeit := departures.forfeit(record)) is not None:
                 batch.forfeits.append((self.id, self.plugin.name, forfeit))
 

@@ -49,5 +49,5 @@ class Quarantine:
         codes = self._expiries.pop_all(now)
         for unloaded in self._by_version.values():
             unloaded.difference_update(codes)
-        batch.closed += [Closing(self._ids.pop(code), code, now, keep=True) for code in codes]
+        batch.closed += [Closing(self._ids.pop(code), code, now, keep=True, was_set_aside=True) for code in codes]
         return codes

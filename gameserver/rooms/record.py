@@ -66,6 +66,8 @@ class RoomRecord(msgspec.Struct):
     """While the lobby searches for a public match together, the accounts with which it began."""
     invited_teams: dict[int, int] = {}
     """By account, the teams that matchmaking has chosen so as to keep a party together."""
+    key: str | None = None
+    """What the operator calls it, if they have arranged it."""
 
     @property
     def steps(self) -> int:

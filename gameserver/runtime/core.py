@@ -31,6 +31,8 @@ from gameserver.runtime.settings import Settings
 from gameserver.runtime.settlements import Settlements
 from gameserver.runtime.stakes import Stakes
 from gameserver.runtime.watchdog import Watchdog
+from gameserver.runtime.webhook_endpoint import WebhookEndpoint
+from gameserver.runtime.webhook_sender import WebhookSender
 from gameserver.runtime.writer import Writer
 from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
@@ -59,6 +61,7 @@ class Core:
         announce_seating: Callable[[int, str], None] = lambda account, code: None,
         before_commit: Callable[[Messages], None] = lambda messages: None,
     ) -> None:
+        endpoint = WebhookEndpoint.of(settings)
         self.plugins = plugins
         self.database = database
         self.clock = clock = Clock()
@@ -86,7 +89,9 @@ class Core:
         courier, settler, cashier = Courier(adapter.outbox), Settler(plugins), Cashier(plugins, database.node)
         self.bot_workers = BotWorkers(settings.game_files, settings.thinkers, settings.only)
         self.scheduler = Scheduler(hub, clock, availability, courier, watchdog, self.bot_workers, metrics)
-        self.writer = Writer(database, accounts, plugins, settler, cashier, clock)
+        self.webhook_sender = sender = None if endpoint is None else WebhookSender(endpoint, database, clock, metrics)
+        on_webhooks = None if sender is None else sender.wake
+        self.writer = Writer(database, accounts, plugins, settler, cashier, clock, on_webhooks)
         self.runner = Runner(
             hub, adapter, self.writer, self.scheduler, courier, availability, clock, roster, metrics, before_commit
         )
@@ -123,6 +128,8 @@ class Core:
             housekeeping.purge_regularly(),
         )
         tasks = [asyncio.create_task(chore) for chore in chores]
+        if self.webhook_sender is not None:
+            tasks.append(asyncio.create_task(self.webhook_sender.run()))
         try:
             yield committing
         finally:

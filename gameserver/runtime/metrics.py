@@ -44,6 +44,9 @@ class Metrics:
     def add_gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
         Gauge(f"gameserver_{name}", meaning, registry=self._registry).set_function(read)
 
+    def add_counter(self, name: str, meaning: str) -> Counter:
+        return Counter(f"gameserver_{name}", meaning, registry=self._registry)
+
     def add_hub(self, read: Callable[[], Statistics]) -> None:
         self._registry.register(_HubCollector(read))
 

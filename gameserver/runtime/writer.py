@@ -1,6 +1,6 @@
 """Writes each batch exactly once, and on PostgreSQL only while this server holds its lease."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry, RefusedWrite
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.clock import Clock
-from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas
+from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas, webhook_events
 from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
@@ -25,7 +25,10 @@ class Writer:
         settler: Settler,
         cashier: Cashier,
         clock: Clock,
+        on_webhooks: Callable[[], None] | None = None,
     ) -> None:
+        """`on_webhooks` is called after each commit that has stored some. Without it, none are stored."""
+        self._on_webhooks = on_webhooks
         self._database = database
         self._accounts = accounts
         self._plugins = plugins
@@ -67,6 +70,8 @@ class Writer:
         if refused and self._log is not None and page is not None:
             self._log.withdraw(page, {each.room for each in refused})
         self._batches_written += 1
+        if self._on_webhooks is not None and webhook_events.has_any(batch):
+            self._on_webhooks()
         return refused
 
     async def _write_whole(self, batch: Batch) -> journal.Changes | None:
@@ -99,6 +104,8 @@ class Writer:
         now = self._clock.now()
         returned = self._cashier.write(connection, batch, now)
         settled, rated = journal.write(connection, batch, self._plugins, self._settler, now)
+        if self._on_webhooks is not None:
+            webhook_events.write(connection, batch, now)
         if self._database.shared:
             leases.release(connection, batch)
         return returned + settled, rated

@@ -80,6 +80,7 @@ profiles = Table(
 )
 
 _OPEN, _CLOSED = text("closed_at IS NULL"), text("closed_at IS NOT NULL")
+_ASIDE = text("aside_since IS NOT NULL AND closed_at IS NULL")
 
 rooms = Table(
     "rooms",
@@ -99,10 +100,41 @@ rooms = Table(
     Column("slept_at", Double),
     Column("wake_at", Double),
     Column("phase", Text),  # as it last fell asleep
+    Column("aside_cause", Text),
+    Index("rooms_set_aside", "aside_since", sqlite_where=_ASIDE, postgresql_where=_ASIDE),
     Index("closed_rooms", "closed_at", sqlite_where=_CLOSED, postgresql_where=_CLOSED),
     # It has all that is needed to count rooms and list their codes, so that SQLite reads no snapshot for those.
     Index("open_rooms", "wake_at", "game", "code", "closed_at", sqlite_where=_OPEN, postgresql_where=_OPEN),
     Index("rooms_by_code", "code"),
+)
+
+# The key under which the operator has arranged each room. It outlasts the room, so that a late retry opens no other.
+room_keys = Table(
+    "room_keys",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("digest", LargeBinary, nullable=False),  # of the request
+    Column("room", BigInteger, nullable=False),
+    Column("code", Text, nullable=False),
+    Column("made_at", Double, nullable=False),
+    Index("room_keys_by_age", "made_at"),
+)
+
+# The events that the operator's back end has yet to take.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),  # its `webhook-id`
+    Column("type", Text, nullable=False),
+    Column("made_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),  # of the next attempt
+    Column("give_up_at", Double, nullable=False),  # an attempt that fails after this time is the last
+    Column("given_up", Boolean, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("failure", Text),  # of the last attempt
+    Column("body", LargeBinary, nullable=False),  # JSON
+    Index("webhooks_by_due_time", "given_up", "due_at"),
+    Index("webhooks_by_age", "given_up", "made_at"),
 )
 
 # The seats that accounts hold in open rooms.

@@ -1,0 +1,54 @@
+"""What the world outside is told of a match: that it has started, ended or been cancelled."""
+
+from typing import Literal
+
+import msgspec
+
+from gameserver.rooms.reasons import Reason
+from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.results import Result
+
+MilestoneKind = Literal["started", "ended", "cancelled"]
+CancelReason = Reason | Literal["set_aside"]
+
+
+class Participant(msgspec.Struct, gc=False):
+    account: int | None
+    name: str
+    team: int | None
+    quit: bool
+
+
+class Milestone(msgspec.Struct):
+    """It has its own copy of all that it tells, since the room goes on before it is stored."""
+
+    kind: MilestoneKind
+    at: float
+    game: str
+    code: str
+    options: bytes
+    public: bool
+    rated: bool
+    run: int | None
+    key: str | None
+    seats: list[Participant]
+    result: Result | None = None
+    reason: CancelReason | None = None
+    """Why it was cancelled."""
+
+
+def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Result | None = None) -> Milestone:
+    return Milestone(
+        kind,
+        record.now,
+        game,
+        record.code,
+        record.options,
+        record.public,
+        record.policy.rated,
+        record.run,
+        record.key,
+        [Participant(seat.account, seat.name, seat.team, seat.quit) for seat in record.seats],
+        result,
+        record.closed_because if kind == "cancelled" else None,
+    )
