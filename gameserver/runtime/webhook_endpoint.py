@@ -45,7 +45,9 @@ class WebhookEndpoint:
         }
         limit = aiohttp.ClientTimeout(total=ANSWER_SECONDS)
         try:
-            async with client.post(self._url, data=body, headers=headers, timeout=limit, allow_redirects=False) as reply:
+            async with client.post(
+                self._url, data=body, headers=headers, timeout=limit, allow_redirects=False
+            ) as reply:
                 return None if 200 <= reply.status < 300 else f"it answered {reply.status}"
         except TimeoutError:
             return f"it gave no answer within {ANSWER_SECONDS} s"
@@ -62,7 +64,9 @@ class WebhookEndpoint:
 
 
 def _read_url(typed: str) -> URL:
-    wrong = StartError("--webhook-url must be an http:// or https:// URL with a host, such as https://example.com/hooks")
+    wrong = StartError(
+        "--webhook-url must be an http:// or https:// URL with a host, such as https://example.com/hooks"
+    )
     try:
         url = URL(typed.strip())
         is_usable = url.scheme in ("http", "https") and url.host and url.port and " " not in url.host

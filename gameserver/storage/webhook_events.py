@@ -65,7 +65,9 @@ def _cancelled_while_set_aside(connection: Connection, closed: list[Closing]) ->
     """Such a room is not in memory, so its last snapshot tells whether it had a match that was running."""
     unfinished = select(rooms.c.game, rooms.c.snapshot).where(~exists().where(matches.c.room == rooms.c.id))
     for closing in closed:
-        row = connection.execute(unfinished.where(rooms.c.id == closing.room)).first() if closing.was_set_aside else None
+        row = (
+            connection.execute(unfinished.where(rooms.c.id == closing.room)).first() if closing.was_set_aside else None
+        )
         if row is None:
             continue
         try:

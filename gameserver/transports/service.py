@@ -28,6 +28,7 @@ from gameserver.transports.history import History
 from gameserver.transports.operator.games import GameRoutes
 from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
+from gameserver.transports.operator.webhooks import WebhookRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.paths import own_path
 from gameserver.transports.play import Play, is_play_path
@@ -91,6 +92,7 @@ class Service:
         yield from RoomRoutes(core, cluster, relay).routes()
         yield from PlayerRoutes(core, cluster, relay).routes()
         yield from GameRoutes(catalogue, relay).routes()
+        yield from WebhookRoutes(core).routes()
         yield from Pages(catalogue.plugins).routes()
         for path in ("/socket.io/", "/socket.io"):
             yield from (web.route(method, path, self._socket_io) for method in ("GET", "POST"))

@@ -36,7 +36,7 @@ async def listed(site, state, condition):
 async def test_a_start_an_end_and_a_cancellation_are_signed_and_name_each_seat(tmp_path, database_url, receiver):
     async with operated(tmp_path, database=database_url, **receiver.settings) as site:
         ana, ben = await callers(site, site)
-        rows(database_url, "INSERT INTO identities VALUES (2, 'https://example.com', 'user-7')")
+        rows(database_url, "INSERT INTO identities VALUES (2, 'https://example.com', 'user-7', 'p1')")
         document = await match(ana, ben)
         code = document["room"]
         seats = [

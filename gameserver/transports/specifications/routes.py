@@ -25,6 +25,7 @@ from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Re
 from gameserver.transports.operator.games import LoadedGames
 from gameserver.transports.operator.players import AccountChoice
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
+from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
 from gameserver.transports.sign_in_routes import JwtLogin, WaysIn
@@ -129,6 +130,10 @@ _OPERATOR = [
     Route("ban", "POST /api/operator/ban", "Bans an account.", Done, AccountChoice),
     Route("unban", "POST /api/operator/unban", "Lifts a ban.", Done, AccountChoice),
 ]
+_BACK_END = [
+    Route("list_webhooks", "GET /api/operator/webhooks", "The webhooks that are owed or given up.", Webhooks),
+    Route("resend_webhooks", "POST /api/operator/webhooks/resend", "Sends one or all again.", Resent, WebhookChoice),
+]
 _BROWSER = [
     *(_page(path) for path in ("/", *PAGES)),
     Route("static_file", "GET /static/{file}", "A file of the pages, or of the JavaScript client.", "*/*"),
@@ -142,7 +147,7 @@ ROUTES = {
     "accounts": [*_ACCOUNTS, *_only_for("player", routes=_OWN_ACCOUNT)],
     "play": _only_for("player", routes=_PLAY),
     "history": _HISTORY,
-    "operator": _only_for("operator", routes=_OPERATOR),
+    "operator": _only_for("operator", routes=[*_OPERATOR, *_BACK_END]),
     "browser": _BROWSER,
 }
 """By tag. A generated client has a class for each."""
