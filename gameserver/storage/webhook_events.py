@@ -23,6 +23,9 @@ def write(connection: Connection, batch: Batch, now: float) -> None:
     """Call it after the batch's results are rated, since an event shows the changes of rating."""
     for room, milestone in [*batch.milestones, *_cancelled_while_set_aside(connection, batch.closed)]:
         accounts = [seat.account for seat in milestone.seats if seat.account is not None]
+        if not accounts:
+            # The runs of a standing room start with nobody in them, and many end so.
+            continue
         known = select(identities.c.account, identities.c.subject).where(identities.c.account.in_(accounts))
         subjects = dict(connection.execute(known).all())
         event_type = f"match.{milestone.kind}"

@@ -62,7 +62,7 @@ async def test_a_start_an_end_and_a_cancellation_are_signed_and_name_each_seat(t
 
 
 async def test_one_that_fails_keeps_its_id_is_given_up_in_the_end_and_can_be_sent_again(
-    tmp_path, database_url, receiver, caplog
+    tmp_path, database_url, receiver
 ):
     receiver.status = 302
     async with operated(tmp_path, database=database_url, **receiver.settings) as site:
@@ -85,7 +85,18 @@ async def test_one_that_fails_keeps_its_id_is_given_up_in_the_end_and_can_be_sen
         await listed(site, "owed", lambda owed: not owed)
         assert all(attempt == receiver.attempts[0] for attempt in receiver.attempts)
         assert (await operator.refusal("POST", "webhooks/resend", id=owed["id"]))[:2] == (404, "not_found")
-    assert f"The webhook {owed['id']} is given up" in caplog.text
+
+
+async def test_one_that_is_given_up_is_logged_and_is_deleted_when_it_is_old(tmp_path, receiver, monkeypatch, caplog):
+    monkeypatch.setattr(webhooks, "OWED_SECONDS", 0)
+    monkeypatch.setattr(webhook_sender, "PRUNE_SECONDS", 0)
+    receiver.status = 500
+    async with operated(tmp_path, **receiver.settings) as site:
+        await match(*await callers(site, site))
+        [given_up] = (await listed(site, "given_up", bool))["given_up"]
+        assert f"The webhook {given_up['id']} is given up" in caplog.text
+        monkeypatch.setattr(webhooks, "KEPT_SECONDS", -3600)
+        await listed(site, "given_up", lambda given_up: not given_up)
 
 
 def test_the_waits_double_up_to_an_hour(monkeypatch):
@@ -140,7 +151,7 @@ async def test_an_end_that_the_database_refuses_is_not_announced(tmp_path, datab
 
 async def test_what_is_in_flight_at_a_kill_comes_again_under_its_id(tmp_path, receiver):
     receiver.answering.clear()
-    async with spawned(tmp_path, "--game", NIM, *receiver.flags) as site:
+    async with spawned(tmp_path, "--game", NIM, "--only", "nim", *receiver.flags) as site:
         ana, ben = await callers(site, site)
         document = await match(ana, ben)
         await ana.act(document)
