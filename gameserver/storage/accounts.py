@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.names import look_of
+from gameserver.storage.moderation_tables import account_names
 from gameserver.storage.schema import accounts, identities, tokens
 
 # A login that would give an account more tokens than this revokes its oldest.
@@ -17,6 +18,7 @@ MAX_TOKENS = 50
 # The expiry of a token whose holder has logged out. Its row stays, because the purge finds guests by their tokens.
 REVOKED = 0
 PURGED_AT_ONCE = 200  # tokens
+MAX_FOLDED_BYTES = 128
 
 _ACCOUNT = select(*accounts.c["id", "name", "email"])
 _HOLDER = (
@@ -34,6 +36,11 @@ class Login(NamedTuple):
 def key_of(text: str) -> str:
     """What two spellings of one name or address have in common."""
     return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def folded_name(name: str) -> bytes:
+    """What the operator's search compares. It is cut, because folding can make a name too long for an index."""
+    return key_of(name).encode()[:MAX_FOLDED_BYTES]
 
 
 def look_key_of(name: str) -> bytes:
@@ -55,6 +62,7 @@ def add_passwordless(
     _check_name_free(connection, name)
     row = insert(accounts).values(name=name, created_at=now, **(_name_keys(name) if unique else {}))
     account = connection.execute(row.returning(accounts.c.id)).scalar_one()
+    _list_name(connection, account, name)
     connection.execute(insert(tokens).values(digest=digest, account=account, expires_at=expires_at))
     return Account(account, name, None)
 
@@ -62,13 +70,16 @@ def add_passwordless(
 def add_unnamed(connection: Connection, now: float) -> int:
     """The caller gives it a name with `reserve_name`, in the same transaction."""
     added = connection.execute(insert(accounts).values(name="", created_at=now).returning(accounts.c.id))
-    return int(added.scalar_one())
+    account: int = added.scalar_one()
+    _list_name(connection, account, "")
+    return account
 
 
 def reserve_name(connection: Connection, account: int, name: str) -> None:
     """Give the account this name, which no other may then have. Raises `Rejected`, and then changes nothing."""
     keys = _keys_to_take(connection, account, name)
     connection.execute(update(accounts).where(accounts.c.id == account).values(name=name, **keys))
+    _relist_name(connection, account, name)
 
 
 def register(connection: Connection, name: str, email: str, password_hash: str, now: float) -> Account:
@@ -76,7 +87,9 @@ def register(connection: Connection, name: str, email: str, password_hash: str, 
     _check_email_free(connection, email)
     row = insert(accounts).values(name=name, **_name_keys(name), email=email, email_key=key_of(email))
     added = connection.execute(row.values(password_hash=password_hash, created_at=now).returning(accounts.c.id))
-    return Account(added.scalar_one(), name, email)
+    account = Account(added.scalar_one(), name, email)
+    _list_name(connection, account.id, name)
+    return account
 
 
 def upgrade(connection: Connection, guest: Account, name: str, email: str, password_hash: str) -> Account:
@@ -104,6 +117,7 @@ def rename(connection: Connection, account: Account, name: str) -> None:
     keys = _keys_to_take(connection, account.id, name)
     row = update(accounts).where(accounts.c.id == account.id)
     connection.execute(row.values(name=name))
+    _relist_name(connection, account.id, name)
     # A guest's name is not unique, so its keys stay null.
     connection.execute(row.where(accounts.c.name_key.is_not(None)).values(**keys))
 
@@ -188,6 +202,14 @@ def purge_page(connection: Connection, before: float) -> int:
     has_identity = exists(select(identities.c.account).where(identities.c.account == accounts.c.id).offset(0))
     connection.execute(delete(accounts).where(holders, accounts.c.email_key.is_(None), ~has_token, ~has_identity))
     return len(page)
+
+
+def _list_name(connection: Connection, account: int, name: str) -> None:
+    connection.execute(insert(account_names), {"account": account, "folded": folded_name(name)})
+
+
+def _relist_name(connection: Connection, account: int, name: str) -> None:
+    connection.execute(update(account_names).where(account_names.c.account == account).values(folded=folded_name(name)))
 
 
 def _name_keys(name: str) -> dict[str, object]:

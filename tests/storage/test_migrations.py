@@ -186,7 +186,7 @@ async def test_a_migration_that_loses_autoincrement_is_undone(old, next_migratio
 @only_sqlite
 async def test_a_migration_that_orphans_rows_is_undone(old, next_migration):
     next_migration(lambda: op.execute("DELETE FROM accounts"))
-    assert "rows of profiles, ratings, tokens would refer" in await refusal(old)
+    assert "rows of account_names, profiles, ratings, tokens would refer" in await refusal(old)
     assert (format_of(old), len(rows(old, "SELECT * FROM accounts"))) == ("1", 2)
 
 
