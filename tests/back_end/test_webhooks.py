@@ -62,7 +62,7 @@ async def test_a_start_an_end_and_a_cancellation_are_signed_and_name_each_seat(t
 
 
 async def test_one_that_fails_keeps_its_id_is_given_up_in_the_end_and_can_be_sent_again(
-    tmp_path, database_url, receiver
+    tmp_path, database_url, receiver, caplog
 ):
     receiver.status = 302
     async with operated(tmp_path, database=database_url, **receiver.settings) as site:
@@ -85,6 +85,7 @@ async def test_one_that_fails_keeps_its_id_is_given_up_in_the_end_and_can_be_sen
         await listed(site, "owed", lambda owed: not owed)
         assert all(attempt == receiver.attempts[0] for attempt in receiver.attempts)
         assert (await operator.refusal("POST", "webhooks/resend", id=owed["id"]))[:2] == (404, "not_found")
+    assert "stays owed. Its receiver: it answered 302" in caplog.text
 
 
 async def test_one_that_is_given_up_is_logged_and_is_deleted_when_it_is_old(tmp_path, receiver, monkeypatch, caplog):
