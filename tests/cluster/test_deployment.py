@@ -2,41 +2,31 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 
 import yaml
 
 from tests.cluster.nodes import writes
-from tests.support.live import ROOT, Site, eventually, need_program
-from tests.support.services import Service, daemon, running
+from tests.support.live import ROOT, Site, eventually, free_port, need_program
+from tests.support.services import Nginx, running
 
 
-class Nginx(Service):
-    """deploy/nginx.conf, with the test's addresses and folders."""
-
-    crash = signal.SIGTERM
-
-    def __init__(self, folder, nodes, patience="12s"):
-        super().__init__()
-        folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        changes = {f"{node.name}:8080": f"127.0.0.1:{node.port}" for node in nodes}
-        changes |= {"listen 8080": f"listen 127.0.0.1:{self.port}", "/dev/stdout": "access.log"}
-        changes |= {"proxy_read_timeout 12s": f"proxy_read_timeout {patience}"}
-        text = (ROOT / "deploy/nginx.conf").read_text().replace("http {", "http {" + folders)
-        for old, new in changes.items():
-            assert old in text
-            text = text.replace(old, new)
-        (folder / "nginx.conf").write_text(text)
-        self.command = [daemon("nginx"), "-p", folder, "-c", "nginx.conf", "-g", "daemon off; pid nginx.pid;"]
-
-    def launch(self):
-        return subprocess.Popen(self.command)
+def deployed_nginx(folder, nodes, patience="12s"):
+    """deploy/nginx.conf, with the test's addresses."""
+    port = free_port()
+    changes = {f"{node.name}:8080": f"127.0.0.1:{node.port}" for node in nodes}
+    changes |= {"listen 8080": f"listen 127.0.0.1:{port}", "/dev/stdout": "access.log"}
+    changes |= {"proxy_read_timeout 12s": f"proxy_read_timeout {patience}"}
+    text = (ROOT / "deploy/nginx.conf").read_text()
+    for old, new in changes.items():
+        assert old in text
+        text = text.replace(old, new)
+    return Nginx(folder, text, port)
 
 
 async def test_nginx_keeps_polling_sessions_on_their_node_also_as_another_leaves_and_returns(cluster, tmp_path):
     one, two = await cluster.add(2, "--trusted-proxies", "127.0.0.1")
-    with running(Nginx(tmp_path, cluster.nodes)) as nginx:
+    with running(deployed_nginx(tmp_path, cluster.nodes)) as nginx:
         front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
         kinds = [["polling"], ["polling", "websocket"], ["websocket"]] * 3
         players = [await front.player("guest", await one.guest(), kind) for kind in kinds]

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.cluster.test_deployment import Nginx
+from tests.cluster.test_deployment import deployed_nginx
 from tests.support.callers import callers, match, play_out, until_polls, waiting
 from tests.support.live import NIM, Site
 from tests.support.services import running
@@ -42,7 +42,7 @@ async def test_rooms_searches_and_polls_are_served_by_any_node_and_outlast_a_kil
     [document] = await ana.turns()
 
     # The kill takes longer to mend than this nginx waits for any other route.
-    with running(Nginx(tmp_path, cluster.nodes, patience="1s")) as nginx:
+    with running(deployed_nginx(tmp_path, cluster.nodes, patience="1s")) as nginx:
         front = Site(f"http://127.0.0.1:{nginx.port}", cluster.stack)
         url, headers = f"{front.url}/api/me/turns?wait=50", {"Authorization": f"Bearer {ben.token}"}
         polls = []

@@ -43,6 +43,8 @@ async def test_a_mounted_server_plays_over_each_transport_and_keeps_its_limits()
         assert len(await play_a_bot(site.url + "/", "tictactoe", "easy")) == 2
         async with await Client.guest(site.url, "Old") as client:
             await client.act("create_game")
+        load = await output_of(PROGRAM, "load", "tictactoe", "--url", site.url, "--players", "2", "--seconds", "1")
+        assert b"2 in 1 room" in load
         ana = await site.guest()
         poll = f"{site.url}/socket.io/?EIO=4&transport=polling"
         sid = json.loads((await (await site.http.get(poll)).text())[1:])["sid"]

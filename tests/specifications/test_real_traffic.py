@@ -8,6 +8,7 @@ import pytest
 from gameserver.netcode.replica import read_header
 from gameserver.rooms.timing import Timing
 from tests.specifications.described import OPERATIONS, events_of, route_of, validate, validate_message
+from tests.support.issuer import WITH_SECRET, signed
 from tests.support.live import ROOT, serving
 from tests.support.protocol2 import merged
 
@@ -19,7 +20,8 @@ RUN = {"event": "run", "pace": 1}
 def touring(folder):
     games = [ROOT / "tests/support/relay_race.py", ROOT / "tests/support/pot.py"]
     timing = Timing(bot=0, search=0)
-    return serving(folder, game_files=games, operator_token=OPERATOR, udp_port=0, rate_limits=False, timing=timing)
+    secrets = WITH_SECRET | {"operator_token": OPERATOR}
+    return serving(folder, game_files=games, udp_port=0, rate_limits=False, timing=timing, **secrets)
 
 
 class Routes:
@@ -28,7 +30,7 @@ class Routes:
     def __init__(self, site):
         self.site, self.answered = site, set()
 
-    async def call(self, request, token=None, status=200, body=None, **fields):
+    async def call(self, request, token=None, /, status=200, body=None, **fields):
         method, url = request.split()
         route = route_of(method, url)
         operation = OPERATIONS[route]
@@ -65,6 +67,9 @@ async def tour_accounts(call):
     await call("POST /api/me/upgrade", token, name="eve", email="eve@example.com", password="secret-1")
     await call("POST /api/me/delete", token, password="secret-1")
     await call("GET /api/me", status=401)
+    await call("GET /api/sign-in")
+    await call("POST /api/login/jwt", status=401, token=signed(aud="shop"))
+    await call("GET /api/me", (await call("POST /api/login/jwt", token=signed()))["token"])
 
 
 async def tour_private_room(call, ana, ben):
@@ -117,6 +122,7 @@ async def tour_public_match(call, site):
 
 
 async def tour_operator(call, token):
+    await call("GET /api/operator/games", OPERATOR)
     code = (await call("POST /api/rooms", token, **RACE))["room"]
     [room] = (await call(f"GET /api/operator/status?find={code}", OPERATOR))["rooms"]
     await call("POST /api/operator/close", OPERATOR, code=(await call("POST /api/rooms", token, **RACE))["room"])
@@ -131,7 +137,7 @@ async def tour_browser(routes):
     for (method, path), operation in OPERATIONS.items():
         if operation["tags"] == ["server"] or operation["operationId"].startswith("page"):
             await routes.call(f"{method} {path.format(code='K7QF', id='1')}")
-    await routes.call("GET /static/index.html")
+    await routes.call("GET /static/dom.js")
     await routes.call("GET /games/tictactoe/view.js")
     poll = "/socket.io/?EIO=4&transport=polling"
     sid = json.loads((await routes.call(f"GET {poll}"))[1:])["sid"]

@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real NATS on loopback, which a test can stop and start."""
+"""A real PostgreSQL, NATS and nginx on loopback, which a test can stop and start."""
 
 import itertools
 import os
@@ -92,6 +92,22 @@ class Nats(Service):
     def launch(self):
         options = ["-a", "127.0.0.1", "-p", str(self.port), "--user", "test", "--pass", "nats/secret@"]
         return subprocess.Popen([self.program, *options], stderr=subprocess.DEVNULL)
+
+
+class Nginx(Service):
+    crash = signal.SIGTERM
+
+    def __init__(self, folder, configuration, port):
+        """The `configuration` listens on the `port`. All that nginx writes goes into the `folder`."""
+        super().__init__()
+        self.port = port
+        folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        log = "" if "access_log" in configuration else "access_log access.log;"
+        (folder / "nginx.conf").write_text(configuration.replace("http {", "http {" + folders + log))
+        self.command = [daemon("nginx"), "-p", folder, "-c", "nginx.conf", "-g", "daemon off; pid nginx.pid;"]
+
+    def launch(self):
+        return subprocess.Popen(self.command)
 
 
 def daemon(name):

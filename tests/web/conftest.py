@@ -47,7 +47,9 @@ class Browsers:
             await context.close()
 
     async def visit(self, url, name=None):
-        return await self._open(await self._browser.new_context(viewport=WIDTHS["wide"]), url, name)
+        # The tests that use TLS have a certificate of their own.
+        context = await self._browser.new_context(viewport=WIDTHS["wide"], ignore_https_errors=True)
+        return await self._open(context, url, name)
 
     async def new_tab(self, beside, url):
         return await self._open(beside.context, url)
