@@ -67,7 +67,7 @@ export default function mount(root, table) {
   };
   const backToField = () => setTimeout(() => canvas.focus({ preventScroll: true })); // once the click has moved the focus
   root.append(scores, canvas,
-    h("p", { class: "dim small" }, "Move with the arrows or WASD, or drag a finger. Click or tap to shoot; Space shoots ahead."),
+    table.you === null ? "" : h("p", { class: "dim small" }, "Move with the arrows or WASD, or drag a finger. Click or tap to shoot; Space shoots ahead."),
     h("div", { class: "row small", onpointerup: backToField },
       toggle("Prediction", (on) => (on ? net.predict(step) : (net.prediction = null))),
       toggle("Interpolation", (on) => (net.interpolationTicks = on ? 2 : 0)),

@@ -13,8 +13,8 @@ MAX_NAME = 48
 
 # `regex` has its own tables, so a letter or an emoji that is newer than this Python is accepted too.
 # Joiners and marks of direction are part of how many languages are typed. The ranges here are the controls
-# that would reorder or annotate the text around the name.
-_FORBIDDEN = regex.compile(r"[\p{Cc}\p{Cs}\p{Co}\p{Cn}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u206f\ufff9-\ufffb]")
+# that would reorder or annotate the text around the name, and the mark that stands for a missing object.
+_FORBIDDEN = regex.compile(r"[\p{Cc}\p{Cs}\p{Co}\p{Cn}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u206f\ufff9-\ufffc]")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}]")
 # Unicode counts these as symbols or letters, but they are drawn as a gap.
 _BLANK = regex.compile(r"[\u2800\U0001d159\U00013441\U00013442]")

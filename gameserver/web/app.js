@@ -13,6 +13,7 @@ import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
 import { signInPage, signUpPage } from "./pages/sign-in.js";
 import { resumeSearch, searches } from "./search.js";
+import { keepPollingSeats } from "./seat-poll.js";
 import { session, sessionEvents } from "./session.js";
 import { markTurnsInTitle } from "./title.js";
 
@@ -69,6 +70,7 @@ for (const link of document.querySelectorAll("a[href], link[rel=icon]")) link.se
 
 guardDoubleClicks();
 returnKeysToCanvas();
+keepPollingSeats();
 markTurnsInTitle();
 
 addEventListener("click", (event) => {

@@ -19,10 +19,11 @@ export function guardDoubleClicks() {
 export const focusCanvas = (element = document.body) =>
   element.closest(":has(canvas[tabindex])")?.querySelector("canvas[tabindex]")?.focus({ preventScroll: true });
 
-/** A button that is clicked takes the keyboard. Beside a canvas that is played with keys, it gives the keyboard back. */
+/** A control takes the keyboard. Beside a canvas that is played with keys, a clicked button gives it back, as does Escape. */
 export function returnKeysToCanvas() {
   addEventListener("click", (event) => {
     const isByPointer = event.detail > 0;
-    if (isByPointer && event.target.closest?.("button[type=button]")) focusCanvas(event.target);
+    if (isByPointer && event.target.closest?.("button")) focusCanvas(event.target);
   }, { capture: true });
+  addEventListener("keydown", (event) => event.key === "Escape" && focusCanvas(event.target));
 }

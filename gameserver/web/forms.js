@@ -18,7 +18,8 @@ function list(schema, values) {
 }
 
 function textBox(schema, kind) {
-  const numeric = ["integer", "number"].includes(kind.type) && { type: "number", min: kind.minimum, max: kind.maximum, step: "any" };
+  const step = kind.type === "integer" ? 1 : "any";
+  const numeric = ["integer", "number"].includes(kind.type) && { type: "number", min: kind.minimum, max: kind.maximum, step };
   const input = h("input", { ...numeric, placeholder: schema.default == null ? "" : asText(schema.default) });
   function read() {
     if (input.value === "" || kind.type === "string") return input.value || undefined;
@@ -46,12 +47,20 @@ function field(name, schema, definitions) {
   return { ...control, name, element };
 }
 
-/** A control for each property. `fill` shows values in them, with `sparingEdits` in all but one that is being typed in. */
+/**
+ * A control for each property. `readChecked` throws if a number is out of its range.
+ * `fill` shows values in them, with `sparingEdits` in all but one that is being typed in.
+ */
 export function form(schema) {
   const fields = Object.entries(schema.properties ?? {}).map(([name, property]) => field(name, property, schema.$defs ?? {}));
   const read = () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined));
+  function readChecked() {
+    const wrong = fields.find(({ input }) => !input.validity.valid);
+    if (wrong) throw new Error(`${words(wrong.name)}: ${wrong.input.validationMessage}`);
+    return read();
+  }
   function fill(values, { sparingEdits = false } = {}) {
     for (const { name, input, show } of fields) if (!sparingEdits || !input.matches("input:focus")) show(values?.[name]);
   }
-  return { elements: fields.map(({ element }) => element), read, fill };
+  return { elements: fields.map(({ element }) => element), read, readChecked, fill };
 }

@@ -25,5 +25,5 @@ export async function loadoutForm(game) {
   // The server's copy of a loadout also has the fields that were left to their defaults.
   const isPartOf = (loadout, value) => Object.entries(value).every(([key, part]) => JSON.stringify(loadout?.[key]) === JSON.stringify(part));
   const fill = (loadout) => (select.selectedIndex = Math.max(0, offered.findIndex(({ value }) => value && isPartOf(loadout, value))));
-  return { elements: [h("label", { class: "field" }, h("span", {}, "Bring"), select)], read: () => offered[select.selectedIndex].value, fill };
+  return { elements: [h("label", { class: "field" }, h("span", {}, "Bring"), select)], readChecked: () => offered[select.selectedIndex].value, fill };
 }

@@ -20,6 +20,7 @@ ACCEPTED = {
 REFUSED = {
     "nothing": " ",
     "a Hangul filler": "\u3164",
+    "the mark of a missing object": "\ufffc",
     "other fillers": "\u115f\u1160 \uffa0",
     "blank Braille": "\u2800",
     "joiners": "\u200d\u200c",

@@ -1,10 +1,12 @@
 """Getting a seat, not losing it by accident, and being told when it is lost."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
 from tests.support.live import ROOT, eventually, serving
-from tests.web.steps import button, check_accessibility, mark, room_of, start, type_code
+from tests.web.steps import button, check_accessibility, mark, meet, room_of, start, type_code
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -99,11 +101,12 @@ async def test_a_lobby_is_arranged_and_those_who_are_out_are_told_why(site, brow
     await go_home(ana)
     code = await start(ana, "Skirmish", "Create a room")
     await ben.goto(f"{site.url}/r/{code}")
+    await expect(ben.locator("#options")).to_contain_text("Kills: ")
     await button(ben, "Join").click()
     await expect(ben.get_by_label("Kills")).to_be_disabled()
     await ana.get_by_label("Kills").fill("0")
     await button(ana, "Start").click()
-    await expect(ana.locator("#notice")).to_contain_text("Bad options")
+    await expect(ana.locator("#notice")).to_contain_text("Kills: Value must be greater than or equal to 1")
     await ana.get_by_label("Kills").fill("3")
     await ana.keyboard.press("Tab")
     await expect(ben.get_by_label("Kills")).to_have_value("3")
@@ -116,6 +119,7 @@ async def test_a_lobby_is_arranged_and_those_who_are_out_are_told_why(site, brow
     await button(ben, "Watch the rest").click()
     await expect(ben.get_by_text("watching")).to_be_visible()
     await expect(ben.get_by_label("Players")).to_have_text("Players: 1Analeader")
+    await expect(button(ben, "Join")).to_have_count(0)
 
 
 async def test_players_see_who_is_late_or_away_and_a_view_from_release_1_draws_the_match(browsers, tmp_path):
@@ -172,6 +176,45 @@ async def test_friends_search_together_and_both_reach_the_match(site, browsers):
     for page in ana, ben:
         await expect(page.locator("#code")).not_to_have_text(code)
     await expect(ana.locator("#code")).to_have_text(await ben.locator("#code").inner_text())
+
+
+async def second_tab(browsers, page, address):
+    tab = await browsers.new_tab(page, page.url.partition("/r/")[0])
+    await button(tab, re.compile("Go on as")).click()
+    await tab.goto(address)
+    return tab
+
+
+async def test_a_result_comes_into_sight_and_its_seat_goes_with_the_last_tab(site, browsers):
+    ana, ben, room = await meet(browsers, site, "Tic-tac-toe")
+    other = await second_tab(browsers, ana, ana.url)
+    await ana.set_viewport_size({"width": 375, "height": 400})
+    for page, cell in (ana, 0), (ben, 3), (ana, 1), (ben, 4):
+        await mark(page, cell)
+    await ana.get_by_label("Message").scroll_into_view_if_needed()
+    await ana.locator(".tictactoe button:enabled").first.dispatch_event("click")
+    await expect(button(ana, "Play again")).to_be_in_viewport()
+
+    await button(ana, "Play again").click()
+    await expect(other.get_by_text("You have asked for a rematch")).to_be_visible()
+    await go_home(other)
+    await other.wait_for_timeout(1500)
+    assert holders(room) == ["player", "player"]
+    await go_home(ana)
+    await expect(ben.get_by_text("Too few players are left")).to_be_visible()
+    await expect(ben.get_by_text("wants a rematch")).to_have_count(0)
+
+
+async def test_any_page_tells_of_a_turn_in_a_room_that_another_tab_entered(site, browsers):
+    page = await browsers.visit(site.url, "Ana")
+    await start(page, "Tic-tac-toe")
+    await expect(page).to_have_title(re.compile("^Your turn"))
+    await page.evaluate("sessionStorage.removeItem('rooms')")
+    await page.clock.install()
+    await page.goto(f"{site.url}/leaderboards")
+    await expect(page).to_have_title("Leaderboards")
+    await page.clock.fast_forward(11_000)
+    await expect(page).to_have_title("Your turn · Leaderboards")
 
 
 async def test_a_rival_who_leaves_is_named(site, browsers):

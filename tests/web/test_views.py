@@ -3,6 +3,7 @@
 import re
 import tomllib
 from fnmatch import fnmatch
+from functools import partial
 
 import pytest
 import pytest_asyncio
@@ -126,6 +127,7 @@ async def test_a_hand_of_holdem_from_a_typed_raise_to_the_showdown(site, browser
     page, [ben], code = await sit_down(browsers, site, "holdem")
     await ben.act(code, {"event": "call"})
     await expect(page.locator(".holdem .back")).to_have_count(2)
+    await expect(page.locator(".holdem")).to_contain_text("You have 800 gold")
     await button(page, "Pot").click()
     await expect(button(page, "Raise to 30")).to_be_visible()
     await page.get_by_label("Chips to raise to").fill("")
@@ -192,6 +194,10 @@ async def test_skirmish_shows_its_goal_and_keeps_its_keys_and_the_first_finger(s
     await expect(button(page, "Pause")).to_be_visible()
     await page.keyboard.press("Space")
     await eventually(lambda: ana.shot)
+    for finish in button(page, "Send").click, partial(page.keyboard.press, "Escape"):
+        await page.get_by_label("Message").fill("Hello")
+        await finish()
+        await expect(page.locator("canvas")).to_be_focused()
     await drag_and_tap(page)
     ana.x = 400
     await eventually(lambda: ana.x < 300)

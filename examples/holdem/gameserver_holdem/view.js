@@ -1,6 +1,7 @@
 // The table in the browser. You sit at the bottom, and the others clockwise from you.
 
 import { h, patch } from "/static/dom.js";
+import { call, session } from "/static/session.js";
 import { makeBetting } from "./view-betting.js";
 import { emptyPlace, faceDown, faceUp } from "./view-cards.js";
 
@@ -12,6 +13,13 @@ export const botOptions = { buy_in: 0 };
 
 export default function mount(root, table) {
   const drawBetting = makeBetting(table, update);
+  let gold = null;
+  if (table.you !== null && table.document?.options.buy_in) showGold().catch(() => {});
+
+  async function showGold() {
+    ({ gold } = await call("/holdem/balance", { token: session.token }));
+    if (!table.signal.aborted) update();
+  }
 
   function drawSeat({ seat, chips, bet, in_hand: inHand }, place, ended) {
     const { view, names } = table;
@@ -63,6 +71,7 @@ export default function mount(root, table) {
           h("b", {}, ended ? outcome(ended) : `Pot ${view.pot}`))),
       drawBetting(),
       h("p", { class: "dim small" }, `Hand ${view.hand_number} · blinds ${Math.floor(view.big_blind / 2)} and ${view.big_blind}`),
+      gold !== null && h("p", { class: "dim small" }, `You have ${gold} gold besides your chips, which turn into gold when you leave.`),
       h("p", { class: "dim small", role: "status" }, status())));
   }
   return update;

@@ -26,6 +26,7 @@ export async function home({ root, go, signal }) {
   const visit = (watching) => exclusively(async () => {
     const wanted = codeIn(code.value);
     if (!wanted) throw new Error("Type the room's code first");
+    if (!hasName) return go(`/sign-in?room=${wanted}`);
     if (!session.token) await connectAs(name.value);
     const found = await describeRoom(wanted);
     const mustChooseLoadout = !watching && found.game && !found.obstacle && takesLoadout(found.game);
@@ -34,6 +35,10 @@ export async function home({ root, go, signal }) {
   });
 
   async function connectFor(game) {
+    if (!hasName) {
+      go("/sign-in");
+      throw new Error("Sign in to play");
+    }
     const connection = await connectAs(name.value);
     await makeWayFor(game);
     return connection;
@@ -64,12 +69,12 @@ function tile(game, index, { exclusively, connectFor, go }) {
   });
   const search = exclusively(async () => {
     await connectFor(game);
-    await startSearch(game, options.read(), loadout?.read());
+    await startSearch(game, options.readChecked(), loadout?.readChecked());
   });
   const open = (withBots) => exclusively(async () => {
     const connection = await connectFor(game);
     const presets = withBots ? (await viewOf(game)).botOptions : {};
-    const room = follow(await connection.create(game.name, { ...presets, ...options.read() }, loadout?.read()));
+    const room = follow(await connection.create(game.name, { ...presets, ...options.readChecked() }, loadout?.readChecked()));
     const bots = Math.min(Math.max(2, game.min_players), game.max_players) - 1;
     try {
       for (let added = 0; withBots && added < bots; added++) await room.send("add_bot", { level: defaultLevel(game) });

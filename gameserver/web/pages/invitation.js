@@ -1,9 +1,10 @@
 // The page that an invitation opens: pick a name and a loadout, then join the room or watch it.
 
-import { attempt, button, h, oneAtATime, redraw, say } from "../dom.js";
+import { attempt, button, h, oneAtATime, redraw, say, words } from "../dom.js";
 import { connectAs } from "../identity.js";
 import { follow, lookUp, makeWayFor, roomPath } from "../own-rooms.js";
 import { catalogue, session } from "../session.js";
+import { tabStorage } from "../storage.js";
 import { loadoutForm } from "../views.js";
 import { accountLinks, guestOffers } from "./account-offers.js";
 import { whyOut } from "./room/farewell.js";
@@ -13,8 +14,18 @@ import { listOf } from "./room/turn.js";
 const MAX_NAMES_SHOWN = 8;
 const NO_SEAT_REFUSALS = ["already_started", "room_full", "not_matched", "seat_expired", "seat_lost", "match_over"];
 
-export const nameField = (value = session.name) =>
-  h("input", { class: "grow", value, maxlength: 48, autocomplete: "nickname", disabled: session.signedIn });
+/** The form for signing up starts with what was typed here. */
+export function nameField(value = session.name) {
+  const oninput = ({ target }) => tabStorage.setItem("typed-name", target.value);
+  return h("input", { class: "grow", value, maxlength: 48, autocomplete: "nickname", disabled: session.signedIn, oninput });
+}
+
+/** A seat may cost a stake, so a visitor sees the options before they take it. */
+function optionList(options) {
+  const plain = Object.entries(options ?? {}).filter(([, value]) => typeof value !== "object");
+  const shown = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : value);
+  return plain.length > 0 && h("p", { id: "options" }, plain.map(([name, value]) => `${words(name)}: ${shown(value)}`).join(" · "));
+}
 
 /** Why a newcomer can have no seat in the room, or null if one is free. */
 export function whyNoSeat(document, game) {
@@ -59,13 +70,14 @@ export async function invitation({ root, go }, code, gone) {
   const loadout = game && mayJoin ? await loadoutForm(game) : null;
   const exclusively = oneAtATime();
   const choose = (watching) => exclusively(async () => {
-    go(roomPath(await enterRoom(found, name.value, { watching, loadout: loadout?.read() })), { replace: true });
+    go(roomPath(await enterRoom(found, name.value, { watching, loadout: loadout?.readChecked() })), { replace: true });
   });
   document.title = `Room ${code}`;
   redraw(root, h("form", { class: "panel invitation", onsubmit: attempt(choose(!mayJoin)) },
     h("div", { class: "row spread" }, h("h1", {}, game?.title ?? "Room"), h("span", { class: "code" }, code)),
     gone && gone !== "closed" && h("p", { class: "warning" }, `${whyOut(gone)}.`),
     names.length > 0 && h("p", { class: "dim" }, `With ${listOf([...names.slice(0, MAX_NAMES_SHOWN), ...others])}.`),
+    optionList(found.document?.options),
     await guestOffers(go, code),
     obstacle && h("p", {}, `${obstacle}, so you can only watch.`),
     mayJoin && h("label", {}, "Your name", name),

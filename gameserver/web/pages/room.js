@@ -3,6 +3,7 @@
 import { at, currentPath } from "../address.js";
 import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
+import { answerForSeat, isShownElsewhere } from "../other-tabs.js";
 import { connect, follow, isSeated, leave, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
 import { catalogue } from "../session.js";
 import { showTable } from "../table.js";
@@ -17,7 +18,7 @@ import { turnLine } from "./room/turn.js";
 
 /** Opening an address never takes a seat or gives one up, because the Back button opens addresses too. */
 export async function room(page) {
-  const code = decodeURIComponent(page.id).trim().toUpperCase();
+  const code = page.id.replaceAll("%20", "").toUpperCase();
   const connection = await connect();
   let entered = connection.rooms.get(code);
   let gone = null;
@@ -36,17 +37,20 @@ export async function room(page) {
   if (page.signal.aborted) return entered && stopFollowing(entered);
   if (!entered) return invitation(page, code, gone);
   history.replaceState(null, "", at(roomPath(entered)));
-  await showRoom(page, entered);
+  await showRoom(page, entered, { mayJoin: gone !== "kicked" });
 }
 
 /** A seat in a match is kept. One in a finished room is not, or a rematch would wait for somebody who has moved on. */
-function stopFollowing(room) {
-  const isStillOpen = currentPath().toUpperCase().split("/")[2] === room.code;
-  const isOver = room.document.phase === "finished" && currentPath() !== `/replays/${room.document.match}`;
-  if (!room.document.gone && !isStillOpen && (!isSeated(room) || isOver)) room.leave().catch(() => {});
+async function stopFollowing(room) {
+  const isStillOpen = () => currentPath().toUpperCase().split("/")[2] === room.code;
+  const isOver = () => room.document.phase === "finished" && currentPath() !== `/replays/${room.document.match}`;
+  const isDone = () => !room.document.gone && !isStillOpen() && (!isSeated(room) || isOver());
+  if (!isDone() || (isSeated(room) && (await isShownElsewhere(room)))) return;
+  if (isDone()) room.leave().catch(() => {});
 }
 
-async function showRoom({ root, signal, go }, room) {
+async function showRoom({ root, signal, go }, room, { mayJoin }) {
+  answerForSeat(room, signal);
   signal.addEventListener("abort", () => stopFollowing(room));
   const game = (await catalogue()).get(room.document.game);
   const view = await viewOf(game);
@@ -60,6 +64,7 @@ async function showRoom({ root, signal, go }, room) {
   let board = null;
   let wasSeated = isSeated(room);
   let isLeaving = false;
+  let hadResult = false;
 
   /** A view is mounted anew for each match and seat. Only a standing room's goes on from one run to the next. */
   function mountBoard() {
@@ -107,7 +112,7 @@ async function showRoom({ root, signal, go }, room) {
     const hasFreeSeat = !isStanding && !whyNoSeat(room.document, game);
     const confirmed = (question, work) => () => (!isPlaying || confirm(question)) && work();
     return h("div", { class: "row", id: "tools" },
-      you === null && hasFreeSeat && button("Join", takeSeat, { class: "primary" }),
+      you === null && mayJoin && hasFreeSeat && button("Join", takeSeat, { class: "primary" }),
       isPlaying && hasFreeSeat && button("Copy the link", () => copyLink(room.code)),
       isPlaying && policy.pausable && [null, you].includes(pausedBy) &&
         button(pausedBy === null ? "Pause" : "Resume", togglePause, { "data-key": "pause" }),
@@ -138,6 +143,9 @@ async function showRoom({ root, signal, go }, room) {
     if (!room.document.gone) wasSeated = isSeated(room);
     mountBoard();
     drawPage();
+    // On a phone the result goes above the table, which may be out of sight.
+    if (!hadResult && !isStanding) root.querySelector("#result")?.scrollIntoView({ block: "nearest" });
+    hadResult = Boolean(room.document.result);
   }
 
   signal.addEventListener("abort", room.on("change", draw));

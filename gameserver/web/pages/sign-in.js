@@ -4,6 +4,7 @@ import { at } from "../address.js";
 import { attempt, h, redraw, say } from "../dom.js";
 import { signIn } from "../identity.js";
 import { call, session, waysIn } from "../session.js";
+import { tabStorage } from "../storage.js";
 
 export const field = (label, input) => h("label", { class: "stacked" }, label, input);
 export const nameInput = (value) => h("input", { value, required: true, maxlength: 96, autocomplete: "nickname" });
@@ -48,7 +49,7 @@ export async function signUpPage({ root, go }) {
   if (session.signedIn) return go(nextPath(), { replace: true });
   if (!(await waysIn()).sign_up) return go(`/sign-in${location.search}`, { replace: true });
   document.title = "Sign up";
-  const [name, email, password] = [nameInput(session.token ? session.name : ""), emailInput(), passwordInput("new")];
+  const [name, email, password] = [nameInput(session.token ? session.name : tabStorage.getItem("typed-name") ?? ""), emailInput(), passwordInput("new")];
   const submit = async () => {
     await signUp({ name: name.value, email: email.value, password: password.value });
     go(nextPath(), { replace: true });

@@ -28,7 +28,7 @@ export async function lobbyOf(room, game) {
   function boundForm(fields, key, legend) {
     let shown;
     const send = () => {
-      const sending = room.send(`set_${key}`, { [key]: fields.read() });
+      const sending = room.send(`set_${key}`, { [key]: fields.readChecked() });
       lastChoice = sending.then(() => true, () => false).finally(() => (lastChoice = Promise.resolve(true)));
       return sending.catch((refusal) => {
         fields.fill(room.document[key]);
@@ -45,11 +45,16 @@ export async function lobbyOf(room, game) {
     };
   }
 
-  const options = boundForm(form(game.options), "options", "Options");
-  const loadout = boundForm(await loadoutForm(game), "loadout", "Your loadout");
+  const [optionFields, loadoutFields] = [form(game.options), await loadoutForm(game)];
+  const options = boundForm(optionFields, "options", "Options");
+  const loadout = boundForm(loadoutFields, "loadout", "Your loadout");
   const level = h("select", { "aria-label": "The bot's level" }, game.own_bot && h("option", { value: "" }, "Standard"),
     LEVELS.map((name) => h("option", { value: name, selected: name === defaultLevel(game) }, words(name))));
-  const afterChoices = (event) => async () => (await lastChoice) && room.send(event);
+  const afterChoices = (event) => async () => {
+    // A number that is out of its range stays in its field, and has not been sent.
+    for (const fields of [optionFields, loadoutFields]) fields.readChecked();
+    if (await lastChoice) await room.send(event);
+  };
 
   function invitation() {
     return h("div", { class: "stack" }, h("p", { class: "dim" }, "Give your friends the code, or this link:"),

@@ -28,7 +28,7 @@ function tags(seat, { you, leader, phase, policy, tick_seconds: tickSeconds }) {
     phase === "lobby" && seat.holder === "player" && seat.ready && tag("ready", "good"),
     isPlaying && seat.holder === "player" && seat.timeouts > 0 && tag("out of time: the server moved", "warn"),
     isPlaying && seat.place !== null && tag(`place ${seat.place}`),
-    seat.wants_rematch && tag("wants a rematch", "good"),
+    seat.holder === "player" && seat.wants_rematch && tag("wants a rematch", "good"),
   ];
 }
 
