@@ -100,8 +100,9 @@ class Pages:
     async def _page(self, request: web.Request) -> web.Response:
         return send_page(request)
 
-    async def _asset(self, request: web.Request) -> web.FileResponse:
-        return send_file(self._static.get(request.match_info["file"]))
+    async def _asset(self, request: web.Request) -> web.StreamResponse:
+        name = request.match_info["file"]
+        return send_page(request) if name == "index.html" else send_file(self._static.get(name))
 
     async def _view(self, request: web.Request) -> web.FileResponse:
         plugin = self._plugins.get(request.match_info["game"])

@@ -3,7 +3,7 @@
 import { at, currentPath } from "./address.js";
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { attempt, button, h, hush, redraw, say } from "./dom.js";
-import { signInFromAddress } from "./identity.js";
+import { resumeLastGuest, signInFromAddress } from "./identity.js";
 import { connect } from "./own-rooms.js";
 import { account } from "./pages/account.js";
 import { home } from "./pages/home.js";
@@ -11,6 +11,7 @@ import { replay, replays } from "./pages/history.js";
 import { leaderboards } from "./pages/leaderboards.js";
 import { operator } from "./pages/operator.js";
 import { room } from "./pages/room.js";
+import { tellOfLostSeats } from "./pages/room/farewell.js";
 import { signInPage, signUpPage } from "./pages/sign-in.js";
 import { resumeSearch, searches } from "./search.js";
 import { keepPollingSeats } from "./seat-poll.js";
@@ -70,6 +71,7 @@ for (const link of document.querySelectorAll("a[href], link[rel=icon]")) link.se
 
 guardDoubleClicks();
 returnKeysToCanvas();
+tellOfLostSeats();
 keepPollingSeats();
 markTurnsInTitle();
 
@@ -82,4 +84,4 @@ addEventListener("click", (event) => {
 });
 // A link that differs only after its # loads no page.
 addEventListener("hashchange", () => attempt(signInFromAddress)().then(show));
-attempt(signInFromAddress)().then(show).then(attempt(resumeSearch));
+resumeLastGuest().then(attempt(signInFromAddress)).then(show).then(attempt(resumeSearch));

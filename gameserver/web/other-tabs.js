@@ -1,25 +1,26 @@
-// Tells whether another tab of this browser shows a seat.
+// Asks the browser's other tabs whom they play as, and which room they show.
 
-import { session } from "./session.js";
+import { currentPath } from "./address.js";
+import { ownPlayer } from "./players.js";
 import { ownKey } from "./storage.js";
 
-// A tab in the background may be slow to answer.
+// No answer within this time means no. A tab in the background may be slow.
 const ANSWER_SECONDS = 0.5;
 
-const channelOf = (room) => new BroadcastChannel(ownKey(`seat ${room.code} ${session.token}`));
+const channel = new BroadcastChannel(ownKey("tabs"));
 
-/** Until `signal` aborts, this tab answers for the seat. */
-export function answerForSeat(room, signal) {
-  const channel = channelOf(room);
-  channel.onmessage = ({ data }) => data === "question" && channel.postMessage("answer");
-  signal.addEventListener("abort", () => channel.close());
-}
+export const showsRoom = (code) => currentPath().toUpperCase().split("/")[2] === code;
 
-export function isShownElsewhere(room) {
-  const channel = channelOf(room);
+channel.addEventListener("message", ({ data: { question, token, code } }) => {
+  if (question && token === ownPlayer()?.token && (!code || showsRoom(code))) channel.postMessage({ answer: question });
+});
+
+/** Resolves to whether another tab has the player with this token. With a `code`, it must show that room too. */
+export function isInOtherTab(token, code = null) {
+  const [question, asked] = [String(Math.random()), new AbortController()];
   return new Promise((resolve) => {
-    channel.onmessage = ({ data }) => data === "answer" && resolve(true);
-    channel.postMessage("question");
+    channel.addEventListener("message", ({ data }) => data.answer === question && resolve(true), { signal: asked.signal });
+    channel.postMessage({ question, token, code });
     setTimeout(resolve, 1000 * ANSWER_SECONDS, false);
-  }).finally(() => channel.close());
+  }).finally(() => asked.abort());
 }

@@ -9,7 +9,10 @@ import { recordOf } from "./table.js";
 
 const NO_WATCH_REFUSALS = ["no_spectators", "too_many_spectators", "game_error"];
 
-/** Fires `change` when any of the tab's rooms changes, and `seated`, with the room as `detail`, when one comes unasked. */
+/**
+ * Fires `change` when any of the tab's rooms changes. With the room as `detail`, it fires `seated` when one comes unasked,
+ * and `unseated` when a seat is gone.
+ */
 export const ownRooms = new EventTarget();
 
 export const enteredRooms = () => [...(session.client?.rooms.values() ?? [])];
@@ -24,7 +27,12 @@ export function follow(room) {
   if (followedRooms.has(room)) return room;
   followedRooms.add(room);
   recordOf(room);
-  room.on("change", noteChange);
+  let wasSeated = isSeated(room);
+  room.on("change", () => {
+    if (wasSeated && room.document.gone) ownRooms.dispatchEvent(new CustomEvent("unseated", { detail: room }));
+    wasSeated = isSeated(room);
+    noteChange();
+  });
   noteChange();
   return room;
 }

@@ -14,12 +14,15 @@ const write = (storage, key, value) => storage.setItem(key, JSON.stringify(value
 
 /** The tab's `{token, name, account}`, or null. */
 export function ownPlayer() {
-  const [own, account] = [read(tabStorage, "player") ?? read(tabStorage, "guest"), read(browserStorage, "account")];
+  const [own, account] = [read(tabStorage, "player") ?? read(tabStorage, "guest"), lastAccount()];
   if (own === SIGNED_OUT) return null;
   if (!own && account) write(tabStorage, "player", account);
   // Another tab of the same player may have signed up, or changed the name.
   return !own || own.token === account?.token ? account : own;
 }
+
+export const isNewTab = () => ownPlayer() === null && read(tabStorage, "player") !== SIGNED_OUT;
+export const lastAccount = () => read(browserStorage, "account");
 
 /** The latest first. */
 export const knownGuests = () => read(browserStorage, "guests") ?? [];
@@ -43,5 +46,5 @@ export function forgetOwnPlayer() {
   const token = ownPlayer()?.token;
   write(tabStorage, "player", SIGNED_OUT);
   forgetGuest(token);
-  if (read(browserStorage, "account")?.token === token) browserStorage.removeItem("account");
+  if (lastAccount()?.token === token) browserStorage.removeItem("account");
 }

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.databases import rows
-from tests.support.live import serving
+from tests.support.live import eventually, serving
 from tests.web.steps import OPERATOR, button, check_accessibility, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -39,10 +39,10 @@ async def test_a_guest_returns_signs_up_changes_the_account_and_deletes_it(site,
     rate = "INSERT INTO ratings SELECT id, 'tictactoe', 0, 0, id, 120, 100, 10, 10 FROM accounts"
     rows(f"sqlite:///{tmp_path}/test.db", rate)
 
-    # A new tab has the browser's local storage and none of the old tab's own, as after a restart of the browser.
+    # The guest is in another tab, so a new one starts as a rival.
     page = await browsers.new_tab(closed_tab, f"{site.url}/r/{code}")
-    await closed_tab.close()
     await expect(link(page, "Sign in")).to_be_visible()
+    await closed_tab.close()
     await inspect(browsers, page, "returning-guest")
     await button(page, f"Go on as {LONG_NAME}, in room {code}").click()
     await expect(button(page, "Start")).to_be_visible()
@@ -123,6 +123,43 @@ async def test_a_guest_returns_signs_up_changes_the_account_and_deletes_it(site,
     await expect(link(page, "Sign in")).to_be_visible()
     await expect(page.locator("#connection")).to_be_hidden()
     assert (await site.post("/api/login", email="zoe@example.com", password="secret-2"))[0] == 400
+
+
+async def test_a_guest_stays_the_same_player_in_a_reopened_browser_and_under_a_new_name(site, browsers):
+    ben = await site.socket("Ben")
+    code = await ben.lobby("tictactoe")
+    first = await browsers.visit(site.url, "Oli")
+    await start(first, "Gatovid", "Create a room")
+    await button(first, "Leave").click()
+    await expect(first.get_by_text("Pick a game")).to_be_visible()
+    guests = await first.evaluate("JSON.parse(localStorage.guests)")
+
+    # A new tab has the browser's local storage and none of the old tab's own, as after a restart of the browser.
+    page = await browsers.new_tab(first, "about:blank")
+    await first.close()
+    await page.goto(f"{site.url}/r/{code}")
+    await page.get_by_label("Your name").fill("Olivia")
+    await button(page, "Join").click()
+    await eventually(lambda: [seat["name"] for seat in ben.rooms[code]["seats"]] == ["Ben", "Olivia"])
+    assert await page.evaluate("JSON.parse(localStorage.guests)") == [guests[0] | {"name": "Olivia"}]
+
+    await link(page, "Leaderboards").click()
+    await ben.tell("kick", code, name="Olivia")
+    await expect(page.get_by_role("alert")).to_have_text(f"Room {code}: The leader has removed you from this room")
+
+
+async def test_a_new_password_signs_out_no_tab_of_the_same_browser(site, browsers):
+    await site.account("Ana")
+    tabs = [await browsers.visit(f"{site.url}/sign-in")]
+    tabs.append(await browsers.new_tab(tabs[0], f"{site.url}/sign-in"))
+    await expect(button(tabs[1], "Sign in")).to_be_visible()
+    for tab in tabs:
+        await submit(tab, "Sign in", {"Email": "Ana@example.com", "Password": "secret-1"})
+        await link(tab, "Your account").click()
+    await submit(tabs[1], "Change the password", {"Present password": "secret-1", "New password": "secret-2"})
+    await expect(tabs[1].get_by_role("alert")).to_contain_text("Your password is changed")
+    await tabs[0].reload()
+    await expect(tabs[0].get_by_role("heading", level=1)).to_have_text("Ana")
 
 
 async def test_the_operators_page_keeps_its_place_and_frees_one_account_at_a_double_click(browsers, tmp_path):

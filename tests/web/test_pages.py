@@ -358,9 +358,9 @@ async def test_the_operators_routes_are_off_until_a_token_is_set_and_then_need_i
 
 async def test_pages_have_a_strict_policy_and_no_other_file_is_served(site):
     async with site.http.get(site.url + "/r/ABCD") as reply:
-        assert reply.headers["Content-Security-Policy"].startswith(
-            "default-src 'none'; script-src 'self'; style-src 'self';"
-        )
+        # The one hash is that of the import map.
+        strict = r"default-src 'none'; script-src 'self' 'sha256-[^' ]+'; style-src 'self';"
+        assert re.match(strict, reply.headers["Content-Security-Policy"])
     async with site.http.get(site.url + "/leaderboards/") as reply:
         assert (reply.status, reply.content_type) == (200, "text/html")
     for path in "/games/kards/view.py", "/games/kards/..%2Ftictactoe%2Fview.js", "/static/..%2Ftesting.py":

@@ -9,6 +9,7 @@ import subprocess
 import sysconfig
 import venv
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -47,9 +48,8 @@ class Machine:
         self.url = f"https://localhost:{self.https}/play/"
         self.certificate, self.key = folder / "certificate.pem", folder / "key.pem"
         venv.create(folder / "venv", symlinks=True)
-        packages = sysconfig.get_path("purelib", "venv", {"base": folder / "venv"})
-        with open(f"{packages}/borrowed.pth", "w") as file:
-            file.write(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+        packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder / "venv"}))
+        (packages / "borrowed.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
         for name in "gameserver", "pip":
             script = folder / "venv/bin" / name
             script.write_text(f"#!{folder}/venv/bin/python\n" + PROGRAM.with_name(name).read_text().partition("\n")[2])
@@ -170,9 +170,8 @@ async def test_a_new_game_gets_tls_a_path_sign_in_a_webhook_and_a_backup(tmp_pat
         trust = ssl.create_default_context(cafile=machine.certificate)
         http = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=trust)))
         assert (await http.get(f"{machine.url}metrics")).status == 404
-        sent = await http.get(
-            secrets["GAMESERVER_SIGN_IN_URL"], params={"next": "https://other.test/"}, allow_redirects=False
-        )
+        elsewhere = {"next": "https://other.test/"}
+        sent = await http.get(secrets["GAMESERVER_SIGN_IN_URL"], params=elsewhere, allow_redirects=False)
         address, _, jwt = sent.headers["Location"].partition("#jwt=")
         assert address == machine.url
         node = "node", "--input-type=module", "-e", BOTH_JAVASCRIPT_CLIENTS, machine.url, jwt

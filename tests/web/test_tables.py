@@ -36,7 +36,7 @@ async def test_four_players_of_gatovid_fit_a_phone_and_a_finisher_is_labelled(si
     await browsers.look(page, "gatovid-finisher")
 
 
-async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_it(site, browsers, monkeypatch):
+async def test_a_gatovid_replay_tells_the_moves_and_is_kept_under_a_new_name(site, browsers, monkeypatch):
     rival, page = await site.player("Ben"), await browsers.visit(site.url, "Ana")
     await rival.ok("create_game", {"game": "gatovid"})
     code = (await rival.take("create_game"))["code"]
@@ -64,11 +64,10 @@ async def test_a_gatovid_replay_tells_the_moves_and_a_new_name_warns_of_losing_i
     assert page.url == f"{site.url}/"
     await expect(page.get_by_text("Pick a game")).to_be_visible()
 
-    browsers.agree = False
     await page.get_by_label("Your name").fill("Anna")
-    await button(page.get_by_role("region", name="Gatovid"), "Play a bot").click()
-    await expect(page.get_by_text("Nothing was changed")).to_be_visible()
-    assert browsers.questions == ["Another name makes you another guest. Give up the replays of Ana's matches?"]
+    await button(page.get_by_role("region", name="Gatovid"), "Create a room").click()
+    await expect(page.get_by_label("Players")).to_contain_text("Anna")
+    assert browsers.questions == []
 
     await page.get_by_role("link", name="Replays").click()
     await page.get_by_role("link", name="Gatovid").click()

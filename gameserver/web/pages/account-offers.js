@@ -23,11 +23,11 @@ export async function guestOffers(go, code = null) {
     }, { class: rooms.length > 0 && "primary" }));
 }
 
-/** The browser's other guests who have a seat to return to. A tab with no player is also offered the latest guest. */
+/** The browser's other guests who have a seat to return to. The latest is also offered if this tab has no player, or a namesake. */
 async function earlierGuests(code) {
   const others = knownGuests().filter(({ token }) => token !== session.token);
   const found = (await Promise.all(others.map((guest) => withRooms(guest, code)))).filter(Boolean);
-  return found.filter(({ rooms }, index) => rooms.length > 0 || (index === 0 && !session.token));
+  return found.filter(({ guest, rooms }, index) => rooms.length > 0 || (index === 0 && (!session.token || guest.name === session.name)));
 }
 
 async function withRooms(guest, code) {

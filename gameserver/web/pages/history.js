@@ -73,7 +73,7 @@ export async function replay({ root, id, signal }) {
   });
   const file = URL.createObjectURL(new Blob([JSON.stringify(match)], { type: "application/json" }));
   signal.addEventListener("abort", () => URL.revokeObjectURL(file));
-  redraw(root, h("h1", {}, document.title), h("p", { class: "dim" }, `${players(match)} · ${when(match)}`),
+  redraw(root, h("h1", {}, `Replay of ${game.title}`), h("p", { class: "dim" }, `${players(match)} · ${when(match)}`),
     h("section", { class: "panel" }, h("div", { class: "row" }, play, slider, step),
       h("div", { class: "row spread" }, h("label", {}, "Seen by", viewer), h("a", { href: file, download: `${match.id}.json` }, "Download"))),
     board);

@@ -3,14 +3,14 @@
 import { at, currentPath } from "../address.js";
 import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
-import { answerForSeat, isShownElsewhere } from "../other-tabs.js";
-import { connect, follow, isSeated, leave, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
-import { catalogue } from "../session.js";
+import { isInOtherTab, showsRoom } from "../other-tabs.js";
+import { connect, follow, isSeated, leave, lookUp, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
+import { catalogue, session } from "../session.js";
 import { showTable } from "../table.js";
 import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
 import { invitation, whyNoSeat } from "./invitation.js";
 import { chatPanel } from "./room/chat.js";
-import { farewell } from "./room/farewell.js";
+import { farewell, OUT_ALONE } from "./room/farewell.js";
 import { copyLink, lobbyOf } from "./room/lobby.js";
 import { resultPanel } from "./room/result.js";
 import { seatList } from "./room/seats.js";
@@ -42,15 +42,13 @@ export async function room(page) {
 
 /** A seat in a match is kept. One in a finished room is not, or a rematch would wait for somebody who has moved on. */
 async function stopFollowing(room) {
-  const isStillOpen = () => currentPath().toUpperCase().split("/")[2] === room.code;
   const isOver = () => room.document.phase === "finished" && currentPath() !== `/replays/${room.document.match}`;
-  const isDone = () => !room.document.gone && !isStillOpen() && (!isSeated(room) || isOver());
-  if (!isDone() || (isSeated(room) && (await isShownElsewhere(room)))) return;
+  const isDone = () => !room.document.gone && !showsRoom(room.code) && (!isSeated(room) || isOver());
+  if (!isDone() || (isSeated(room) && (await isInOtherTab(session.token, room.code)))) return;
   if (isDone()) room.leave().catch(() => {});
 }
 
 async function showRoom({ root, signal, go }, room, { mayJoin }) {
-  answerForSeat(room, signal);
   signal.addEventListener("abort", () => stopFollowing(room));
   const game = (await catalogue()).get(room.document.game);
   const view = await viewOf(game);
@@ -65,6 +63,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
   let wasSeated = isSeated(room);
   let isLeaving = false;
   let hadResult = false;
+  let isWatchable = false;
 
   /** A view is mounted anew for each match and seat. Only a standing room's goes on from one run to the next. */
   function mountBoard() {
@@ -133,7 +132,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
         h("div", { class: "row" }, h("h1", {}, game.title), h("span", { class: "code", id: "code" }, room.code),
           !gone && !isSeated(room) && h("span", { class: "tag" }, "watching")),
         tools()),
-      !isLeaving && farewell(room.document, wasSeated, () => go(`/w/${room.code}`, { replace: true })),
+      !isLeaving && farewell(room.document, wasSeated, isWatchable && (() => go(`/w/${room.code}`, { replace: true }))),
       h("div", { class: ["room", (isStanding || (gone && !board)) && "standing", result && "finished"], id: "room" },
         h("div", { class: "stack play" }, keep(turn), phase === "lobby" && !gone && lobby(), board && keep(board.element)),
         h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat))));
@@ -148,7 +147,15 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
     hadResult = Boolean(room.document.result);
   }
 
+  /** The room may have closed because this player is out of it. */
+  async function offerToWatch({ gone }) {
+    if (!OUT_ALONE.includes(gone) || isLeaving) return;
+    isWatchable = Boolean(await lookUp(room.code).catch(() => null));
+    drawPage();
+  }
+
   signal.addEventListener("abort", room.on("change", draw));
+  signal.addEventListener("abort", room.on("change", offerToWatch));
   // The match of a lobby that has searched together is a new room.
   ownRooms.addEventListener("seated", ({ detail: found }) => {
     if (room.document.searching || room.document.gone === "matched") go(roomPath(found), { replace: true });

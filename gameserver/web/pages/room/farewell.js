@@ -1,6 +1,8 @@
 // Tells somebody why they are out of a room.
 
-import { button, h } from "../../dom.js";
+import { button, h, say } from "../../dom.js";
+import { showsRoom } from "../../other-tabs.js";
+import { ownRooms } from "../../own-rooms.js";
 import { departure } from "./seats.js";
 
 const REASONS = {
@@ -17,12 +19,21 @@ const REASONS = {
   expired: "This room has closed, because nobody played in it for too long",
   game_error: "The game has failed, so the match cannot go on",
 };
-// After these the room goes on.
-const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
+// After these the room may go on.
+export const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
 
 export const whyOut = (gone) => REASONS[gone];
 
-export function farewell({ gone, seats, policy }, wasSeated, watch) {
+/** For a player who is put out of a room while they look at another page. */
+export function tellOfLostSeats() {
+  ownRooms.addEventListener("unseated", ({ detail: { code, document } }) => {
+    const isNews = !["left", "matched"].includes(document.gone) && document.phase !== "finished";
+    if (isNews && !showsRoom(code)) say(`Room ${code}: ${whyOut(document.gone)}`);
+  });
+}
+
+/** Without `watch`, there is nothing left to watch. */
+export function farewell({ gone, seats }, wasSeated, watch) {
   if (!gone) return null;
   const lostSpectators = gone === "removed" && !wasSeated;
   const leavers = gone === "too_few" ? seats.filter((seat) => seat.gone) : [];
@@ -30,6 +41,6 @@ export function farewell({ gone, seats, policy }, wasSeated, watch) {
     h("h2", {}, lostSpectators ? "This room no longer takes spectators" : whyOut(gone)),
     leavers.length > 0 && h("p", {}, leavers.map((seat) => `${seat.name} ${departure(seat)}. `)),
     h("div", { class: "row" },
-      OUT_ALONE.includes(gone) && policy.spectators && button("Watch the rest", watch, { class: "primary" }),
+      watch && button("Watch the rest", watch, { class: "primary" }),
       h("a", { class: "button", href: "/" }, "Back to the games")));
 }

@@ -17,14 +17,14 @@ function presenceTag({ holder, gone, covered, away }) {
   return away && tag(covered ? "away: a bot covers" : "away", "warn");
 }
 
-function tags(seat, { you, leader, phase, policy, tick_seconds: tickSeconds }) {
+function tags(seat, { you, leader, phase, policy, gone, tick_seconds: tickSeconds }) {
   const isPlaying = phase === "playing";
   return [
     seat.seat === you && tag("you"),
     seat.seat === leader && tag("leader"),
     isPlaying && policy.open_table && tickSeconds === null && tag(`seat ${seat.seat}`),
     seat.team !== null && tag(`team ${seat.team + 1}`),
-    presenceTag(seat),
+    !gone && presenceTag(seat),
     phase === "lobby" && seat.holder === "player" && seat.ready && tag("ready", "good"),
     isPlaying && seat.holder === "player" && seat.timeouts > 0 && tag("out of time: the server moved", "warn"),
     isPlaying && seat.place !== null && tag(`place ${seat.place}`),
