@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec.json import encode
 
 from gameserver.adapters.outbox import Outbox
+from gameserver.adapters.seating import check_not_removed
 from gameserver.adapters.session import Session
 from gameserver.adapters.stake_terms import StakeTerms
 from gameserver.game.plugin import Plugin
@@ -87,6 +88,7 @@ class Entrance:
         replies = _SearchReplies(session, self._outbox)
         if plugin.has_standing_room:
             standing = self._hub.standing_room(plugin.name)
+            check_not_removed(standing, session.account)
             move_on()
             session.loadout = loadout
             replies.match_found(standing.code)
@@ -117,6 +119,7 @@ class Entrance:
         self, session: Session, hosted: HostedRoom, given: dict[str, Any] | None, now: float
     ) -> bytes | None:
         """Gives the loadout."""
+        check_not_removed(hosted, session.account)
         loadout = hosted.plugin.read_loadout(given) or (session.loadout if hosted.code == session.found else None)
         if hosted.room.seats.held_by(session.account) is None:
             hosted.plugin.profiles.check(session.profiles.get(hosted.plugin.name))

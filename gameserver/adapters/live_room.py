@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from gameserver.adapters.seating import check_not_removed
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -78,6 +79,7 @@ class RouteRoom:
             raise Rejected("unknown_room")
         if not hub.note_visit(hosted, caller.id, self._driver.now()):
             if hosted.room.seats.held_by(caller.id) is None:
+                check_not_removed(hosted, caller.id)
                 if hosted.plugin.takes_stakes:
                     # Taking a stake means waiting for the database, which a `LiveRoom` never does.
                     raise Rejected("stake_needed")

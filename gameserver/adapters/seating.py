@@ -38,6 +38,17 @@ def _distinct_name(session: Session, hosted: HostedRoom) -> str:
     return next(name for name in numbered if look_of(name) not in taken)
 
 
+def check_not_removed(hosted: HostedRoom, account: int) -> None:
+    """Whoever the operator has removed stays out of a lobby or an open table. Other rooms have no way back anyway.
+
+    The room cannot refuse this itself, since older journals have such joins.
+    """
+    room = hosted.room
+    takes_players = room.record.phase == "lobby" or room.record.policy.open_table
+    if takes_players and room.seats.held_by(account) is None and room.why_gone(account) == "removed":
+        raise Rejected("removed_by_operator")
+
+
 def check_watch(hosted: HostedRoom) -> None:
     if not hosted.room.record.policy.spectators:
         raise Rejected("no_spectators")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from gameserver.adapters.notices import Notice, Sanction
 from gameserver.game.texts import Texts
 from gameserver.hub.batch import HeldSeat
 from gameserver.hub.capacity import Claimant
@@ -69,8 +70,10 @@ class Session:
     """Its socket is, through another session."""
     texts: Texts | None = None
     """In protocol 2, those of the game that its last event concerned."""
-    tell_of_ban: Callable[[], None] | None = None
-    """Of a protocol 2 socket's own session: tells the client that it is out of each of its rooms."""
+    mute: Sanction | None = None
+    """Only a session on the roster has it. It may have ended."""
+    hear_notice: Callable[[Notice], None] | None = None
+    """Of a socket's own session, or a poll's: passes a notice on to the client."""
     node: int | None = None
     """The other node that has its socket."""
     stored_seats: Sequence[HeldSeat] = ()

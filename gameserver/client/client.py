@@ -11,7 +11,7 @@ import msgspec
 import socketio
 
 from gameserver.client.input_checks import InputChecks
-from gameserver.client.routes import guest_token, login_token
+from gameserver.client.routes import guest_token, login_token, send_report
 from gameserver.client.socket import ANSWER_SECONDS, CONNECT_SECONDS, RETRY_SECONDS, socket_options
 from gameserver.client.tasks import Tasks
 from gameserver.client.transports import SocketTransport, UdpTransport
@@ -178,6 +178,10 @@ class Client:
     async def chat(self, text: str) -> None:
         await self.act("chat", text)
 
+    async def report(self, code: str, name: str, reason: str = "") -> None:
+        """Report a player of a room, which may have just closed, to the operator."""
+        await send_report(self.url, self.token, code, name, reason)
+
     async def _enter(self, event: str, argument: dict[str, Any]) -> None:
         before = self.view
         await self.act(event, argument)
@@ -216,6 +220,9 @@ class Client:
         elif event in ("game_cancelled", "replaced", "stop_searching"):
             self._forget_room()
         self._notify(event, data)
+        if event == "notice" and data["kind"] == "banned":
+            # The server closes the socket next, and it is not opened again.
+            self._report_lost(Rejected("banned", data["text"]))
 
     def _reset_view(self) -> None:
         self.view = {}

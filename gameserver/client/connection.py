@@ -10,7 +10,7 @@ from gameserver.client.membership import Document, Membership
 from gameserver.client.missed_match import MissedMatch
 from gameserver.client.refusals import rejected_from
 from gameserver.client.room import Room
-from gameserver.client.routes import guest_token, held_rooms, jwt_token, login_token
+from gameserver.client.routes import guest_token, held_rooms, jwt_token, login_token, send_report
 from gameserver.client.search import Search, stopped
 from gameserver.client.socket import Socket, copy_as_json
 from gameserver.client.tasks import Tasks
@@ -25,7 +25,7 @@ class Connection:
         self._udp = udp
         self._socket = Socket(self.url, token, self._on_event)
         self._tasks = Tasks()
-        self._listeners = Listeners(["room", "connect", "disconnect", "restarting", "lost"])
+        self._listeners = Listeners(["room", "connect", "disconnect", "restarting", "notice", "lost"], kept=["notice"])
         self._rooms: dict[str, Room] = {}
         self._memberships: dict[str, Membership] = {}
         # Snapshots name no room. They belong to the realtime room that was entered last.
@@ -78,7 +78,7 @@ class Connection:
         return MappingProxyType(self._rooms)
 
     def on(self, event: str, listener: Listener) -> Callable[[], None]:
-        """For `room`, `connect`, `disconnect`, `restarting` or `lost`. Gives a function that removes the listener."""
+        """For `room`, `connect`, `disconnect`, `restarting`, `notice` or `lost`. Gives a function that removes it."""
         return self._listeners.add(event, listener)
 
     async def create(self, game: str, options: object = None, loadout: object = None) -> Room:
@@ -114,6 +114,10 @@ class Connection:
     async def stop_searching(self) -> None:
         if self._search is not None:
             await self._search.stop()
+
+    async def report(self, code: str, name: str, reason: str = "") -> None:
+        """Report a player of a room, which may have just closed, to the operator."""
+        await send_report(self.url, self.token, code, name, reason)
 
     # Entering rooms
 
@@ -188,6 +192,8 @@ class Connection:
                 self._search.end(rejected_from(data) if data else stopped())
             case "restarting":
                 self._listeners.notify(event)
+            case "notice":
+                self._listeners.notify(event, data)
             case "connect":
                 self._on_connect()
             case "disconnect":
@@ -234,6 +240,9 @@ class Connection:
                 first_connection.set_exception(error)
                 return
             refusal = error if isinstance(error, Rejected) else Rejected("offline", f"The connection failed: {error!r}")
+            # A ban that came while there was no socket has taken the seats all the same.
+            for membership in list(self._memberships.values()) if refusal.code == "banned" else ():
+                membership.mark_gone("banned")
             self._end(refusal)
             self._listeners.notify("lost", refusal)
 

@@ -17,6 +17,7 @@ CHAT_LINES = 50
 _GONE_BY_REFUSAL = {
     "unknown_room": "closed",
     "kicked": "kicked",
+    "removed_by_operator": "removed",
     "banned": "banned",
     "game_error": "game_error",
     "room_set_aside": "game_error",
@@ -112,7 +113,7 @@ class Membership:
                 return
             if refusal.code not in ("not_in_room", "unknown_room") and self.ended is None:
                 raise
-        self._mark_gone("left")
+        self.mark_gone("left")
 
     # Drops
 
@@ -148,14 +149,14 @@ class Membership:
                 if is_temporary(refusal) or refusal.code in ("server_error", "server_full"):
                     await self.socket.pause()
                 elif self._must_return():
-                    self._mark_gone(self._why_gone(refusal))
+                    self.mark_gone(self._why_gone(refusal))
 
     def _why_gone(self, refusal: Rejected) -> str:
         had_seat_in_play = self.document["you"] is not None and self.document["phase"] != "finished"
         known = refusal.fields.get("gone") or _GONE_BY_REFUSAL.get(refusal.code)
         return str(known or ("away" if had_seat_in_play else "closed"))
 
-    def _mark_gone(self, gone: str) -> None:
+    def mark_gone(self, gone: str) -> None:
         """For when the server has no way to send the room's last event."""
         if self.ended is None:
             self.take_change({"room": self.code, "prompt": None, "gone": gone})

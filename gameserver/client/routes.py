@@ -31,6 +31,15 @@ async def held_rooms(url: str, token: str, game: str) -> set[str]:
     return {entry["room"] for entry in answer["rooms"] if entry["game"] == game}
 
 
+async def send_report(url: str, token: str, code: str, name: str, reason: str) -> None:
+    headers, timeout = {"Authorization": f"Bearer {token}"}, aiohttp.ClientTimeout(ANSWER_SECONDS)
+    report = {"room": code, "name": name, "reason": reason}
+    try:
+        await _call("POST", f"{url}/api/reports", json=report, headers=headers, timeout=timeout)
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Rejected("offline", f"Cannot send the report: {error}") from None
+
+
 async def _get_token(url: str, path: str, form: dict[str, str]) -> str:
     try:
         answer = await _call("POST", url.rstrip("/") + path, json=form)

@@ -1,6 +1,6 @@
 """What the server offers to a game's HTTP routes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
@@ -125,7 +125,10 @@ class Host(Protocol):
         """Delete the caller's account with its tokens and profiles."""
 
     async def members(self) -> list[tuple[Account, Any]]:
-        """Every account with a readable profile in this game, and that profile. It is slow, so keep the answer."""
+        """Every account that has a readable profile in this game and no ban, with that profile. Keep it: it is slow."""
+
+    async def banned(self, accounts: Iterable[int]) -> set[int]:
+        """Those of these account ids that are banned now, to be left out of a leaderboard."""
 
     async def room(self, request: "Request", code: str | None = None, player: Account | None = None) -> LiveRoom:
         """This realtime game's room of that code, or without one its standing room."""

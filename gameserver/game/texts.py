@@ -92,6 +92,14 @@ ENGLISH = {
     "illegal_action": "That move is not allowed now",
     "game_error": "The game failed to handle that. Nothing was changed",
     "no_udp": "This server takes no datagrams",
+    # Moderation
+    "muted_by_operator": "The operator has muted you",
+    "unmuted_by_operator": "The operator has lifted your mute",
+    "removed_by_operator": "The operator has removed you from that room",
+    "sanction_end": "{text} until {ends}",
+    "sanction_reason": "{text}. Reason: {reason}",
+    "already_reported": "You have already reported {player} in this room",
+    "too_many_reports": "{limit} of your reports are still waiting for the operator",
     # Replays
     "not_your_seat": "Only the player of that seat and operators can see its view",
     "replay_unavailable": "That match was played by a game, or by rules, that this server does not have",
@@ -102,6 +110,7 @@ ENGLISH = {
     "player_idle_out": "{player} was idle, and has lost the seat",
     "new_leader": "{player} is the new leader",
 }
+_SANCTIONS = "banned", "muted_by_operator"
 _PLACE = re.compile(r"\{(\w+)\}")
 
 
@@ -115,7 +124,16 @@ class Texts:
         template = self._own.get(code) or (None if text else ENGLISH.get(code))
         if template is None:
             return text or code
-        return _PLACE.sub(lambda place: str(fields.get(place[1], place[0])), template)
+        rendered = _PLACE.sub(lambda place: str(fields.get(place[1], place[0])), template)
+        return self._with_terms(rendered, fields) if code in _SANCTIONS else rendered
+
+    def _with_terms(self, text: str, fields: Mapping[str, object]) -> str:
+        """Add the end and the reason of a mute or a ban, where it has them."""
+        if fields.get("ends"):
+            text = self.render("sanction_end", {**fields, "text": text})
+        if fields.get("reason"):
+            text = self.render("sanction_reason", {**fields, "text": text})
+        return text
 
     def refusal(self, error: Rejected, more: Mapping[str, object] = {}) -> bytes:
         """The JSON of a refusal."""

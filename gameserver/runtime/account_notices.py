@@ -7,26 +7,22 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from gameserver.adapters.session import Session
-from gameserver.game.refusals import Rejected
+from gameserver.runtime.announcer import Announcer
+from gameserver.runtime.player_notices import dismiss_banned, set_mute
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
-from gameserver.storage import accounts, notices, ratings, results
+from gameserver.storage import notices, ratings, results
 from gameserver.storage.database import Database
 
 T = TypeVar("T")
 
 
-def dismiss_banned(session: Session) -> None:
-    if session.tell_of_ban is not None:
-        session.tell_of_ban()
-    session.peer.dismiss()
-
-
 class AccountNotices:
-    def __init__(self, database: Database, roster: Roster, cache: TokenCache) -> None:
+    def __init__(self, database: Database, roster: Roster, cache: TokenCache, announcer: Announcer) -> None:
         self._database = database
         self._roster = roster
         self._cache = cache
+        self._announcer = announcer
 
     async def change(self, account: int, work: Callable[..., T], *arguments: object) -> T:
         """Run `work` in a transaction that also tells the other nodes, then drop the account from the cache."""
@@ -68,17 +64,20 @@ class AccountNotices:
     async def refresh(self, changed: Collection[int]) -> None:
         for account in changed:
             self._cache.forget(account)
-        connected = {account: sessions[0].digest for account in changed if (sessions := self._roster.of(account))}
+        if notices.EVERYBODY in changed:
+            await self._announcer.refresh()
+        connected = [account for account in changed if self._roster.of(account)]
         if not connected:
             return
         # This read takes its turn among the writes, so that it cannot overwrite a session with older profiles.
-        states, banned = await self._database.run(_read_states, connected)
+        states = await self._database.run(notices.read_states, connected)
         for account, state in states.items():
             for session in self._roster.of(account):
-                if session.digest in state.digests:
+                if state.ban is not None:
+                    dismiss_banned(session, state.ban)
+                elif session.digest in state.digests:
                     session.name, session.profiles, session.skills = state.name, state.profiles, state.skills
-                elif account in banned:
-                    dismiss_banned(session)
+                    set_mute(session, state.mute)
                 else:
                     session.peer.dismiss()
 
@@ -93,18 +92,3 @@ class AccountNotices:
         if (cached := self._cache.by_account(account)) is not None:
             copies.append(cached)
         return copies
-
-
-def _read_states(connection: Connection, digests: dict[int, bytes]) -> tuple[dict[int, notices.AccountState], set[int]]:
-    """Takes a token's digest for each account, and also gives those that are banned."""
-    states = notices.read_states(connection, digests)
-    locked_out = (account for account, state in states.items() if not state.digests)
-    return states, {account for account in locked_out if _is_banned(connection, digests[account])}
-
-
-def _is_banned(connection: Connection, digest: bytes) -> bool:
-    try:
-        accounts.read_token(connection, digest, 0)
-    except Rejected as refusal:
-        return refusal.code == "banned"
-    return False

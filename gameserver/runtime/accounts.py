@@ -1,4 +1,4 @@
-"""What can be done with an account: signing up, in and out, editing, banning and deleting it."""
+"""What can be done with an account: signing up, in and out, editing, muting, banning and deleting it."""
 
 import time
 from collections.abc import Awaitable, Callable, Collection
@@ -6,19 +6,22 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
+from gameserver.adapters.notices import Notice, Sanction
 from gameserver.adapters.session import Peer, Session
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.names import has_forbidden_character, read_name
-from gameserver.runtime.account_notices import AccountNotices, dismiss_banned
+from gameserver.runtime.account_notices import AccountNotices
+from gameserver.runtime.announcer import Announcer, announcement_notice
 from gameserver.runtime.credentials import digest_of, is_email, new_token, read_email
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.passwords import Passwords
+from gameserver.runtime.player_notices import dismiss_banned, mute_notice, set_mute
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.settings import Settings
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
-from gameserver.storage import accounts, identities, profiles, ratings, results
+from gameserver.storage import accounts, announcement, identities, notices, profiles, ratings, results, sanctions
 from gameserver.storage.database import Database
 
 BOT_TOKEN_SECONDS = 365 * 24 * 3600
@@ -40,11 +43,12 @@ class Accounts:
     ) -> None:
         """`announce` asks the other nodes, if there are any, to `catch_up`."""
         self.passwords = Passwords()
+        self.announcer = Announcer(database, roster)
         self._announce = announce
         self._database = database
         self._roster = roster
         self._cache = TokenCache()
-        self._notices = AccountNotices(database, roster, self._cache)
+        self._notices = AccountNotices(database, roster, self._cache, self.announcer)
         self._limits = limits
         self._profile_editor = profiles.ProfileEditor()
         self._token_seconds = settings.token_days * 24 * 3600
@@ -179,6 +183,7 @@ class Accounts:
         session = Session(
             holder.account.id, holder.account.name, holder.profiles, holder.skills, peer=peer, digest=digest_of(token)
         )
+        session.mute = holder.mute
         self._roster.add(session)
         return session
 
@@ -227,15 +232,42 @@ class Accounts:
             session.peer.dismiss()
         await self._announce()
 
-    async def set_ban(self, account: int, banned: bool, then: Callable[[], object] = lambda: None) -> None:
-        """`then` is called once the change is stored, before the account's connections are closed."""
-        await self._notices.change(account, accounts.set_ban, account, time.time() if banned else None)
+    async def mute(self, account: int, mute: Sanction) -> None:
+        await self._notices.change(account, sanctions.write, account, "mute", mute)
+        for session in self._roster.of(account):
+            set_mute(session, mute)
+        await self._announce()
+
+    async def ban(self, account: int, ban: Sanction, then: Callable[[], Awaitable[None]] | None = None) -> None:
+        """`then` is awaited once the ban is stored, before the account's connections are closed."""
+        await self._notices.change(account, sanctions.write, account, "ban", ban)
         try:
-            then()
+            if then is not None:
+                await then()
         finally:
-            if banned:
-                for session in self._roster.of(account):
-                    dismiss_banned(session)
+            for session in self._roster.of(account):
+                dismiss_banned(session, ban)
+            await self._announce()
+
+    async def lift(self, account: int, kind: sanctions.Kind) -> None:
+        await self._notices.change(account, sanctions.write, account, kind, None)
+        for session in self._roster.of(account) if kind == "mute" else ():
+            set_mute(session, None)
+        await self._announce()
+
+    async def tell_everybody(self, new: announcement.Announcement | None) -> None:
+        """It takes the place of the last announcement. None withdraws that."""
+        await self._notices.change(notices.EVERYBODY, announcement.write, new)
+        await self.announcer.refresh()
+        await self._announce()
+
+    def notices_for(self, mute: Sanction | None) -> list[Notice]:
+        """What holds now for a player with that mute, and is told to each new connection."""
+        current = self.announcer.current
+        holding = [] if current is None else [announcement_notice(current)]
+        if mute is not None and mute.holds_at(time.time()):
+            holding.append(mute_notice(mute))
+        return holding
 
     async def banned(self) -> list[Account]:
         return await self._database.look_up(accounts.banned, MAX_BANS_LISTED)
@@ -275,4 +307,4 @@ def _read_holder(connection: Connection, digest: bytes, now: float) -> tuple[flo
     """Give the token's expiry and its account."""
     account, expires_at = accounts.read_token(connection, digest, now)
     own_profiles, skills = profiles.read_all(connection, account.id), ratings.read_all(connection, account.id)
-    return expires_at, CachedAccount(account, own_profiles, skills)
+    return expires_at, CachedAccount(account, own_profiles, skills, sanctions.read(connection, account.id, "mute", now))

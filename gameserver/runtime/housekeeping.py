@@ -10,7 +10,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.availability import Availability
 from gameserver.runtime.clock import Clock
-from gameserver.storage import farewells, journal, uptime
+from gameserver.storage import farewells, journal, operator_log, reports, sanctions, uptime
 from gameserver.storage.database import Database, cause_of
 
 PURGE_SECONDS = 3600
@@ -39,6 +39,8 @@ class Housekeeping:
     async def purge_regularly(self) -> None:
         while True:
             try:
+                # The first time, this finds an announcement from before the server started.
+                await self._accounts.announcer.refresh()
                 await self._purge()
             except (SQLAlchemyError, Rejected) as error:
                 log.warning("Expired tokens and old journals stay stored for now: %s", cause_of(error))
@@ -53,6 +55,7 @@ class Housekeeping:
         await self._accounts.purge(before=now)
         while await database.run(journal.prune, now - self._replay_seconds):
             pass
-        while await database.run(farewells.prune, now):
-            pass
+        for prune in farewells.prune, sanctions.purge_page, reports.prune, operator_log.prune:
+            while await database.run(prune, now):
+                pass
         await database.run(uptime.forget_old_outages, self._clock.now())

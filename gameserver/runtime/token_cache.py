@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gameserver.adapters.notices import Sanction
 from gameserver.game.host import Account
 
 MAX_TOKENS = 50_000
@@ -13,6 +14,7 @@ class CachedAccount:
     account: Account
     profiles: dict[str, bytes]
     skills: dict[str, float]
+    mute: Sanction | None = None
     tokens: dict[bytes, float] = field(default_factory=dict)  # each digest's expiry
 
 

@@ -1,6 +1,7 @@
 """Accounts and their tokens. A token is stored only as its digest."""
 
 import hashlib
+import time
 import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.names import look_of
+from gameserver.storage import sanctions
 from gameserver.storage.moderation_tables import account_names
 from gameserver.storage.schema import accounts, identities, tokens
 
@@ -155,24 +157,20 @@ def issue_token(connection: Connection, account: int, digest: bytes, expires_at:
     return holder
 
 
-def set_ban(connection: Connection, account: int, since: float | None) -> None:
-    if not connection.execute(update(accounts).where(accounts.c.id == account).values(banned_at=since)).rowcount:
-        raise Rejected("not_found", "No account has that id")
-
-
 def banned(connection: Connection, limit: int) -> list[Account]:
     """The latest bans first."""
     # Some versions of SQLite would answer IS NOT NULL by reading the index entry of every account.
-    latest = _ACCOUNT.where(accounts.c.banned_at >= 0).order_by(accounts.c.banned_at.desc()).limit(limit)
-    return [Account(*row) for row in connection.execute(latest)]
+    marked = _ACCOUNT.where(accounts.c.banned_at >= 0, sanctions.is_banned(accounts.c.id, time.time()))
+    return [Account(*row) for row in connection.execute(marked.order_by(accounts.c.banned_at.desc()).limit(limit))]
 
 
 def read_token(connection: Connection, digest: bytes, now: float) -> tuple[Account, float]:
     """Give the token's account and its expiry, or raise `Rejected`."""
     if (row := connection.execute(_HOLDER, {"digest": digest, "now": now}).first()) is None:
         raise Rejected("unauthorized")
-    if row.banned_at is not None:
-        raise Rejected("banned")
+    # `now` may be 0, so as to read a token that has expired. That must not bring back a ban that has ended.
+    if row.banned_at is not None and (ban := sanctions.read(connection, row.id, "ban", time.time())) is not None:
+        raise sanctions.refusal("ban", ban.reason, ban.until)
     return Account(row.id, row.name, row.email), row.expires_at
 
 

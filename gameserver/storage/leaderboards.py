@@ -1,15 +1,17 @@
 """Each game's rated players in order. Of two with the same rating, the newer account is ahead.
 
 No rank is stored, since one match would change thousands. A rank is counted along an index, so a page or a player's
-own row costs one entry of it for each player who is ahead.
+own row costs one entry of it for each player who is ahead. Banned accounts are passed over, and keep their ratings.
 """
 
+import time
 from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
 
+from gameserver.storage import sanctions
 from gameserver.storage.schema import accounts, ratings
 
 
@@ -60,23 +62,31 @@ def read_own(connection: Connection, account: int, games: Collection[str]) -> li
     ]
 
 
+def _is_listed_in(game: str) -> ColumnElement[bool]:
+    return (ratings.c.game == game) & ~sanctions.is_banned(ratings.c.account, time.time())
+
+
 def _rows_from(connection: Connection, game: str, offset: int, limit: int) -> list[Row[Any]]:
-    # The players before the page are passed over in the index alone, without reading their accounts.
-    positions = select(ratings.c.rating, ratings.c.account).where(ratings.c.game == game).order_by(*_BEST_FIRST)
+    # The players before the page are passed over in the index, without reading their accounts.
+    positions = select(ratings.c.rating, ratings.c.account).where(_is_listed_in(game)).order_by(*_BEST_FIRST)
     first = connection.execute(positions.offset(offset).limit(1)).first()
     if first is None:
         return []
-    page = _PLAYERS.where(ratings.c.game == game, tuple_(*first) >= _POSITION)
+    page = _PLAYERS.where(_is_listed_in(game), tuple_(*first) >= _POSITION)
     return list(connection.execute(page.order_by(*_BEST_FIRST).limit(limit)))
 
 
 def _read_player(connection: Connection, game: str, account: int) -> RatedPlayer | None:
-    row = connection.execute(_PLAYERS.where(ratings.c.game == game, ratings.c.account == account)).first()
+    row = connection.execute(_PLAYERS.where(_is_listed_in(game), ratings.c.account == account)).first()
     return None if row is None else _player(row, _rank_of(connection, row))
 
 
 def _rank_of(connection: Connection, row: Row[Any]) -> int:
-    ahead = select(func.count()).where(ratings.c.game == row.game, tuple_(row.rating, row.account) < _POSITION)
+    ahead = (
+        select(func.count())
+        .select_from(ratings)
+        .where(_is_listed_in(row.game), tuple_(row.rating, row.account) < _POSITION)
+    )
     return connection.execute(ahead).scalar_one() + 1
 
 

@@ -4,25 +4,31 @@ When a token is revoked, say, the same transaction writes a notice for each othe
 from its cache. So no crash can store the change and lose the news of it.
 """
 
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
-from gameserver.storage import profiles, ratings
+from gameserver.adapters.notices import Sanction
+from gameserver.storage import profiles, ratings, sanctions
 from gameserver.storage.accounts import REVOKED
 from gameserver.storage.schema import accounts, nodes, notices, tokens
 
 PAGE = 500
+# No account has this id. A notice for it says that the announcement has changed.
+EVERYBODY = 0
 
 
 class AccountState(NamedTuple):
-    """An account as it is now. One that is banned or deleted has no tokens."""
+    """An account as it is now. One that is deleted has no tokens."""
 
     name: str
     digests: set[bytes]
     profiles: dict[str, bytes]
     skills: dict[str, float]
+    mute: Sanction | None
+    ban: Sanction | None
 
 
 def post(connection: Connection, sender: int, changed: Collection[int]) -> None:
@@ -48,7 +54,7 @@ def read_states(connection: Connection, ids: Collection[int]) -> dict[int, Accou
 
 
 def _read_state(connection: Connection, account: int) -> AccountState:
-    valid = accounts.c.banned_at.is_(None) & (tokens.c.expires_at > REVOKED)
+    valid, now = tokens.c.expires_at > REVOKED, time.time()
     own_tokens = select(accounts.c.name, tokens.c.digest).join(tokens).where(accounts.c.id == account, valid)
     rows = connection.execute(own_tokens).all()
     return AccountState(
@@ -56,4 +62,6 @@ def _read_state(connection: Connection, account: int) -> AccountState:
         digests={row.digest for row in rows},
         profiles=profiles.read_all(connection, account),
         skills=ratings.read_all(connection, account),
+        mute=sanctions.read(connection, account, "mute", now),
+        ban=sanctions.read(connection, account, "ban", now),
     )

@@ -1,6 +1,7 @@
 """The `Host` that a game's own HTTP routes are given."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.profiles import BadProfile
 from gameserver.hub.codes import read_code
 from gameserver.runtime.core import Core
-from gameserver.storage import profiles, results, runs
+from gameserver.storage import profiles, results, runs, sanctions
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.paths import server_url
 
@@ -76,11 +77,21 @@ class GameHost:
         last_id = 0
         # Each page is a read of its own, so that it ends within the time limit and others get their turn in between.
         while page := await self._database.read(profiles.read_members, plugin.name, last_id, MEMBERS_AT_ONCE):
+            last_id = page[-1][0].id
+            banned = await self.banned(account.id for account, _ in page)
             for account, stored in page:
-                last_id = account.id
-                with suppress(BadProfile):
-                    members.append((account, plugin.profiles.view(stored)))
+                if account.id not in banned:
+                    with suppress(BadProfile):
+                        members.append((account, plugin.profiles.view(stored)))
         return members
+
+    async def banned(self, accounts: Iterable[int]) -> set[int]:
+        ids = list(accounts)
+        banned: set[int] = set()
+        for start in range(0, len(ids), MEMBERS_AT_ONCE):
+            page = ids[start : start + MEMBERS_AT_ONCE]
+            banned |= await self._database.read(sanctions.banned_among, page, time.time())
+        return banned
 
     async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:
         core, plugin, address = self._core, self._plugin, address_of(request)

@@ -14,6 +14,7 @@ from gameserver.hub.codes import read_code
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.credentials import digest_of
 from gameserver.runtime.http_session import Caller, HttpSession, refusal_code
+from gameserver.runtime.player_notices import check_not_muted, worded
 from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.connection import on_hang_up
@@ -66,6 +67,8 @@ class Play:
             assert isinstance(parsed, requests.RoomRequest)
             if read_code(parsed.room) != read_code(code):
                 raise Rejected("bad_argument", event=event, cause="`room` is not the room that the path names")
+            if event == "chat":
+                check_not_muted(session.session.mute)
             # A request cannot follow a room, so to watch it is to look at it once.
             return _respond(
                 await session.send_to_room("get_room" if event in ("watch", "unwatch") else event, argument)
@@ -96,8 +99,17 @@ class Play:
         async with self._caller(request) as caller:
             seconds = read_query(request, TurnsQuery).wait
             with self._polls.opened(caller) as poll, on_hang_up(request, poll.abandon):
-                documents = await self._polls.wait(poll, seconds)
-        return answer({"turns": [msgspec.Raw(document) for document in documents]})
+                poll.session.mute, poll.session.hear_notice = caller.holder.mute, lambda notice: poll.hurry()
+                try:
+                    documents = await self._polls.wait(poll, seconds)
+                except Rejected:
+                    # If a ban has ended the poll, this raises the refusal that says so.
+                    await self._core.accounts.holder(bearer_of(request))
+                    raise
+        turns: dict[str, object] = {"turns": [msgspec.Raw(document) for document in documents]}
+        if notices := self._core.accounts.notices_for(poll.session.mute):
+            turns["notices"] = [worded(notice, self._core.adapter.default_texts) for notice in notices]
+        return answer(turns)
 
     @asynccontextmanager
     async def _caller(self, request: web.Request) -> AsyncIterator[Caller]:
@@ -110,6 +122,7 @@ class Play:
     async def _session(self, request: web.Request) -> AsyncIterator[HttpSession]:
         async with self._caller(request) as caller:
             with closing(HttpSession(caller, self._core.roster, self._events)) as session:
+                session.session.mute = caller.holder.mute
                 yield session
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from gameserver.adapters.notices import Notice
 from gameserver.adapters.protocol2 import requests
 from gameserver.adapters.protocol2.messages import Document
 
@@ -50,4 +51,7 @@ class TurnsQuery(msgspec.Struct):
 
 
 class Turns(msgspec.Struct):
+    """`notices` has the announcement and your mute, and is left out if there is neither."""
+
     turns: list[Document]
+    notices: list[Notice] = []

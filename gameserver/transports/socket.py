@@ -31,6 +31,9 @@ class Listener(Protocol):
     async def sign_in(self, auth: object) -> Rejected | None:
         """Returns None to accept the Socket.IO handshake."""
 
+    def greet(self) -> None:
+        """The client has been sent the answer to a handshake that was accepted."""
+
     def sign_out(self) -> bool:
         """The client has left the namespace. Returns False if the socket is to end with that."""
 

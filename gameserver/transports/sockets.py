@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
+from gameserver.adapters.notices import Notice, notice_messages
 from gameserver.adapters.protocol2.connection import Connection
 from gameserver.adapters.session import DroppableMessage, Message, Session
 from gameserver.adapters.usual_events import CONFIRM, INPUT
 from gameserver.game.refusals import Rejected
 from gameserver.runtime.cluster import EventSink
 from gameserver.runtime.core import Core
+from gameserver.runtime.player_notices import check_not_muted, worded
 from gameserver.runtime.running_time import Deadline
 from gameserver.runtime.settings import Settings
 from gameserver.transports.callers import address_of, bearer_of
@@ -110,6 +112,22 @@ class SocketPeer:
             self._core.seatings.add(self._connection)
         return None
 
+    def greet(self) -> None:
+        if (session := self._session) is not None:
+            session.hear_notice = self._hear_notice
+            for notice in self._core.accounts.notices_for(session.mute):
+                self._hear_notice(notice)
+
+    def _hear_notice(self, notice: Notice) -> None:
+        self.deliver(notice_messages(worded(notice, self._core.adapter.default_texts), self._protocol))
+        if notice.kind != "banned":
+            return
+        if self._connection is not None:
+            self._connection.put_out_banned()
+        else:
+            # The socket closes at once, sooner than its room could tell it.
+            self.deliver([("game_cancelled", None)])
+
     def sign_out(self) -> bool:
         """In protocol 2 the socket stays open for another handshake. Protocol 1's clients may wait for it to close."""
         if self._connection is None:
@@ -153,6 +171,8 @@ class SocketPeer:
             return
         try:
             event, arguments = read_event(packet, body)
+            if event == "chat":
+                check_not_muted(session.mute)
             if self._connection is not None:
                 # Each of its sessions has an allowance too, and they must not add up.
                 self._core.limits.events.spend(self._allowance_key)
@@ -181,6 +201,7 @@ class SocketPeer:
         connection, self._connection = self._connection, None
         if session is None:
             return
+        session.hear_notice = None
         self._stop_datagrams()
         self._core.roster.remove(session)
         if connection is not None:

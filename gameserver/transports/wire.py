@@ -105,6 +105,8 @@ class _Server(socketio.AsyncServer):
             refusal = Rejected("bad_request", cause="this socket has already sent its token")
             packet.data = _connect_error(socket.listener, refusal).error_args
         await super()._send_packet(eio_sid, packet)
+        if packet.packet_type == socketio.packet.CONNECT and (socket := self.eio.sockets.get(eio_sid)):
+            socket.listener.greet()
 
 
 def _connect_error(listener: Listener, refusal: Rejected) -> socketio.exceptions.ConnectionRefusedError:

@@ -4,6 +4,7 @@ import { at, currentPath } from "./address.js";
 import { guardDoubleClicks, returnKeysToCanvas } from "./clicks.js";
 import { attempt, button, h, hush, redraw, say } from "./dom.js";
 import { resumeLastGuest, signInFromAddress } from "./identity.js";
+import { showNotices } from "./notices.js";
 import { connect } from "./own-rooms.js";
 import { account } from "./pages/account.js";
 import { home } from "./pages/home.js";
@@ -74,6 +75,7 @@ returnKeysToCanvas();
 tellOfLostSeats();
 keepPollingSeats();
 markTurnsInTitle();
+showNotices();
 
 addEventListener("click", (event) => {
   const link = event.target.closest?.("a[href]:not([href^='#'], [download], [target], [rel=external])");

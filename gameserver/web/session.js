@@ -36,7 +36,10 @@ let knownWaysIn;
 /** Resolves to `{guests, sign_up, jwt, url}`: the ways to sign in that the operator has left open. */
 export const waysIn = async () => (knownWaysIn ??= await call("/api/sign-in"));
 
-/** Fires `closed` when the tab's connection has ended for good, and `revoked` when its player was signed out elsewhere. */
+/**
+ * Fires `connected` for each new socket, `notice` with one of the operator's as `detail`, `closed` when the tab's
+ * connection has ended for good, and `revoked` when its player was signed out elsewhere.
+ */
 export const sessionEvents = new EventTarget();
 
 let connecting;
@@ -96,6 +99,7 @@ async function open(name) {
     showConnectionState(session.client);
     return session.client;
   } catch (error) {
+    if (error.code === "banned") showBanner(error.message);
     if (error.code !== "unauthorized") throw error;
     const wasAccount = session.signedIn;
     session.forget();
@@ -109,20 +113,29 @@ function showBanner(text) {
 }
 
 function showConnectionState(client) {
+  let isBanned = false;
+  showBanner("");
+  sessionEvents.dispatchEvent(new Event("connected"));
   client.on("connect", () => {
+    isBanned = false;
     showBanner("");
     hush();
+    sessionEvents.dispatchEvent(new Event("connected"));
   });
-  client.on("disconnect", (reason) => reason !== "io client disconnect" && showBanner("The connection is lost. Trying to reconnect…"));
+  client.on("notice", (notice) => {
+    isBanned = notice.kind === "banned";
+    if (isBanned) showBanner(notice.text);
+    sessionEvents.dispatchEvent(new CustomEvent("notice", { detail: notice }));
+  });
+  client.on("disconnect", (reason) => reason !== "io client disconnect" && !isBanned && showBanner("The connection is lost. Trying to reconnect…"));
   client.on("lost", (refusal) => {
     if (refusal.code === "banned") {
       session.disconnect();
-      showBanner(`${refusal.message}.`);
+      showBanner(refusal.message);
     } else {
       session.forget();
       sessionEvents.dispatchEvent(new Event("revoked"));
     }
   });
   client.on("restarting", () => say("The server is restarting. Your match will go on."));
-  showBanner("");
 }

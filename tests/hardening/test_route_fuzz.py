@@ -95,7 +95,8 @@ stricter_database = pytest.mark.parametrize("target", ["on_postgres"], indirect=
 def test_the_fields_of_the_core_the_operator_and_the_games_are_found():
     found = {path: set(fields) for method, path, fields in FORMS if method == "POST"}
     assert found["/api/accounts"] == found["/data/signup"] == {"name", "email", "password"}
-    assert (found["/api/operator/ban"], found["/api/votes"]) == ({"account"}, {"world_id", "token"})
+    assert found["/api/operator/ban"] == {"account", "reason", "seconds"}
+    assert found["/api/votes"] == {"world_id", "token"}
 
 
 @both_databases

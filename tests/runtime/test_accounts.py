@@ -7,6 +7,7 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from gameserver.adapters.notices import Sanction
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.runtime import token_cache
@@ -73,7 +74,7 @@ async def test_a_late_read_neither_caches_a_revoked_token_nor_opens_its_session(
     revoke = {
         "logout": lambda: accounts.log_out(token),
         "deletion": lambda: accounts.remove(token),
-        "ban": lambda: accounts.set_ban(1, True),
+        "ban": lambda: accounts.ban(1, Sanction("", 0, None)),
         "another node": revoke_elsewhere,
     }[how]
     for call in (overtaken(database, accounts.open_session(token, Mock()), revoke), accounts.holder(token)):

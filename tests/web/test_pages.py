@@ -328,6 +328,9 @@ async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp
                 ["That is not the operator's token"] * notices, timeout=5000
             )
         for action, told in ("Remove", "has removed you"), ("Ban", "has banned this account"):
+            # Who has been removed cannot join that room again.
+            await ana.goto(site.url)
+            code = code if action == "Remove" else await start(ana, "Gatovid", "Create a room")
             await ben.goto(f"{site.url}/r/{code}")
             await ben.get_by_label("Your name").fill("Ben")
             await button(ben, "Join").click()
@@ -335,7 +338,7 @@ async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp
             await expect(ben.locator("#farewell").get_by_text(told)).to_be_visible()
             await expect(button(page, f"{action} Ben")).to_have_count(0)
         await ben.reload()
-        await expect(ben.get_by_text("has banned this account")).to_be_visible()
+        await expect(ben.get_by_role("heading", name="has banned this account")).to_be_visible()
         await expect(page.get_by_text(re.compile(r"[\d.]+ / [\d.]+ ms"))).to_have_count(2)
         await browsers.look(page, "operator")
         await button(page, "Unban Ben").click()

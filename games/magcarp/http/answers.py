@@ -12,6 +12,7 @@ _INACTIVE = "session is not active"
 _ERRORS: dict[str, tuple[int, int, str | None]] = {
     "unauthorized": (401, 14, "unauthorized"),
     "banned": (403, 26, None),
+    "removed_by_operator": (403, 26, None),
     "watcher": (403, 26, None),
     "not_found": (404, 11, None),
     "unknown_room": (404, 11, "realm not found"),

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Callable, Coroutine, Hashable, Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -42,6 +42,10 @@ class History:
     async def standings(self, run: int) -> list[Standing]:
         return await self._once(run, lambda: self._host.standings(run))
 
+    async def banned(self, teams: Iterable[int | None]) -> set[int]:
+        ids = frozenset(team for team in teams if team is not None)
+        return await self._once(ids, lambda: self._host.banned(ids))
+
     async def all_time(self, world: str | None) -> Records:
         found = []
         for team, profile in await self.teams():
@@ -57,7 +61,8 @@ class History:
                 if standing.account is not None:
                     names.setdefault(standing.account, standing.name)
                     records[standing.account].append(one_run(msgspec.convert(standing.rewards, Score), run.number))
-        return [(team, names[team], combined(some)) for team, some in records.items()]
+        banned = await self.banned(records)
+        return [(team, names[team], combined(some)) for team, some in records.items() if team not in banned]
 
     async def _once(self, key: Hashable, read: Callable[[], Coroutine[Any, Any, T]]) -> T:
         now = time.monotonic()

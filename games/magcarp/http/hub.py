@@ -222,7 +222,9 @@ class Hub:
                 raise Rejected("not_found", f"There is no run {query.run_id}")
             standings = await self._history.standings(run.number)
             scores = [(line.account, line.name, msgspec.convert(line.rewards, Score)) for line in standings]
-        teams = _ranked([(team, name, score, asdict(score)) for team, name, score in scores], query.sort)
+        banned = await self._history.banned(team for team, _, _ in scores)
+        rows = [(team, name, score, asdict(score)) for team, name, score in scores if team not in banned]
+        teams = _ranked(rows, query.sort)
         return {"scope": "run", "run": self._describe(run, running), "teams": teams}
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.json import encode
 
+from gameserver.adapters.notices import Notice, notice_messages
 from gameserver.adapters.outbox import Outbox
 from gameserver.adapters.protocol1 import shapes
 from gameserver.adapters.protocol1.audience import Audience
@@ -189,6 +190,9 @@ class Channel:
                     audience.staged += [(session, ("chat", shapes.stored_line(room, line))) for line in missed]
             case events.PlayerExpelled(account) if account in audience.players:
                 audience.send([audience.players[account]], "game_cancelled")
+            case events.PlayerGone(account, "removed") if account in audience.players:
+                notice = Notice("removed", room.plugin.texts.render("removed_by_operator", {}))
+                audience.staged += [(audience.players[account], message) for message in notice_messages(notice, 1)]
             case events.PlayerDisconnected(account) if account in audience.players:
                 audience.let_go([audience.players[account]])
             case events.RoomClosed(cancelled):

@@ -37,7 +37,6 @@ class Connection:
         self._numbers = count(1)
         self._held: list[Message] | None = None  # While messages are being delivered, those for the client.
         self._is_closed = False
-        owner.tell_of_ban = self._tell_of_ban
 
     def request(self, ack: int | None, event: str, arguments: Sequence[object]) -> None:
         """Raises `Rejected` for an event that goes to no session."""
@@ -62,8 +61,13 @@ class Connection:
         if link is not None or len(self._links) < MAX_ROOMS_PER_SOCKET:
             _join_unasked(self._link_to(code), {"room": code, "returning": True}, lambda answer: None)
 
+    def put_out_banned(self) -> None:
+        """The socket closes at once, sooner than its rooms could tell it, on this node or on another."""
+        for link in list(self._links):
+            self._put_out(link, "banned")
+
     def close(self) -> None:
-        self._is_closed, self.owner.tell_of_ban = True, None
+        self._is_closed = True
         for link in list(self._links):
             self._drop(link)
 
@@ -236,11 +240,6 @@ class Connection:
         self._unlist(link)
         if link.is_spent:
             self._drop(link)
-
-    def _tell_of_ban(self) -> None:
-        """The socket closes at once, sooner than its rooms could tell it, on this node or on another."""
-        for link in list(self._links):
-            self._put_out(link, "banned")
 
     # Messages
 

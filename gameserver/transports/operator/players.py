@@ -1,26 +1,51 @@
-"""The operator's routes that remove and ban a player."""
+"""The operator's routes that find, remove, mute and ban a player."""
 
 import asyncio
+import time
 from functools import partial
 from typing import Annotated
 
 import msgspec
 from aiohttp import web
 
+from gameserver.adapters.notices import Sanction
 from gameserver.game.refusals import Rejected
-from gameserver.game.requests import read_body
+from gameserver.game.requests import read_body, read_query
 from gameserver.rooms.reasons import Reason
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.core import Core
-from gameserver.storage import rooms
+from gameserver.storage import account_search, rooms, sanctions
 from gameserver.transports.callers import relayed_for
-from gameserver.transports.operator.guard import guarded
+from gameserver.transports.moderation_bodies import Id, Words, read_words
+from gameserver.transports.operator.guard import Work, guarded
 from gameserver.transports.operator.nodes import on_every_node
 from gameserver.transports.relay import Relay
 
+MAX_LISTED = 50
+MAX_SANCTION_SECONDS = 10 * 365 * 24 * 3600
+
 
 class AccountChoice(msgspec.Struct):
-    account: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+    account: Id
+
+
+class NewSanction(AccountChoice):
+    """The player is told the `reason`. Without `seconds` it has no end."""
+
+    reason: Words = ""
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=MAX_SANCTION_SECONDS)] | None = None
+
+
+class AccountsQuery(msgspec.Struct):
+    """`find` is an id, an email address, a JWT's `sub` or the start of a name. `under` lists the muted or banned."""
+
+    find: Words = ""
+    under: sanctions.Kind | None = None
+
+
+class FoundAccounts(msgspec.Struct):
+    accounts: list[account_search.FoundAccount]
+    more: bool
 
 
 class PlayerRoutes:
@@ -31,8 +56,30 @@ class PlayerRoutes:
         self._relay = relay
 
     def routes(self) -> list[web.RouteDef]:
-        changes = {"remove": self._remove, "ban": self._ban, "unban": self._unban}
-        return [web.post(f"/api/operator/{name}", guarded(change)) for name, change in changes.items()]
+        changes: dict[str, Work] = {
+            "remove": self._remove,
+            "mute": self._mute,
+            "unmute": partial(self._lift, "mute"),
+            "ban": self._ban,
+            "unban": partial(self._lift, "ban"),
+        }
+        return [
+            web.get("/api/operator/accounts", guarded(self._find)),
+            *(web.post(f"/api/operator/{name}", guarded(change)) for name, change in changes.items()),
+        ]
+
+    async def _find(self, request: web.Request) -> FoundAccounts:
+        query, database = read_query(request, AccountsQuery), self._core.database
+        text = query.find.strip()
+        if "\0" in text:
+            raise Rejected("bad_request", cause="`find` has a NUL character")
+        if query.under is None:
+            found = await database.read(account_search.search, text, MAX_LISTED + 1, time.time())
+        elif text:
+            raise Rejected("bad_request", cause="give `find` or `under`, not both")
+        else:
+            found = await database.read(account_search.under_sanction, query.under, MAX_LISTED + 1, time.time())
+        return FoundAccounts(found[:MAX_LISTED], len(found) > MAX_LISTED)
 
     async def _remove(self, request: web.Request) -> None:
         account = (await read_body(request, AccountChoice)).account
@@ -44,16 +91,27 @@ class PlayerRoutes:
 
         await on_every_node(self._relay, request, remove)
 
+    async def _mute(self, request: web.Request) -> None:
+        await self._accounts.mute(*await _read_sanction(request))
+
     async def _ban(self, request: web.Request) -> None:
-        account = (await read_body(request, AccountChoice)).account
+        """The node that the operator has called stores the ban. The others only take the account out of their rooms."""
+        account, ban = await _read_sanction(request)
+
+        async def unseat() -> None:
+            # With its token still in the cache, a bot's next request would take a seat again.
+            self._accounts.forget(account)
+            self._unseat(account, "banned")
+
+        if relayed_for(request) is not None:
+            await unseat()
+            return
         await self._wake_rooms_of(account, request)
         self._runner.admit()
-        unseat = partial(self._unseat, account, "banned")
-        await on_every_node(self._relay, request, partial(self._accounts.set_ban, account, True, then=unseat))
+        await self._accounts.ban(account, ban, then=partial(on_every_node, self._relay, request, unseat))
 
-    async def _unban(self, request: web.Request) -> None:
-        account = (await read_body(request, AccountChoice)).account
-        await on_every_node(self._relay, request, partial(self._accounts.set_ban, account, False))
+    async def _lift(self, kind: sanctions.Kind, request: web.Request) -> None:
+        await self._accounts.lift((await read_body(request, AccountChoice)).account, kind)
 
     async def _wake_rooms_of(self, account: int, request: web.Request) -> None:
         """The node that the operator has called does this for all."""
@@ -65,3 +123,9 @@ class PlayerRoutes:
         had_seat = self._hub.unseat(account, self._runner.admit(), reason)
         self._runner.wake()
         return had_seat
+
+
+async def _read_sanction(request: web.Request) -> tuple[int, Sanction]:
+    form, now = await read_body(request, NewSanction), time.time()
+    until = None if form.seconds is None else now + form.seconds
+    return form.account, Sanction(read_words("reason", form.reason), now, until)

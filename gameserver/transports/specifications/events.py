@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gameserver.adapters.notices import Notice
 from gameserver.adapters.protocol1 import messages as messages1
 from gameserver.adapters.protocol1.requests import READERS
 from gameserver.adapters.protocol2 import messages as messages2
@@ -34,6 +35,7 @@ class Protocol(NamedTuple):
 
 _IN_BOTH = {
     "pong": ServerEvent("The number that `ping` brought.", (float,)),
+    "notice": ServerEvent("The operator has done something to you, or has an announcement for all.", (Notice,)),
     "restarting": ServerEvent("The server is stopping. Reconnect, and join again."),
 }
 

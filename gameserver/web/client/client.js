@@ -1,7 +1,9 @@
 // The client of protocol 1: it enters one room, keeps the view, and rejoins after a lost connection.
 
+import { Listeners } from "./listeners.js";
 import { Netcode } from "./netcode.js";
 import { Rejected } from "./refusals.js";
+import { sendReport } from "./reports.js";
 import { guestToken, loginToken, openSocket } from "./sign-in.js";
 
 export { Rejected };
@@ -19,6 +21,8 @@ export class Client {
   code = null;
   view = {};
   #socket;
+  #url;
+  #notices = new Listeners(["notice"], ["notice"]);
   #streamed = [];
   #listeners = new Map();
   #conditions = new Set();
@@ -36,11 +40,12 @@ export class Client {
   }
 
   static connect(io, url, token) {
-    return openSocket(io, url, { token }, (socket) => new Client(socket, token));
+    return openSocket(io, url, { token }, (socket) => new Client(socket, token, url));
   }
 
-  constructor(socket, token) {
+  constructor(socket, token, url) {
     this.token = token;
+    this.#url = url;
     this.#socket = socket;
     const send = (event, data) => Boolean(socket.connected && socket.emit(event, data));
     const transport = { send, poll: () => this.#streamed.splice(0), close: () => this.#streamed.splice(0) };
@@ -53,6 +58,12 @@ export class Client {
         this.#checkConditions();
       });
     }
+    socket.on("notice", (notice) => {
+      this.#notices.notify("notice", notice);
+      // The server closes the socket next, and it is not opened again.
+      if (notice.kind === "banned") this.#reportLost(new Rejected("banned", notice.text));
+      else this.#checkConditions();
+    });
     socket.on("connect", () => {
       this.#rejoin();
       this.#notify("connect");
@@ -73,6 +84,7 @@ export class Client {
   }
 
   on(event, listener) {
+    if (event === "notice") return this.#notices.add(event, listener);
     if (!this.#listeners.has(event)) this.#listeners.set(event, new Set());
     this.#listeners.get(event).add(listener);
     return () => void this.#listeners.get(event).delete(listener);
@@ -149,6 +161,10 @@ export class Client {
 
   async chat(text) {
     await this.act("chat", text);
+  }
+
+  async report(code, name, reason = "") {
+    await sendReport(this.#url, this.token, code, name, reason);
   }
 
   close() {

@@ -1,4 +1,4 @@
-import type { Connector, GameEvent, Netcode, Rejected } from "./index.js";
+import type { Connector, GameEvent, Netcode, Notice, Rejected } from "./index.js";
 
 /** What `gameserver types` writes as `Game`. */
 export interface GameTypes {
@@ -160,6 +160,8 @@ export interface ConnectionEvents {
   connect: void;
   disconnect: string;
   restarting: void;
+  /** Those that come before the first listener wait for it. */
+  notice: Notice;
   /** The server no longer takes the token, so the connection has ended. */
   lost: Rejected;
 }
@@ -184,5 +186,7 @@ export class Connection {
   /** Settles when you are seated. It is rejected with `search_stopped` if the search ends without a match. */
   search<G extends GameTypes = AnyGame>(game: G["name"], options?: G["sentOptions"] | null, loadout?: G["sentLoadout"] | null): Promise<Room<G>>;
   stopSearching(): Promise<void>;
+  /** Reports a player of a room, which may have just closed, to the operator. */
+  report(code: string, name: string, reason?: string): Promise<void>;
   close(): void;
 }

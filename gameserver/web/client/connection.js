@@ -4,6 +4,7 @@ import { heldSeats } from "./held-seats.js";
 import { Listeners } from "./listeners.js";
 import { Membership } from "./membership.js";
 import { Rejected, rejectedFrom } from "./refusals.js";
+import { sendReport } from "./reports.js";
 import { copyOf, Requests, RETRY_MS } from "./requests.js";
 import { Room } from "./room.js";
 import { Search, stopped } from "./search.js";
@@ -14,7 +15,7 @@ export class Connection {
   #socket;
   #url;
   #requests;
-  #listeners = new Listeners(["room", "connect", "disconnect", "restarting", "lost"]);
+  #listeners = new Listeners(["room", "connect", "disconnect", "restarting", "notice", "lost"], ["notice"]);
   #memberships = new Map(); // by code
   // Snapshots name no room. They belong to the realtime room that was entered last.
   #realtime = null;
@@ -56,6 +57,7 @@ export class Connection {
     socket.on("input_refused", (refusal) => this.#realtime?.takeEvent("input_refused", rejectedFrom(refusal)));
     socket.on("stop_searching", (refusal) => this.#search?.fail(refusal.code ? rejectedFrom(refusal) : stopped()));
     socket.on("restarting", () => this.#listeners.notify("restarting"));
+    socket.on("notice", (notice) => this.#listeners.notify("notice", notice));
     socket.on("connect", () => this.#onConnect());
     socket.on("connect_error", ({ data }) => data && this.#onRefusedConnection(rejectedFrom(data)));
     socket.on("disconnect", (reason) => this.#onDisconnect(reason));
@@ -95,6 +97,10 @@ export class Connection {
 
   async stopSearching() {
     if (this.#search && !this.#search.isOver) await this.#search.stop();
+  }
+
+  async report(code, name, reason = "") {
+    await sendReport(this.#url, this.token, code, name, reason);
   }
 
   close() {
@@ -188,6 +194,8 @@ export class Connection {
       this.#connectLater();
       return;
     }
+    // A ban that came while there was no socket has taken the seats all the same.
+    if (refusal.code === "banned") for (const membership of this.#memberships.values()) membership.markGone("banned");
     this.#end(refusal);
     this.#listeners.notify("lost", refusal);
   }

@@ -64,6 +64,16 @@ export interface TurnView extends Record<string, any> {
   remaining_turn_secs?: number | null;
 }
 
+/** What the operator has done to you, or tells everybody. */
+export interface Notice {
+  kind: "banned" | "muted" | "unmuted" | "removed" | "announcement" | "announcement_withdrawn";
+  /** All of it in words. */
+  text: string;
+  reason: string;
+  /** In Unix seconds, or null if it has no end. */
+  until: number | null;
+}
+
 export interface Events {
   connect: void;
   disconnect: string;
@@ -83,6 +93,7 @@ export interface Events {
   game_ended: { winners: string[]; leaderboard: Record<string, Record<string, number | null>> };
   game_cancelled: void;
   replaced: void;
+  notice: Notice;
   restarting: void;
 }
 
@@ -115,6 +126,8 @@ export class Client {
   search(game: string, options?: object | null, loadout?: object | null): Promise<void>;
   leave(): Promise<void>;
   chat(text: string): Promise<void>;
+  /** Reports a player of a room, which may have just closed, to the operator. */
+  report(code: string, name: string, reason?: string): Promise<void>;
   close(): void;
 }
 

@@ -10,6 +10,7 @@ const CHAT_LINES = 50;
 const GONE_BY_REFUSAL = {
   unknown_room: "closed",
   kicked: "kicked",
+  removed_by_operator: "removed",
   banned: "banned",
   game_error: "game_error",
   room_set_aside: "game_error",

@@ -35,7 +35,8 @@ async function withRooms(guest, code) {
     const { rooms } = await call("/api/me/rooms", { token: guest.token });
     return { guest, rooms: rooms.filter(({ room, phase }) => (code ? room === code : phase !== "finished")).map(({ room }) => room) };
   } catch (refusal) {
-    if (["unauthorized", "banned"].includes(refusal.code)) forgetGuest(guest.token);
+    // A banned guest is kept, since the ban may end.
+    if (refusal.code === "unauthorized") forgetGuest(guest.token);
     return null;
   }
 }

@@ -12,7 +12,7 @@ import { takenSeats } from "./room/seats.js";
 import { listOf } from "./room/turn.js";
 
 const MAX_NAMES_SHOWN = 8;
-const NO_SEAT_REFUSALS = ["already_started", "room_full", "not_matched", "seat_expired", "seat_lost", "match_over"];
+const NO_SEAT_REFUSALS = ["already_started", "room_full", "not_matched", "seat_expired", "seat_lost", "match_over", "removed_by_operator"];
 
 /** The form for signing up starts with what was typed here. */
 export function nameField(value = session.name) {
@@ -65,7 +65,7 @@ export async function invitation({ root, go }, code, gone) {
   const { game, obstacle } = found;
   const names = found.document ? takenSeats(found.document).map(({ name }) => name) : [];
   const others = names.length > MAX_NAMES_SHOWN ? [`${names.length - MAX_NAMES_SHOWN} more`] : [];
-  const mayJoin = !obstacle && gone !== "kicked";
+  const mayJoin = !obstacle && !["kicked", "removed"].includes(gone);
   const name = nameField(history.state?.name);
   const loadout = game && mayJoin ? await loadoutForm(game) : null;
   const exclusively = oneAtATime();

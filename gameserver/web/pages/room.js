@@ -11,7 +11,9 @@ import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
 import { invitation, whyNoSeat } from "./invitation.js";
 import { chatPanel } from "./room/chat.js";
 import { farewell, OUT_ALONE } from "./room/farewell.js";
+import { HiddenPlayers } from "./room/hidden-players.js";
 import { copyLink, lobbyOf } from "./room/lobby.js";
+import { reportPanel } from "./room/report.js";
 import { resultPanel } from "./room/result.js";
 import { seatList } from "./room/seats.js";
 import { turnLine } from "./room/turn.js";
@@ -57,7 +59,9 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
   document.title = `${game.title} · ${room.code}`;
 
   const isStanding = room.code === game.standing;
-  const chat = chatPanel(room, signal);
+  const hiddenPlayers = new HiddenPlayers(room, signal);
+  const chat = chatPanel(room, hiddenPlayers, signal);
+  const report = reportPanel(room, hiddenPlayers, signal);
   const turn = h("div");
   let board = null;
   let wasSeated = isSeated(room);
@@ -72,7 +76,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
     if (gone || match === null || board?.identity === identity) return;
     board?.shown.abort();
     board = { identity, shown: new AbortController(), element: h("section", { class: "panel", id: "table", "aria-label": "The table" }) };
-    const hadFocus = root.contains(document.activeElement) && !chat.contains(document.activeElement);
+    const hadFocus = root.contains(document.activeElement) && ![chat, report].some((panel) => panel.contains(document.activeElement));
     // The element is in the page before the view is, which may measure it or give it the focus.
     drawPage();
     if (hadFocus) focus(board.element);
@@ -135,7 +139,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
       !isLeaving && farewell(room.document, wasSeated, isWatchable && (() => go(`/w/${room.code}`, { replace: true }))),
       h("div", { class: ["room", (isStanding || (gone && !board)) && "standing", result && "finished"], id: "room" },
         h("div", { class: "stack play" }, keep(turn), phase === "lobby" && !gone && lobby(), board && keep(board.element)),
-        h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat))));
+        h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat), keep(report))));
   }
 
   function draw() {

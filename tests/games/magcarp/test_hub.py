@@ -2,6 +2,7 @@ import pytest
 import yaml
 from jsonschema import ValidationError
 
+from tests.cluster.nodes import OPERATOR
 from tests.games.magcarp.calls import OPENAPI, OPERATIONS, WORLDS, Strict, clocked, push, resolved
 
 
@@ -14,6 +15,28 @@ async def play_run(hub, **gold):
     hub.arena.state.coins.value[:] = 0
     await hub.finish_run()
     await hub.wait(1.1)
+
+
+async def test_a_removed_team_sits_out_the_run_and_a_banned_one_leaves_every_list(small_worlds, tmp_path):
+    async def names(path):
+        return [team["name"] for team in (await hub.get(path))["teams"]]
+
+    async with clocked(tmp_path, operator_token=OPERATOR) as hub:
+        ana, ben = await hub.team("Ana"), await hub.team("Ben")
+        await hub.desert(ana)
+        await hub.site.post("/api/operator/remove", OPERATOR, account=1)
+        status, answer = await hub.move(ana)
+        assert (status, answer["error"]) == (403, "The operator has removed you from that room")
+        await play_run(hub)
+        await play_run(hub, **{ana: 9, ben: 5})
+        for token in ana, ben:
+            await hub.desert(token)
+        boards = ["scope=all", "scope=last_10", "period=day", "scope=run", "scope=run&run_id=2"]
+        for change, listed in ("ban", ["Ben"]), ("unban", ["Ana", "Ben"]):
+            await hub.site.post(f"/api/operator/{change}", OPERATOR, account=1)
+            await hub.wait(1.1)
+            for path in "/api/teams", *(f"/api/leaderboard?{board}" for board in boards):
+                assert sorted(await names(path)) == listed, path
 
 
 async def test_a_name_is_unique_in_any_case_and_its_token_changes_the_team(hub):
