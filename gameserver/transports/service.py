@@ -25,7 +25,10 @@ from gameserver.transports.connections import Connections, serving_http
 from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.game_host import GameHost
 from gameserver.transports.history import History
+from gameserver.transports.moderation_routes import ModerationRoutes
 from gameserver.transports.operator.games import GameRoutes
+from gameserver.transports.operator.guard import LOG_DATABASE
+from gameserver.transports.operator.moderation import ModeratorRoutes
 from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
 from gameserver.transports.operator.webhooks import WebhookRoutes
@@ -80,6 +83,7 @@ class Service:
             app[RELAY_SECRET] = self._relay.secret
         app[PROXIES] = self._settings.trusted_proxies
         app[OPERATOR] = self._settings.operator_token or ""
+        app[LOG_DATABASE] = self.core.database
         app.on_response_prepare.append(self._cors.add_headers)
         self._routes.add_to(app)
         return app
@@ -91,6 +95,8 @@ class Service:
         yield from History(core.database, core.accounts, catalogue.plugins, core.limits).routes()
         yield from RoomRoutes(core, cluster, relay).routes()
         yield from PlayerRoutes(core, cluster, relay).routes()
+        yield from ModeratorRoutes(core).routes()
+        yield from ModerationRoutes(cluster, relay).routes()
         yield from GameRoutes(catalogue, relay).routes()
         yield from WebhookRoutes(core).routes()
         yield from Pages(catalogue.plugins).routes()

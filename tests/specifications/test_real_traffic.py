@@ -127,10 +127,27 @@ async def tour_operator(call, token):
     [room] = (await call(f"GET /api/operator/status?find={code}", OPERATOR))["rooms"]
     await call("POST /api/operator/close", OPERATOR, code=(await call("POST /api/rooms", token, **RACE))["room"])
     account = room["players"][0]["account"]
+    await tour_moderation(call, token, code, account)
     await call("POST /api/operator/remove", OPERATOR, account=account)
     await call("POST /api/operator/ban", OPERATOR, account=account)
     assert (await call("GET /api/operator/status", OPERATOR))["banned"]
     await call("POST /api/operator/unban", OPERATOR, account=account)
+
+
+async def tour_moderation(call, token, code, account):
+    other = (await call("POST /api/guests", name="rude"))["token"]
+    await call(f"POST /api/rooms/{code}/join", other)
+    await call(f"POST /api/rooms/{code}/chat", other, text="Boo")
+    await call("POST /api/reports", token, room=code, name="rude", reason="Rude")
+    [report] = (await call("GET /api/operator/reports", OPERATOR))["reports"]
+    await call("POST /api/operator/reports/close", OPERATOR, report=report["id"])
+    await call("POST /api/operator/mute", OPERATOR, account=account, reason="Rude", seconds=60)
+    await call("POST /api/operator/announcement", OPERATOR, text="Hello")
+    assert len((await call("GET /api/notices", token))["notices"]) == 2
+    for path in "accounts", "announcement", "log":
+        await call(f"GET /api/operator/{path}", OPERATOR)
+    await call("POST /api/operator/announcement/withdraw", OPERATOR)
+    await call("POST /api/operator/unmute", OPERATOR, account=account)
 
 
 async def tour_browser(routes):
@@ -283,6 +300,7 @@ async def test_every_event_travels_as_the_asyncapi_file_says(tmp_path, protocol,
         events = Events(site, protocol)
         await tour(events)
         await tour_realtime(events)
+        await site.post("/api/operator/announcement", OPERATOR, text="Hello")
         refused = await events.connect("no token of anybody")
         events.sockets.remove(refused)
         closing = [asyncio.create_task(raw.until_closed()) for raw in events.sockets]

@@ -22,8 +22,10 @@ from gameserver.transports.api_bodies import (
     SignUp,
 )
 from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Replays, ReplayStep, ViewQuery
+from gameserver.transports.moderation_routes import NewReport, Notices
+from gameserver.transports.operator import moderation
 from gameserver.transports.operator.games import LoadedGames
-from gameserver.transports.operator.players import AccountChoice
+from gameserver.transports.operator.players import AccountChoice, AccountsQuery, FoundAccounts, NewSanction
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
@@ -127,12 +129,48 @@ _OPERATOR = [
     Route("loaded_games", "GET /api/operator/games", "The games that are loaded, and those that failed.", LoadedGames),
     Route("close_room", "POST /api/operator/close", "Closes a room.", Done, RoomChoice),
     Route("remove_player", "POST /api/operator/remove", "Takes an account out of its seats.", Done, AccountChoice),
-    Route("ban", "POST /api/operator/ban", "Bans an account.", Done, AccountChoice),
+    Route("ban", "POST /api/operator/ban", "Bans an account.", Done, NewSanction),
     Route("unban", "POST /api/operator/unban", "Lifts a ban.", Done, AccountChoice),
 ]
 _BACK_END = [
     Route("list_webhooks", "GET /api/operator/webhooks", "The webhooks that are owed or given up.", Webhooks),
     Route("resend_webhooks", "POST /api/operator/webhooks/resend", "Sends one or all again.", Resent, WebhookChoice),
+]
+_MODERATION = [
+    Route(
+        "report",
+        "POST /api/reports",
+        "Reports a player, with the chat that you heard.",
+        Done,
+        NewReport,
+        callers=("player",),
+    ),
+    Route(
+        "notices",
+        "GET /api/notices",
+        "The announcement, and with a token your mute.",
+        Notices,
+        callers=("anybody", "player"),
+    ),
+]
+_MODERATOR = [
+    Route("find_accounts", "GET /api/operator/accounts", "Finds any account.", FoundAccounts, query=AccountsQuery),
+    Route("mute", "POST /api/operator/mute", "Keeps an account from chatting.", Done, NewSanction),
+    Route("unmute", "POST /api/operator/unmute", "Lifts a mute.", Done, AccountChoice),
+    Route(
+        "list_reports",
+        "GET /api/operator/reports",
+        "Players' reports.",
+        moderation.Reports,
+        query=moderation.ReportsQuery,
+    ),
+    Route("close_report", "POST /api/operator/reports/close", "Closes a report.", Done, moderation.ReportClosing),
+    Route("announcement", "GET /api/operator/announcement", "The announcement.", moderation.CurrentAnnouncement),
+    Route("announce", "POST /api/operator/announcement", "Tells everybody.", Done, moderation.NewAnnouncement),
+    Route("withdraw_announcement", "POST /api/operator/announcement/withdraw", "Ends the announcement.", Done),
+    Route(
+        "read_log", "GET /api/operator/log", "What operators did.", moderation.OperatorLog, query=moderation.LogQuery
+    ),
 ]
 _BROWSER = [
     *(_page(path) for path in ("/", *PAGES)),
@@ -148,6 +186,7 @@ ROUTES = {
     "play": _only_for("player", routes=_PLAY),
     "history": _HISTORY,
     "operator": _only_for("operator", routes=[*_OPERATOR, *_BACK_END]),
+    "moderation": [*_MODERATION, *_only_for("operator", routes=_MODERATOR)],
     "browser": _BROWSER,
 }
 """By tag. A generated client has a class for each."""

@@ -3,7 +3,11 @@
 import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../dom.js";
 import { call } from "../session.js";
 import { tabStorage } from "../storage.js";
+import { announcement } from "./operator/announcement.js";
 import { games } from "./operator/games.js";
+import { log } from "./operator/log.js";
+import { players } from "./operator/players.js";
+import { reports } from "./operator/reports.js";
 import { rooms } from "./operator/rooms.js";
 
 /**
@@ -16,7 +20,11 @@ import { rooms } from "./operator/rooms.js";
  */
 const SECTIONS = {
   Rooms: rooms,
+  Players: players,
+  Reports: reports,
+  Announcement: announcement,
   Games: games,
+  Log: log,
 };
 
 export async function operator({ root, signal }) {
