@@ -23,6 +23,8 @@ class Listing(msgspec.Struct, frozen=True, array_like=True):
     """The accounts that are promised a seat, or are cut off from one that they hold."""
     former: frozenset[int]
     """The accounts that have left. They are listed only once the unused numbers are fewer than the free seats."""
+    removed: frozenset[int] = frozenset()
+    """The accounts that the operator has removed, whose `join` would be refused."""
 
     @property
     def key(self) -> SearchKey:
@@ -30,6 +32,8 @@ class Listing(msgspec.Struct, frozen=True, array_like=True):
 
     def has_seat_for(self, account: int, *, ahead: int = 0) -> bool:
         """`ahead` is how many others are about to be promised a seat."""
+        if account in self.removed:
+            return False
         if account in self.expected:
             return True
         has_number = self.unused_numbers > ahead or account in self.former

@@ -148,6 +148,7 @@ def _describe(table: _OpenTable) -> Listing:
     unused_numbers = MAX_SEATS - len(seats) - sum(seats.number_of(account) is None for account in on_their_way)
     cut_off = [seat.account for seat in seats if seat.account is not None and seat.is_cut_off]
     vacated = (seat for seat in seats if seat.holder != "player") if unused_numbers < free_seats else ()
+    gone = hosted.room.record.departed | {seat.account: seat.gone for seat in seats if seat.account is not None}
     return Listing(
         hosted.code,
         hosted.plugin.name,
@@ -158,4 +159,5 @@ def _describe(table: _OpenTable) -> Listing:
         present=_present(hosted),
         expected=frozenset([*table.promises, *cut_off]),
         former=frozenset(seat.account for seat in vacated if seat.account is not None),
+        removed=frozenset(account for account, reason in gone.items() if reason == "removed"),
     )

@@ -64,6 +64,14 @@ def test_a_burst_of_searches_fills_one_table_after_another_with_no_wait(world, g
     assert seat_all(world.players(1), game) == [codes[-1]]
 
 
+def test_a_search_is_not_sent_to_the_table_from_which_the_operator_has_removed_its_player(world):
+    players = world.players(3)
+    [code] = set(seat_all(players))
+    world.hub.unseat(players[0].account, world.now)
+    assert search(players[0]) is None
+    assert search(world.player("other")) == code
+
+
 def test_the_fullest_table_with_the_same_options_comes_first(world):
     players = world.players(12)
     first, second, third = seat_all(players)[::4]
