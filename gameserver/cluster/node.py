@@ -63,6 +63,9 @@ class Node:
         core.metrics.add_gauge("nodes", "Members of the cluster", lambda: len(peers.members) + 1)
         core.metrics.add_gauge("visitors", "Connections relayed here by other nodes", lambda: len(visitors))
 
+    def games(self) -> set[str]:
+        return set(self.core.plugins).union(*(about.games for about in self._placement.others.values()))
+
     def standing_codes(self) -> dict[str, str]:
         elsewhere = {game: code for about in self._placement.others.values() for game, code in about.standing.items()}
         return elsewhere | self.core.hub.standing_codes()

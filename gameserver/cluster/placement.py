@@ -11,15 +11,7 @@ from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import MAX_OPEN_ROOMS
 from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout
-
-
-def needs_single_node(plugin: Plugin) -> bool:
-    """Whether the game uses a part of the contract that holds only if one node has all its rooms.
-
-    Those are a standing room, a limit on its rooms, and routes that can reach a realtime room's state.
-    """
-    reaches_rooms = plugin.realtime and plugin.overrides("routes")
-    return plugin.has_standing_room or plugin.game.max_rooms is not None or reaches_rooms
+from gameserver.hub.placement import needs_single_node
 
 
 class ClusterPlacement:

@@ -20,6 +20,7 @@ class StoredRoom(msgspec.Struct):
     saved_at: float
     snapshot: bytes
     aside_since: float | None = None
+    aside_cause: str | None = None
     entries: list[bytes] = []
     """Those after the snapshot."""
     has_result: bool = False
@@ -44,6 +45,19 @@ class Closing(msgspec.Struct):
     keep: bool
     """Whether its journal stays, for a replay."""
     was_set_aside: bool = False
+
+
+class SetAside(msgspec.Struct):
+    since: float
+    cause: str
+
+
+class RoomKey(msgspec.Struct):
+    """Under which the operator has arranged a room."""
+
+    key: str
+    digest: bytes
+    code: str
 
 
 class Sleep(msgspec.Struct):
@@ -81,6 +95,7 @@ class Batch(msgspec.Struct):
     """
 
     opened: list[StoredRoom] = []
+    keys: dict[int, RoomKey] = {}
     entries: list[Entry] = []
     snapshots: dict[int, tuple[int, float, bytes]] = {}
     """The number of the last command, the time and the snapshot."""
@@ -101,8 +116,8 @@ class Batch(msgspec.Struct):
     closed: list[Closing] = []
     sleeping: dict[int, Sleep | None] = {}
     """None for a room that has woken."""
-    aside: dict[int, float | None] = {}
-    """When the room was set aside, or None as it returns."""
+    aside: dict[int, SetAside | None] = {}
+    """None for a room that returns."""
     given: dict[int, tuple[str, int]] = {}
     """The room's code, and the node that it goes to."""
 
@@ -139,6 +154,6 @@ class Batch(msgspec.Struct):
         for name in ("entries", "openings", "results", "forfeits", "milestones"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)
-        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated", "farewells"):
+        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated", "farewells", "keys"):
             for room, value in getattr(self, name).items():
                 getattr(batch_for(room), name)[room] = value

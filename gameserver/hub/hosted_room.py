@@ -250,7 +250,7 @@ class HostedRoom:
         if record.phase == "closed":
             replayable = record.started_at is not None and not self.plugin.realtime
             batch.closed.append(Closing(self.id, self.code, record.now, keep=replayable))
-            if self._has_started and not self._has_result:
+            if (self._has_started or record.is_arranged) and not self._has_result:
                 batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record)))
             if not self._has_result and (forfeit := departures.forfeit(record)) is not None:
                 batch.forfeits.append((self.id, self.plugin.name, forfeit))

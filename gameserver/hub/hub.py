@@ -1,7 +1,7 @@
 """The only door to rooms and queues. Commands go in; writes collect in a batch, and events go to observers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from random import Random
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from gameserver.engine.ticks import InputSource
 from gameserver.game.announcements import Audience, read_audience
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
+from gameserver.hub.arrangements import Arrangement, Arrangements
 from gameserver.hub.batch import Batch, Farewell, RefusedWrite, StoredRoom
 from gameserver.hub.bots import Bots, BotSearch
 from gameserver.hub.capacity import Capacity, Claimant
@@ -102,6 +103,7 @@ class Hub:
         self._standing = StandingRooms(self._registry, placement, plugins, timing, random)
         self._bots = Bots(self._registry, random, self._bot_rests)
         self._rematches = Rematches(self._registry)
+        self._arrangements = Arrangements(self._registry, self._capacity)
         self._calls: Timers[Callable[[float], None]] = Timers()
         self._ticks = self._late_ticks = 0
 
@@ -179,6 +181,7 @@ class Hub:
         """Refuse a join, or make sure that the account may have one more seat."""
         self.catch_up(hosted, now)
         room, account = hosted.room, claimant.account
+        self._arrangements.check_join(hosted, account)
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
         self._tables.check_join(hosted, account)
@@ -194,14 +197,14 @@ class Hub:
     def run(self, hosted: HostedRoom, command: Command, now: float) -> None:
         if not self._registry.run(hosted, command, now):
             raise Rejected("game_error")
-        if self._rematches.due:
-            self._rematches.advance(now)
+        if self._rematches.due or self._arrangements.due:
+            self._start_due_matches(now)
 
     def enforce(self, hosted: HostedRoom, command: Command, now: float) -> None:
         """Run a command that is never refused, such as a departure. If the game fails on it, the room ends."""
         if hosted.is_open:
             self._registry.run(hosted, command, now)
-            self._rematches.advance(now)
+            self._start_due_matches(now)
 
     def chat(self, hosted: HostedRoom, seat: int, typed: str, now: float) -> None:
         text = typed.strip()
@@ -270,6 +273,10 @@ class Hub:
         if not hosted.is_open:
             raise Rejected("match_over")
 
+    def _start_due_matches(self, now: float) -> None:
+        self._rematches.advance(now)
+        self._arrangements.advance(now)
+
     def _game_error(self, hosted: HostedRoom, error: BaseException, step: str, now: float) -> Rejected:
         hosted.note_error(error, step)
         self._registry.review(hosted, now)
@@ -326,6 +333,10 @@ class Hub:
 
     # For the operator
 
+    def arrange_room(self, arrangement: Arrangement, joins: Sequence[commands.Join], now: float) -> int:
+        """Open a room with these players in its seats, and give its id."""
+        return self._arrangements.open(arrangement, joins, now).id
+
     def close_room(self, typed_code: str, now: float) -> None:
         self.run(self.find(typed_code), commands.Cancel(), now)
         self._standing.advance(now)
@@ -338,6 +349,24 @@ class Hub:
             assert number is not None
             self.enforce(hosted, commands.Remove(number, reason), now)
         return bool(rooms)
+
+    def rooms_set_aside(self, code: str) -> list[int]:
+        """The ids of those in this hub that have the code."""
+        return self._registry.quarantine.rooms_with(code)
+
+    def close_set_aside(self, rooms: Iterable[int], now: float) -> None:
+        self._registry.close_set_aside(rooms, now)
+
+    def retry_set_aside(self, stored: StoredRoom, now: float) -> None:
+        """Load the room again, unless it has been closed or given away since it was read."""
+        if stored.id not in self.rooms_set_aside(stored.code):
+            return
+        self._registry.quarantine.remove(stored.id)
+        self.restore(stored, now)
+        hosted = self._registry.awake.get(stored.code)
+        if hosted is not None and hosted.id == stored.id and hosted.is_standing:
+            # The next run has taken its place.
+            self.enforce(hosted, commands.Cancel(), now)
 
     def summaries(self, text: str, limit: int) -> list[RoomSummary]:
         """The newest rooms that are awake and mention the text."""
@@ -392,7 +421,7 @@ class Hub:
         if not must_yield():
             for call in self._calls.pop_all(now):
                 call(now)
-            self._rematches.advance(now)
+            self._start_due_matches(now)
             registry.advance(now)
             self._standing.advance(now)
         return self._ticks - ticks
@@ -419,6 +448,8 @@ class Hub:
             self._tick(hosted, now - due, now)
         elif timer == "bot":
             self._bots.move(hosted, now)
+        elif timer == "join" and hosted.room.record.is_arranged:
+            self._arrangements.run_or_cancel(hosted, commands.Begin(), now)
         elif timer == "join" and (until := self._tables.lobby_waits_until(hosted, now)) is not None:
             registry.timers.set(hosted, until)
         elif all(observer.heard_within(now - due) for observer in hosted.observers.all):

@@ -10,6 +10,15 @@ from gameserver.hub.listing import Listing
 from gameserver.hub.no_shows import Turnout
 
 
+def needs_single_node(plugin: Plugin) -> bool:
+    """Whether the game uses a part of the contract that holds only if one node has all its rooms.
+
+    Those are a standing room, a limit on its rooms, and routes that can reach a realtime room's state.
+    """
+    reaches_rooms = plugin.realtime and plugin.overrides("routes")
+    return plugin.has_standing_room or plugin.game.max_rooms is not None or reaches_rooms
+
+
 class Placement(Protocol):
     def check_code_available(self) -> None:
         """Raise `Rejected` if `take_code` has none to give now."""

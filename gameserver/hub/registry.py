@@ -14,7 +14,7 @@ from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.no_shows import NoShows, Turnout
 from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.placement import Placement
-from gameserver.hub.quarantine import Quarantine
+from gameserver.hub.quarantine import Quarantine, missing_game
 from gameserver.hub.seat_index import SeatIndex
 from gameserver.hub.timers import Timers
 from gameserver.rooms.commands import Act, Cancel, Command, Drop, Expire, Hold, Leave, Recover, Remove, Visit
@@ -129,7 +129,7 @@ class Registry:
             return
         hosted = self._load(stored, plugin)
         if isinstance(hosted, str):
-            self.quarantine.add_unloaded(stored, hosted, _aside_since(stored, now), self.batch)
+            self.quarantine.add_unloaded(stored, hosted, now, self.batch)
             return
         record = hosted.room.record
         if stored.has_result and record.seconds_played is None:
@@ -155,7 +155,7 @@ class Registry:
     def _load(self, stored: StoredRoom, plugin: Plugin | None) -> HostedRoom | str:
         """The room, or why it cannot run."""
         if plugin is None:
-            return f"the game {stored.game} is not loaded"
+            return missing_game(stored.game)
         if not can_run(plugin, stored.version):
             return f"it was stored by version {stored.version} of {stored.game}, not {plugin.game.version}"
         if stored.code in self.awake:
@@ -294,7 +294,7 @@ class Registry:
         if refused.code is not None:
             self._placement.keep_code(refused.code)
             # The writer has stored that it is set aside, so the batch for that is thrown away.
-            self.quarantine.add(refused.room, refused.code, f"the database refused it: {refused.cause}", now, Batch())
+            self.quarantine.add(refused.room, refused.code, refused.cause, now, Batch())
 
     def postpone_sleep(self, hosted: HostedRoom, now: float) -> None:
         # Rooms of a game with `max_rooms` stay awake, where they can be counted and displaced.
@@ -302,10 +302,14 @@ class Registry:
             self._unwatched.set(hosted, None)
             self._unwatched.set(hosted, now + self._timing.sleep)
 
-    def advance(self, now: float) -> None:
-        for code in self.quarantine.close_expired(now, self.batch):
-            if code not in self.awake:
+    def close_set_aside(self, rooms: Iterable[int], now: float) -> None:
+        for code in self.quarantine.close(rooms, now, self.batch):
+            if code not in self.awake and code not in self.quarantine:
                 self._placement.release_code(code)
+
+    def advance(self, now: float) -> None:
+        if expired := self.quarantine.pop_expired(now):
+            self.close_set_aside(expired, now)
         for hosted in self._unwatched.pop_all(now):
             self._try_to_sleep(hosted, now)
 
@@ -330,10 +334,3 @@ class Registry:
         self.batch.sleeping[hosted.id] = Sleep(hosted.plugin.name, now, wake_in, to_act, room.record.phase)
         self.sleeping[hosted.plugin.name] += 1
         self._remove(hosted)
-
-
-def _aside_since(stored: StoredRoom, now: float) -> float:
-    """Later by the length of the outage, so that a wrong clock cannot make the room expire."""
-    if stored.aside_since is None or stored.stopped_at is None:
-        return now
-    return stored.aside_since + now - max(stored.stopped_at, stored.aside_since)

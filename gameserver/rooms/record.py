@@ -80,5 +80,9 @@ class RoomRecord(msgspec.Struct):
         return [seat.team for seat in self.seats if seat.team is not None] or None
 
     @property
+    def is_arranged(self) -> bool:
+        return self.key is not None
+
+    @property
     def public(self) -> bool:
         return self.kind != "private"

@@ -15,7 +15,7 @@ def takes_part(seat: Seat) -> bool:
 
 
 def check_asking(record: RoomRecord, asking: AskRematch, min_players: int) -> None:
-    if record.run is not None:
+    if record.run is not None or record.is_arranged:
         raise Rejected("no_rematch")
     if record.phase != "finished":
         raise Rejected("match_not_over")

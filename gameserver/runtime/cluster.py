@@ -39,5 +39,8 @@ class Cluster(Protocol):
     async def wake(self, code: str) -> None:
         """If a room of that code is asleep, have it loaded. Raises `Rejected` if that cannot be done now."""
 
+    def games(self) -> set[str]:
+        """Those that any node has loaded."""
+
     def standing_codes(self) -> dict[str, str]:
         """By game, the codes of the standing rooms on all nodes."""

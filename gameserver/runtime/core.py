@@ -64,6 +64,7 @@ class Core:
         endpoint = WebhookEndpoint.of(settings)
         self.plugins = plugins
         self.database = database
+        self.announce_account_change = announce_account_change
         self.clock = clock = Clock()
         self.availability = availability = Availability(clock, needs_lease=database.shared)
         self.limits = limits = Limits(settings.rate_limits)
@@ -95,7 +96,7 @@ class Core:
         self.runner = Runner(
             hub, adapter, self.writer, self.scheduler, courier, availability, clock, roster, metrics, before_commit
         )
-        self._stakes = stakes = Stakes(database, accounts, cashier, clock, self.runner.flush)
+        self.stakes = stakes = Stakes(database, accounts, cashier, clock, self.runner.flush)
         self.dispatcher = Dispatcher(
             adapter, self.runner, courier, availability, limits, self.charges, busy_time, watchdog, metrics, stakes
         )
@@ -123,7 +124,7 @@ class Core:
         chores = (
             self.scheduler.run(),
             self._settlements.run(),
-            self._stakes.run(),
+            self.stakes.run(),
             housekeeping.give_signs_of_life(),
             housekeeping.purge_regularly(),
         )

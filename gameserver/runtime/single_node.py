@@ -49,6 +49,9 @@ class SingleNode:
     def events(self) -> "SingleNode":
         return self
 
+    def games(self) -> set[str]:
+        return set(self.core.plugins)
+
     def standing_codes(self) -> dict[str, str]:
         return self._hub.standing_codes()
 

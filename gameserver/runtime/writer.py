@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from gameserver.game.plugin import Plugin
-from gameserver.hub.batch import Batch, Entry, RefusedWrite
+from gameserver.hub.batch import Batch, Entry, RefusedWrite, SetAside
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.clock import Clock
 from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas, webhook_events
@@ -47,6 +47,10 @@ class Writer:
         unfiled = [] if self._log is None else await self._database.run(self._log.open)
         await self._database.run(self._settler.settle_at_start)
         return unfiled
+
+    def unfiled_entries(self, room: int) -> list[Entry]:
+        """Those of the room that are stored, but are not in the journal yet."""
+        return [] if self._log is None else self._log.unfiled_of(room)
 
     async def write(self, batch: Batch) -> list[RefusedWrite]:
         """Gives the rooms whose part the database has refused. They are stored as set aside, and the rest is written.
@@ -121,11 +125,12 @@ class Writer:
         # All at once and in order, as for a whole batch, so that two nodes cannot deadlock.
         accounts.lock(connection, batch.finishers)
         for room, part in batch.by_room().items():
-            if (cause := refusals.attempt(connection, partial(write, part))) is not None:
-                self._refused.append(RefusedWrite(room, self._set_aside(connection, room), cause))
+            if (refusal := refusals.attempt(connection, partial(write, part))) is not None:
+                cause = f"the database refused it: {refusal}"
+                self._refused.append(RefusedWrite(room, self._set_aside(connection, room, cause), cause))
         return changes
 
-    def _set_aside(self, connection: Connection, room: int) -> str | None:
+    def _set_aside(self, connection: Connection, room: int, cause: str) -> str | None:
         """The database may refuse even this. The room then stays stored as it is, which loses nothing."""
-        refusals.attempt(connection, partial(journal.set_aside, connection, room, self._clock.now()))
+        refusals.attempt(connection, partial(journal.set_aside, connection, room, SetAside(self._clock.now(), cause)))
         return journal.code_of(connection, room)

@@ -58,6 +58,9 @@ class CommitLog:
         write(connection, self.plan(Batch(entries=kept)))
         return kept
 
+    def unfiled_of(self, room: int) -> list[Entry]:
+        return list(self._unfiled[room][1]) if room in self._unfiled else []
+
     def plan(self, batch: Batch) -> Page:
         """Call it once for each batch, and write the page in the batch's transaction."""
         unfiled, first = self._unfiled, self._count

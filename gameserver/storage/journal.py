@@ -6,13 +6,14 @@ from itertools import chain
 from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
 
 from gameserver.game.plugin import Plugin
-from gameserver.hub.batch import Batch, Entry
-from gameserver.storage import accounts, farewells, ratings, results, uptime
+from gameserver.hub.batch import Batch, Entry, SetAside
+from gameserver.storage import accounts, farewells, ratings, results, room_keys, uptime
 from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
 PRUNED_AT_ONCE = 100
 ENTRIES_AT_ONCE = 256
+MAX_CAUSE = 1000  # Characters.
 
 Changes = tuple[results.Paid, ratings.Rated]
 """The profiles and the ratings that a batch has changed."""
@@ -38,6 +39,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     """A match's last entry, its result and its rewards share this transaction, so a crash cannot part them."""
     add_entries(connection, batch.entries)
     _write_rooms(connection, batch)
+    room_keys.write(connection, batch, now)
     _write_seats(connection, batch)
     _write_sleep(connection, batch, now)
     changes = _write_results(connection, batch, plugins, settler)
@@ -59,9 +61,17 @@ def _write_results(connection: Connection, batch: Batch, plugins: Mapping[str, P
     return settler.settle_rooms(connection, {room: game for room, game, *_ in batch.results}), rated
 
 
-def set_aside(connection: Connection, room: int, now: float) -> None:
+def set_aside(connection: Connection, room: int, aside: SetAside) -> None:
     connection.execute(_DELETE_SEATS, {"room": room})
-    connection.execute(_CHANGE_ROOM, {"room": room, "aside_since": now, "slept_at": None, "wake_at": None})
+    connection.execute(_CHANGE_ROOM, _aside_row(room, aside) | {"slept_at": None, "wake_at": None})
+
+
+def _aside_row(room: int, aside: SetAside | None) -> dict[str, object]:
+    if aside is None:
+        return {"room": room, "aside_since": None, "aside_cause": None}
+    # A game's error may have any text, and a database takes neither a NUL nor half of a surrogate pair.
+    cause = "".join(character if character.isprintable() else " " for character in aside.cause[:MAX_CAUSE])
+    return {"room": room, "aside_since": aside.since, "aside_cause": cause}
 
 
 def code_of(connection: Connection, room: int) -> str | None:
@@ -103,7 +113,7 @@ def _write_rooms(connection: Connection, batch: Batch) -> None:
     openings = [{"room": room, "opening_seq": seq, "opening": snapshot} for room, seq, snapshot in batch.openings]
     versions = [{"room": room, "version": version} for room, version in batch.migrated.items()]
     kept = [{"room": closing.room, "closed_at": closing.at} for closing in batch.closed if closing.keep]
-    aside = [{"room": room, "aside_since": since} for room, since in batch.aside.items()]
+    aside = [_aside_row(room, aside) for room, aside in batch.aside.items()]
     discarded = [{"room": closing.room} for closing in batch.closed if not closing.keep]
     for statement, rows in (
         (_ADD_ROOM, opened),
@@ -122,7 +132,7 @@ def _write_rooms(connection: Connection, batch: Batch) -> None:
 def _write_seats(connection: Connection, batch: Batch) -> None:
     """A room that is closed or set aside has none."""
     emptied = {closing.room for closing in batch.closed}
-    emptied |= {room for room, since in batch.aside.items() if since is not None}
+    emptied |= {room for room, aside in batch.aside.items() if aside is not None}
     changes = [
         {"room": room, "account": account, "cut_off": cut_off}
         for room, by_account in batch.seats.items()

@@ -96,11 +96,11 @@ def rooms_of(connection: Connection, account: int) -> list[OwnRoom]:
 
 def _read(connection: Connection, chosen: ColumnElement[bool], now: float) -> list[StoredRoom]:
     """Those that were set aside come last, since a later run of a standing room may have their code."""
-    columns = rooms.c["id", "code", "game", "version", "saved_at", "snapshot", "aside_since", "slept_at"]
+    columns = rooms.c["id", "code", "game", "version", "saved_at", "snapshot", "aside_since", "aside_cause", "slept_at"]
     running_seconds = uptime.read(connection, now)
     stored: dict[int, StoredRoom] = {}
     for row in connection.execute(select(*columns).where(chosen)):
-        room = stored[row.id] = StoredRoom(*row[:7])
+        room = stored[row.id] = StoredRoom(*row[:8])
         if row.slept_at is not None:
             room.asleep, room.stopped_at = True, row.saved_at + running_seconds - row.slept_at
     # The rooms are named by id, a page at a time. Given the condition again, PostgreSQL may read whole tables.

@@ -79,6 +79,15 @@ profiles = Table(
     Index("profiles_by_game", "game", "account"),
 )
 
+# How often the operator has changed each profile, if ever.
+profile_edits = Table(
+    "profile_edits",
+    metadata,
+    Column("account", BigInteger, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
+    Column("game", Text, primary_key=True),
+    Column("edits", BigInteger, nullable=False),
+)
+
 _OPEN, _CLOSED = text("closed_at IS NULL"), text("closed_at IS NOT NULL")
 _ASIDE = text("aside_since IS NOT NULL AND closed_at IS NULL")
 

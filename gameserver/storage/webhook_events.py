@@ -23,7 +23,7 @@ def write(connection: Connection, batch: Batch, now: float) -> None:
     """Call it after the batch's results are rated, since an event shows the changes of rating."""
     for room, milestone in [*batch.milestones, *_cancelled_while_set_aside(connection, batch.closed)]:
         accounts = [seat.account for seat in milestone.seats if seat.account is not None]
-        if not accounts:
+        if milestone.run is not None and not accounts:
             # The runs of a standing room start with nobody in them, and many end so.
             continue
         known = select(identities.c.account, identities.c.subject).where(identities.c.account.in_(accounts))
@@ -65,7 +65,7 @@ def _data(room: int, milestone: Milestone, subjects: Mapping[int | None, str]) -
 
 
 def _cancelled_while_set_aside(connection: Connection, closed: list[Closing]) -> Iterator[tuple[int, Milestone]]:
-    """Such a room is not in memory, so its last snapshot tells whether it had a match that was running."""
+    """Such a room is not in memory, so its last snapshot tells whether anybody waits to hear of its match."""
     unfinished = select(rooms.c.game, rooms.c.snapshot).where(~exists().where(matches.c.room == rooms.c.id))
     for closing in closed:
         row = (
@@ -78,5 +78,5 @@ def _cancelled_while_set_aside(connection: Connection, closed: list[Closing]) ->
         except msgspec.DecodeError:
             # The snapshot is damaged, or is of format 1, whose matches were never announced. The room must still close.
             continue
-        if record.started_at is not None:
+        if record.started_at is not None or record.is_arranged:
             yield closing.room, replace(milestone_of("cancelled", row.game, record), at=closing.at, reason="set_aside")

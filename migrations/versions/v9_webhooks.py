@@ -1,4 +1,4 @@
-"""Format 9: webhooks, the keys of arranged rooms, the revisions of profiles, and why a room is set aside."""
+"""Format 9: webhooks, the keys of arranged rooms, the operator's edits of profiles, and why a room is set aside."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -33,6 +33,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name="room_keys_pkey"),
     )
     op.create_index("room_keys_by_age", "room_keys", ["made_at"])
+    owner = sa.ForeignKey("accounts.id", ondelete="CASCADE", name="profile_edits_account_fkey")
+    op.create_table(
+        "profile_edits",
+        sa.Column("account", sa.BigInteger, owner),
+        sa.Column("game", sa.Text),
+        sa.Column("edits", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("account", "game", name="profile_edits_pkey"),
+    )
     op.add_column("rooms", sa.Column("aside_cause", sa.Text))
     is_aside = sa.text("aside_since IS NOT NULL AND closed_at IS NULL")
     op.create_index("rooms_set_aside", "rooms", ["aside_since"], sqlite_where=is_aside, postgresql_where=is_aside)

@@ -84,7 +84,7 @@ async def test_one_that_fails_keeps_its_id_is_given_up_in_the_end_and_can_be_sen
         await receiver.event("started", code)
         await listed(site, "owed", lambda owed: not owed)
         assert all(attempt == receiver.attempts[0] for attempt in receiver.attempts)
-        assert (await operator.refusal("POST", "webhooks/resend", id=owed["id"]))[:2] == (404, "not_found")
+        assert (await operator.refusal("POST", "webhooks/resend", id=owed["id"]))[1] == "not_owed"
     assert "stays owed. Its receiver: it answered 302" in caplog.text
 
 

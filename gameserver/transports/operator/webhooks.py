@@ -60,7 +60,7 @@ class WebhookRoutes:
             raise Rejected("webhooks_off", "This server has no --webhook-url")
         count = await (self._renew_all() if chosen is None else self._renew([chosen]))
         if chosen is not None and not count:
-            raise Rejected("not_found", "No webhook with that id is owed or given up. It may have been delivered")
+            raise Rejected("not_owed", "No webhook with that id is owed or given up. It may have been delivered")
         self._sender.wake()
         return Resent(count)
 
