@@ -10,9 +10,10 @@ from gameserver.adapters.session import Session
 from gameserver.cluster.membership import Membership
 from gameserver.cluster.messages import FindLostSeat, FindRoom, Location, RoomAnswer
 from gameserver.cluster.peers import Peers
-from gameserver.cluster.placement import ClusterPlacement, needs_single_node
+from gameserver.cluster.placement import ClusterPlacement
 from gameserver.game.refusals import Rejected
 from gameserver.hub.codes import is_code
+from gameserver.hub.placement import needs_single_node
 from gameserver.runtime.core import Core
 from gameserver.storage import rooms
 from gameserver.storage.leases import GAME

@@ -1,6 +1,5 @@
 """Rooms that the operator arranges: their seats are given, and they start when all have come or the wait is over."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,15 +10,23 @@ from gameserver.hub.batch import RoomKey
 from gameserver.hub.capacity import Capacity
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.registry import Registry
-from gameserver.rooms.commands import Begin, Cancel, Command, Drop, Join
+from gameserver.rooms.commands import Begin, Cancel, Command, Drop, Join, Stake
 from gameserver.rooms.record import RoomRecord
+
+
+class ArrangedSeat(NamedTuple):
+    account: int
+    name: str
+    profile: bytes | None
+    loadout: bytes | None
+    team: int | None
+    stake: Stake | None = None
 
 
 class Arrangement(NamedTuple):
     plugin: Plugin
     options: bytes
-    teams: dict[int, int]
-    """By account."""
+    seats: list[ArrangedSeat]
     wait_seconds: float
     key: str
     digest: bytes
@@ -33,19 +40,23 @@ class Arrangements:
         self._capacity = capacity
         registry.seat_listeners.append(self._review)
 
-    def open(self, arrangement: Arrangement, joins: Sequence[Join], now: float) -> HostedRoom:
+    def open(self, arrangement: Arrangement, now: float) -> HostedRoom:
         """Its players are away until they come. Raises `Rejected`."""
         registry, plugin, options = self._registry, arrangement.plugin, arrangement.options
         policy = replace(registry.policy_for(plugin, options, "private"), has_leader=False)
         self._capacity.make_space(plugin, None, now)
 
         def prepare(record: RoomRecord) -> None:
-            record.key, record.invited_teams = arrangement.key, arrangement.teams
+            record.key = arrangement.key
+            record.invited_teams = {seat.account: seat.team for seat in arrangement.seats if seat.team is not None}
             record.timers["join"] = now + arrangement.wait_seconds
 
-        invited = [join.account for join in joins]
+        invited = [seat.account for seat in arrangement.seats]
         hosted = registry.open(plugin, options, "private", policy, now, invited=invited, prepare=prepare)
-        commands: list[Command] = [command for seat, join in enumerate(joins) for command in (join, Drop(seat))]
+        commands: list[Command] = []
+        for number, seat in enumerate(arrangement.seats):
+            join = Join(seat.account, seat.name, seat.profile, loadout=seat.loadout, stake=seat.stake, lasting=True)
+            commands += join, Drop(number)
         if not arrangement.wait_seconds:
             commands.append(Begin())
         if not all(self.run_or_cancel(hosted, command, now) for command in commands):

@@ -1,7 +1,7 @@
 """The only door to rooms and queues. Commands go in; writes collect in a batch, and events go to observers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from random import Random
 from typing import Any, TypeVar
@@ -333,9 +333,9 @@ class Hub:
 
     # For the operator
 
-    def arrange_room(self, arrangement: Arrangement, joins: Sequence[commands.Join], now: float) -> int:
-        """Open a room with these players in its seats, and give its id."""
-        return self._arrangements.open(arrangement, joins, now).id
+    def arrange_room(self, arrangement: Arrangement, now: float) -> int:
+        """Open a room with its players in their seats, and give its id."""
+        return self._arrangements.open(arrangement, now).id
 
     def close_room(self, typed_code: str, now: float) -> None:
         self.run(self.find(typed_code), commands.Cancel(), now)

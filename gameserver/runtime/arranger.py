@@ -14,8 +14,7 @@ from gameserver.adapters.stake_terms import StakeTerms, TakenStake
 from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.profiles import BadProfile
 from gameserver.game.refusals import Rejected
-from gameserver.hub.arrangements import Arrangement
-from gameserver.rooms.commands import Join
+from gameserver.hub.arrangements import ArrangedSeat, Arrangement
 from gameserver.runtime.core import Core
 from gameserver.storage import named_accounts, profiles, room_keys
 from gameserver.storage.named_accounts import AccountName, NamedAccount
@@ -59,46 +58,51 @@ class Arranger:
         if not key.isprintable():
             raise Rejected("bad_request", cause="`key` must be printable")
         digest = hashlib.sha256(msgspec.json.encode(order, order="deterministic")).digest()
-        database, opened, accounts = self._core.database, None, []
         async with self._locks.setdefault(key, asyncio.Lock()):
-            if (stored := await database.look_up(room_keys.read, key)) is None:
-                try:
-                    opened, accounts = await self._open(plugin, order, key, digest)
-                except Rejected:
-                    # A twin of this request on another node may have taken the stakes that this one lacked.
-                    if await database.look_up(room_keys.read, key) is None:
-                        raise
-                stored = await database.look_up(room_keys.read, key)
-        if stored is None:
-            raise Rejected("server_error")
-        if stored.digest != digest:
-            raise Rejected("key_reused", "A different request has opened a room under that key")
-        for account in accounts if stored.room == opened else ():
-            self._core.seatings.announce(account, stored.code)
-        return Arranged(stored.code, f"{stored.room:016x}", key, stored.room == opened)
+            stored = await self._core.database.look_up(room_keys.read, key)
+            if stored is not None:
+                return _opened_before(stored, key, digest)
+            options, seats = await self.read_order(plugin, order)
+            return await self._open_once(Arrangement(plugin, options, seats, order.wait_seconds, key, digest))
 
-    async def _open(self, plugin: Plugin, order: RoomOrder, key: str, digest: bytes) -> tuple[int, list[int]]:
-        """Gives the room's id and its accounts, after the commit. The database may have refused the room."""
-        core, options = self._core, plugin.read_options(order.options)
-        loadouts = [plugin.read_loadout(seat.loadout) for seat in order.seats]
-        _check_seats(plugin, order.seats, core.hub.private_policy(plugin, options).teams)
-        players, stored_profiles = await core.database.look_up(self._read_players, plugin.name, order.seats)
+    async def read_order(self, plugin: Plugin, order: RoomOrder) -> tuple[bytes, list[ArrangedSeat]]:
+        """Its options and its seats. Raises `Rejected`, and changes nothing."""
+        options = plugin.read_options(order.options)
+        _check_seats(plugin, order.seats, self._core.hub.private_policy(plugin, options).teams)
+        players, stored_profiles = await self._core.database.look_up(self._read_players, plugin.name, order.seats)
         _check_players(plugin, players, stored_profiles)
-        teams = {each.id: seat.team for each, seat in zip(players, order.seats, strict=True) if seat.team is not None}
-        joins, stakes = [], []
+        return options, [
+            ArrangedSeat(each.id, each.name, stored_profiles.get(each.id), plugin.read_loadout(seat.loadout), seat.team)
+            for each, seat in zip(players, order.seats, strict=True)
+        ]
+
+    async def _open_once(self, arrangement: Arrangement) -> Arranged:
+        """The same request may be on another node too. The stored key tells which of the two has its room."""
+        room, refusal = None, Rejected("server_error")
         try:
-            for player, loadout in zip(players, loadouts, strict=True):
-                profile, stake = stored_profiles.get(player.id), None
-                if plugin.takes_stakes:
-                    _, stake, profile = await self._take_stake(player.id, StakeTerms(plugin, options, loadout))
-                    stakes.append(stake)
-                joins.append(Join(player.id, player.name, profile, loadout=loadout, stake=stake, lasting=True))
-            arrangement = Arrangement(plugin, options, teams, order.wait_seconds, key, digest)
-            room = core.hub.arrange_room(arrangement, joins, core.runner.admit())
+            room = await self._open(arrangement)
+        except Rejected as error:
+            refusal = error
+        stored = await self._core.database.look_up(room_keys.read, arrangement.key)
+        if stored is None:
+            raise refusal
+        if stored.room != room:
+            return _opened_before(stored, arrangement.key, arrangement.digest)
+        for seat in arrangement.seats:
+            self._core.seatings.announce(seat.account, stored.code)
+        return Arranged(stored.code, f"{room:016x}", arrangement.key, opened=True)
+
+    async def _open(self, arrangement: Arrangement) -> int:
+        """Gives the room's id after the commit, in which the database may have refused it."""
+        core, plugin, seats, stakes = self._core, arrangement.plugin, list(arrangement.seats), []
+        try:
+            for number, seat in enumerate(seats if plugin.takes_stakes else ()):
+                taken = await self._take_stake(seat.account, StakeTerms(plugin, arrangement.options, seat.loadout))
+                stakes.append(taken.stake.id)
+                seats[number] = seat._replace(stake=taken.stake, profile=taken.profile)
+            return core.hub.arrange_room(arrangement._replace(seats=seats), core.runner.admit())
         finally:
-            await core.runner.flush()
-            await asyncio.gather(*(core.stakes.return_if_unclaimed(stake.id) for stake in stakes))
-        return room, [player.id for player in players]
+            await asyncio.gather(core.runner.flush(), *map(core.stakes.return_if_unclaimed, stakes))
 
     def _read_players(
         self, connection: Connection, game: str, seats: Sequence[SeatOrder]
@@ -117,6 +121,12 @@ class Arranger:
             raise Rejected("stake_refused", f"The game takes no stake from account {account}: {text}") from None
         assert taken is not None
         return taken
+
+
+def _opened_before(stored: room_keys.KeyedRoom, key: str, digest: bytes) -> Arranged:
+    if stored.digest != digest:
+        raise Rejected("key_reused", "A different request has opened a room under that key")
+    return Arranged(stored.code, f"{stored.room:016x}", key, opened=False)
 
 
 def _check_seats(plugin: Plugin, seats: Sequence[SeatOrder], teams: int | None) -> None:

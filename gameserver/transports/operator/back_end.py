@@ -58,12 +58,20 @@ class BackEndRoutes:
             web.post("/api/operator/profile", guarded(self._change_profile)),
         ]
 
-    async def _open_room(self, request: web.Request) -> Arranged | web.Response:
+    async def _open_room(self, request: web.Request) -> Arranged:
         order = await read_body(request, RoomOrder)
         plugin = self._plugin(order.game)
         relay = self._relay if needs_single_node(plugin) else None
         relayed = None if relay is None else await relay.to_holder(request, plugin.name)
-        return relayed if relayed is not None else await self._arranger.arrange(plugin, order)
+        if relayed is None:
+            return await self._arranger.arrange(plugin, order)
+        assert isinstance(relayed.body, bytes)
+        if relayed.status == 200:
+            return msgspec.json.decode(relayed.body, type=Arranged)
+        # The other node's answer lacks the fields that the text of a bad request is made from.
+        await self._arranger.read_order(plugin, order)
+        refusal = msgspec.json.decode(relayed.body)
+        raise Rejected(refusal["code"], refusal["error"])
 
     async def _read_profile(self, request: web.Request) -> PlayerProfile:
         choice = read_query(request, ProfileChoice)
