@@ -205,12 +205,13 @@ def test_what_is_owed_to_a_deleted_account_is_dropped_with_a_log_line(world, cap
 
 def test_a_room_that_is_set_aside_keeps_its_stakes_and_they_wait_for_their_game(world, monkeypatch):
     monkeypatch.setattr(quarantine, "KEEP_SECONDS", 100)
-    _, (ana, ben) = world.match(2, "pot")
+    code, (ana, ben) = world.match(2, "pot")
     ben.ok("bet", 4)
     world.restart(LivePot)
-    world.wait(99)
+    world.wait(1000)
     assert [row.room is not None for row in world.rows("stakes")] == [True, True]
-    world.wait(2)
+    world.hub.close_set_aside(world.hub.rooms_set_aside(code), world.now)
+    world.flush()
     assert (world.codes(), amounts(world)) == ([], [6, 14])
     world.restart(Pot)
     assert (chips(ana, ben), amounts(world)) == ([104, 96], [])

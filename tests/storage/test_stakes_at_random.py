@@ -128,10 +128,15 @@ class Casino:
         self.world.flush()
 
     def wait(self, seconds=None):
-        aside = {row.id for row in self.world.rows("rooms") if row.aside_since is not None}
-        held_aside = {row.id for row in self.world.rows("stakes") if row.room in aside}
         self.world.wait(seconds or self.random.choice([1, 3, 11]))
-        self.seen["expired"] += len(held_aside - {row.id for row in self.world.rows("stakes") if row.room})
+
+    def _close_rooms_set_aside(self):
+        world = self.world
+        held = {row.id for row in world.rows("stakes") if row.room}
+        for code in sorted({row.code for row in world.rows("rooms")}):
+            world.hub.close_set_aside(world.hub.rooms_set_aside(code), world.now)
+        world.flush()
+        self.seen["closed_aside"] += len(held - {row.id for row in world.rows("stakes") if row.room})
 
     def kill(self):
         self._restart(*GAMES.values())
@@ -139,7 +144,9 @@ class Casino:
     def restart_without_a_game(self):
         self._restart(self.random.choice(list(GAMES.values())))
         self.check()
-        self.wait(self.random.choice([1, KEEP_SECONDS]))
+        self.wait(seconds := self.random.choice([1, KEEP_SECONDS]))
+        if seconds == KEEP_SECONDS:
+            self._close_rooms_set_aside()
         self.check()
         self.kill()
 
@@ -251,4 +258,4 @@ def test_chips_are_never_made_or_lost(monkeypatch):
     monkeypatch.setattr(quarantine, "KEEP_SECONDS", KEEP_SECONDS)
     monkeypatch.setattr(profiles, "TRANSACTION_WAIT_SECONDS", PATIENCE)
     seen = sum(map(play, range(SEEDS)), Counter())
-    assert seen.keys() == {"kill_before_join", "kill_before_commit", "expired", "refused", "winners"}
+    assert seen.keys() == {"kill_before_join", "kill_before_commit", "closed_aside", "refused", "winners"}

@@ -2,7 +2,7 @@
 
 import { attempt, h } from "../../dom.js";
 
-export const field = (label, control) => h("label", { class: "stack" }, label, control);
+export const field = (label, control) => h("label", { class: "stacked" }, label, control);
 
 /** It gets its options a moment later. */
 export function gameSelect(ask) {
