@@ -109,7 +109,8 @@ def prune(connection: Connection, now: float) -> int:
     """Delete a page of old ones that were given up, and give how many."""
     old = select(webhooks.c.id).where(_IS_GIVEN_UP, webhooks.c.made_at < now - KEPT_SECONDS)
     ids = list(connection.scalars(old.order_by(webhooks.c.made_at).limit(CHANGED_AT_ONCE)))
-    connection.execute(delete(webhooks).where(webhooks.c.id.in_(ids), _IS_GIVEN_UP))
+    # The operator may have had one sent again meanwhile. With `_IS_GIVEN_UP` here, SQLite would read all of those.
+    connection.execute(delete(webhooks).where(webhooks.c.id.in_(ids), webhooks.c.given_up != false()))
     return len(ids)
 
 

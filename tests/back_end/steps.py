@@ -11,6 +11,7 @@ from tests.support.callers import Caller
 from tests.support.live import NIM, ROOT, Site
 
 POT = ROOT / "tests/support/pot.py"
+WAGES = ROOT / "tests/back_end/wages.py"
 
 
 class Operator(Caller):
@@ -27,9 +28,9 @@ class Operator(Caller):
 
 
 @asynccontextmanager
-async def operated(folder, only=("nim", "pot"), **settings):
+async def operated(folder, only=("nim", "pot", "wages"), **settings):
     """A server in this process. It has only these games, so no standing room announces a match of its own."""
-    usual = {"game_files": [NIM, POT], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
+    usual = {"game_files": [NIM, POT, WAGES], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
     chosen = Settings(port=0, operator_token=OPERATOR, only=only, **usual | settings)
     server = Service(chosen, discover(chosen.game_files, chosen.language, only))
     async with AsyncExitStack() as stack, server.running():

@@ -165,6 +165,18 @@ async def test_what_is_in_flight_at_a_kill_comes_again_under_its_id(tmp_path, re
     assert sorted(webhook_id for webhook_id, _ in receiver.attempts) == [ended, started, started]
 
 
+async def test_a_run_of_a_standing_room_is_announced_only_if_somebody_sits_in_it(tmp_path, receiver):
+    async with operated(tmp_path, only=["magcarp"], **receiver.settings) as site:
+        operator, ana = Operator(site), await site.socket("ana")
+        [room] = (await operator.ok("GET", "status"))["rooms"]
+        await ana.tell("join", room["code"])
+        await operator.ok("POST", "close", code=room["code"])
+        cancelled = await receiver.event("cancelled", room["code"])
+        assert (cancelled["run"], [seat["account"] for seat in cancelled["seats"]]) == (1, [1])
+        await listed(site, "owed", lambda owed: not owed)
+        assert len(receiver.attempts) == 1
+
+
 async def test_nothing_is_stored_while_webhooks_are_off(tmp_path):
     async with operated(tmp_path) as site:
         await match(*await callers(site, site))

@@ -18,7 +18,7 @@ export function setAside({ root, ask, change, refresh }) {
     await refresh();
   }
 
-  const room = (each) => h("li", { class: "long-word", "data-key": each.match },
+  const room = (each) => h("li", { class: "panel long-word", "data-key": each.match },
     h("div", { class: "row" }, h("span", { class: "code" }, each.code), h("span", { class: "grow" }, `${each.game}, version ${each.version}`),
       button("Retry", () => retry(each.code), { class: "slim", "data-key": `retry ${each.match}`, "aria-label": `Retry room ${each.code}` }),
       change("Close", `room ${each.code}`, "set-aside/close", { code: each.code })),
