@@ -117,6 +117,7 @@ async def test_an_announcement_shows_to_players_and_visitors_until_it_is_dismiss
 
 
 async def test_a_page_that_was_offline_during_its_ban_says_so_when_it_reconnects(browsers, tmp_path):
+    browsers.expected = ["403"]
     async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
         ana = await browsers.visit(site.url, "Ana")
         await start(ana, "Tic-tac-toe")

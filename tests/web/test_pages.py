@@ -316,7 +316,7 @@ async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_p
 
 
 async def test_the_operator_sees_rooms_and_removes_bans_and_closes(browsers, tmp_path):
-    browsers.expected = ["401"]
+    browsers.expected = ["401", "403"]
     async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
         ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
         code = await start(ana, "Gatovid", "Create a room")

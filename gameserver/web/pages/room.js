@@ -60,7 +60,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
 
   const isStanding = room.code === game.standing;
   const hiddenPlayers = new HiddenPlayers(room, signal);
-  const chat = chatPanel(room, hiddenPlayers, signal);
+  const chat = chatPanel(room, signal, hiddenPlayers);
   const report = reportPanel(room, hiddenPlayers, signal);
   const turn = h("div");
   let board = null;

@@ -6,7 +6,7 @@ import { isSeated } from "../../own-rooms.js";
 // Within this many pixels of the end, the log follows new lines. Further up, somebody is reading.
 const FOLLOW_PIXELS = 24;
 
-export function chatPanel(room, hiddenPlayers, signal) {
+export function chatPanel(room, signal, hiddenPlayers = null) {
   const log = h("div", { class: "plain log", role: "log", tabindex: 0, "aria-label": "Chat" });
   const input = h("input", { class: "grow", maxlength: 240, required: true, "aria-label": "Message", autocomplete: "off" });
   const send = attempt(async () => {
@@ -22,7 +22,7 @@ export function chatPanel(room, hiddenPlayers, signal) {
     name !== null && h("b", {}, h("bdi", {}, name), ": "), text);
 
   function draw() {
-    const lines = room.document.chat.filter(({ name }) => !hiddenPlayers.has(name));
+    const lines = room.document.chat.filter(({ name }) => !hiddenPlayers?.has(name));
     const follows = log.scrollHeight - log.scrollTop - log.clientHeight < FOLLOW_PIXELS;
     patch(log, lines.map(line));
     form.hidden = !isSeated(room);
@@ -33,7 +33,7 @@ export function chatPanel(room, hiddenPlayers, signal) {
 
   signal.addEventListener("abort", room.on("chat", draw));
   signal.addEventListener("abort", room.on("change", (change) => (change.whole || change.gone) && draw()));
-  hiddenPlayers.addEventListener("change", draw);
+  hiddenPlayers?.addEventListener("change", draw);
   draw();
   return panel;
 }
