@@ -22,11 +22,9 @@ export async function pollSeats() {
 }
 
 export function keepPollingSeats() {
-  let enteredCount = 0;
-  ownRooms.addEventListener("change", () => {
-    const before = enteredCount;
-    enteredCount = session.client?.rooms.size ?? 0;
-    if (enteredCount !== before) pollSeats();
+  ownRooms.addEventListener("seated", pollSeats);
+  ownRooms.addEventListener("unseated", ({ detail: { code } }) => {
+    latest.seats = latest.seats.filter(({ room }) => room !== code);
   });
   setInterval(() => session.client?.connected && pollSeats(), 1000 * POLL_SECONDS);
 }

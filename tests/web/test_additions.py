@@ -52,8 +52,7 @@ async def test_the_generic_page_plays_at_a_secretive_open_table(browsers, tmp_pa
             code = (await hosts[0].take("create_game"))["code"]
             await hosts[1].ok("join", code)
             await hosts[0].ok("start_game")
-            await page.goto(f"{site.url}/r/{code}")
-            await page.get_by_label("Your name").fill(f"Eve {spectators}")
+            page = await browsers.visit(f"{site.url}/r/{code}", f"Eve {spectators}")
             await expect(page.get_by_text("can only watch")).to_have_count(0)
             await button(page, "Join").click()
             await expect(page.get_by_label("Players")).to_contain_text(f"Eve {spectators}youseat 2team 1")
