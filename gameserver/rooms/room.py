@@ -390,7 +390,9 @@ class Room:
         lost_connections = restarted or bool(cut_off)
         self.absences.recover(seconds, record.seats if restarted else [self.seats[number] for number in cut_off])
         if "join" in timers:
-            timers["join"] = now + (self._timing.grace if lost_connections else self._timing.join)
+            again = now + (self._timing.grace if lost_connections else self._timing.join)
+            # The operator may have chosen a longer wait.
+            timers["join"] = max(again, timers["join"] + seconds) if record.is_arranged else again
         if "idle" in timers:
             timers["idle"] += seconds
         if record.started_at is not None:

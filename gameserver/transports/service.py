@@ -26,11 +26,13 @@ from gameserver.transports.cors import LOCALHOST, Cors, read_origin
 from gameserver.transports.game_host import GameHost
 from gameserver.transports.history import History
 from gameserver.transports.moderation_routes import ModerationRoutes
+from gameserver.transports.operator.back_end import BackEndRoutes
 from gameserver.transports.operator.games import GameRoutes
 from gameserver.transports.operator.guard import LOG_DATABASE
 from gameserver.transports.operator.moderation import ModeratorRoutes
 from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
+from gameserver.transports.operator.set_aside import SetAsideRoutes
 from gameserver.transports.operator.webhooks import WebhookRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.paths import own_path
@@ -99,6 +101,8 @@ class Service:
         yield from ModerationRoutes(cluster, relay).routes()
         yield from GameRoutes(catalogue, relay).routes()
         yield from WebhookRoutes(core).routes()
+        yield from BackEndRoutes(core, relay, self._settings.jwt_issuer).routes()
+        yield from SetAsideRoutes(core, cluster, relay).routes()
         yield from Pages(catalogue.plugins).routes()
         for path in ("/socket.io/", "/socket.io"):
             yield from (web.route(method, path, self._socket_io) for method in ("GET", "POST"))

@@ -7,9 +7,12 @@ import pytest
 
 from gameserver.netcode.replica import read_header
 from gameserver.rooms.timing import Timing
+from tests.back_end.receiver import SECRET
+from tests.cluster.nodes import until
 from tests.specifications.described import OPERATIONS, events_of, route_of, validate, validate_message
+from tests.support.databases import refuse_inserts
 from tests.support.issuer import WITH_SECRET, signed
-from tests.support.live import ROOT, serving
+from tests.support.live import ROOT, free_port, serving
 from tests.support.protocol2 import merged
 
 OPERATOR = "operator-token-for-tests"
@@ -21,6 +24,7 @@ def touring(folder):
     games = [ROOT / "tests/support/relay_race.py", ROOT / "tests/support/pot.py"]
     timing = Timing(bot=0, search=0)
     secrets = WITH_SECRET | {"operator_token": OPERATOR}
+    secrets |= {"webhook_url": f"http://127.0.0.1:{free_port()}", "webhook_secret": SECRET}
     return serving(folder, game_files=games, udp_port=0, rate_limits=False, timing=timing, **secrets)
 
 
@@ -150,6 +154,25 @@ async def tour_moderation(call, token, code, account):
     await call("POST /api/operator/unmute", OPERATOR, account=account)
 
 
+async def tour_back_end(call, database):
+    opened = await call("POST /api/operator/rooms", OPERATOR, game="pot", seats=[{"account": 1}], wait_seconds=0)
+    version = (await call("GET /api/operator/profile?game=pot&account=1", OPERATOR))["version"]
+    await call("POST /api/operator/profile", OPERATOR, game="pot", account=1, version=version, profile={"chips": 5})
+    assert (await call("GET /api/operator/webhooks", OPERATOR))["owed"]
+    await call("POST /api/operator/webhooks/resend", OPERATOR, id=None)
+    refuse_inserts(database, "journal", int(opened["match"], 16))
+    await call("POST /api/operator/close", OPERATOR, code=opened["room"])
+
+    async def is_set_aside():
+        return (await call("GET /api/operator/set-aside", OPERATOR))["rooms"]
+
+    await until(is_set_aside)
+    await call("POST /api/operator/set-aside/retry", OPERATOR, code=opened["room"])
+    await call("POST /api/operator/close", OPERATOR, code=opened["room"])
+    await until(is_set_aside)
+    await call("POST /api/operator/set-aside/close", OPERATOR, code=opened["room"])
+
+
 async def tour_browser(routes):
     for (method, path), operation in OPERATIONS.items():
         if operation["tags"] == ["server"] or operation["operationId"].startswith("page"):
@@ -169,6 +192,7 @@ async def test_every_route_answers_as_the_openapi_file_says(tmp_path):
         await tour_private_room(routes.call, ana, ben)
         await tour_public_match(routes.call, site)
         await tour_operator(routes.call, ben)
+        await tour_back_end(routes.call, f"sqlite:///{tmp_path}/test.db")
         await tour_browser(routes)
     assert routes.answered == OPERATIONS.keys()
 

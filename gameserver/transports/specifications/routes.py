@@ -7,7 +7,9 @@ import msgspec
 from gameserver.adapters.protocol2.messages import Document
 from gameserver.adapters.protocol2.requests import CreateGame, SearchGame
 from gameserver.adapters.replay import Replay
+from gameserver.runtime.arranger import Arranged, RoomOrder
 from gameserver.storage.leaderboards import Leaderboard
+from gameserver.storage.set_aside import RoomsSetAside
 from gameserver.transports.api_bodies import (
     Deletion,
     Games,
@@ -24,9 +26,11 @@ from gameserver.transports.api_bodies import (
 from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Replays, ReplayStep, ViewQuery
 from gameserver.transports.moderation_routes import NewReport, Notices
 from gameserver.transports.operator import moderation
+from gameserver.transports.operator.back_end import PlayerProfile, ProfileChange, ProfileChoice
 from gameserver.transports.operator.games import LoadedGames
 from gameserver.transports.operator.players import AccountChoice, AccountsQuery, FoundAccounts, NewSanction
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
+from gameserver.transports.operator.set_aside import Retried, SetAsideQuery
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
@@ -135,6 +139,12 @@ _OPERATOR = [
 _BACK_END = [
     Route("list_webhooks", "GET /api/operator/webhooks", "The webhooks that are owed or given up.", Webhooks),
     Route("resend_webhooks", "POST /api/operator/webhooks/resend", "Sends one or all again.", Resent, WebhookChoice),
+    Route("arrange_room", "POST /api/operator/rooms", "Opens a room with given players.", Arranged, RoomOrder),
+    Route("read_profile", "GET /api/operator/profile", "A player's profile.", PlayerProfile, None, ProfileChoice),
+    Route("change_profile", "POST /api/operator/profile", "Changes that version of it.", PlayerProfile, ProfileChange),
+    Route("list_set_aside", "GET /api/operator/set-aside", "The rooms set aside.", RoomsSetAside, None, SetAsideQuery),
+    Route("retry_set_aside", "POST /api/operator/set-aside/retry", "Loads such a room again.", Retried, RoomChoice),
+    Route("close_set_aside", "POST /api/operator/set-aside/close", "Closes such a room.", Done, RoomChoice),
 ]
 _MODERATION = [
     Route(

@@ -6,9 +6,13 @@ import { tabStorage } from "../storage.js";
 import { announcement } from "./operator/announcement.js";
 import { games } from "./operator/games.js";
 import { log } from "./operator/log.js";
+import { openRoom } from "./operator/open-room.js";
 import { players } from "./operator/players.js";
+import { profiles } from "./operator/profiles.js";
 import { reports } from "./operator/reports.js";
 import { rooms } from "./operator/rooms.js";
+import { setAside } from "./operator/set-aside.js";
+import { webhooks } from "./operator/webhooks.js";
 
 /**
  * Each section, under the title of its tab. A section is a function that is called as its tab opens, with:
@@ -23,6 +27,10 @@ const SECTIONS = {
   Players: players,
   Reports: reports,
   Announcement: announcement,
+  "Open a room": openRoom,
+  "Set aside": setAside,
+  Profiles: profiles,
+  Webhooks: webhooks,
   Games: games,
   Log: log,
 };

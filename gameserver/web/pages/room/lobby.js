@@ -105,9 +105,9 @@ export async function lobbyOf(room, game) {
 
   return () => {
     const { document } = room;
-    const mayChoose = document.you !== null && !document.public;
+    const mayChoose = document.you !== null && document.leader !== null;
     return h("section", { class: "panel lobby", id: "lobby" }, h("h2", {}, "Waiting for players"),
-      !document.public && invitation(),
+      document.leader !== null && invitation(),
       options(leads(document)),
       mayChoose && [loadout(true), teams(document)],
       h("div", { class: "row", id: "start" }, leads(document) ? leadersControls(document) : mayChoose && readyButton(document),
