@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import secrets
+import time
 from collections.abc import Sequence
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
@@ -16,7 +17,7 @@ from gameserver.game.profiles import BadProfile
 from gameserver.game.refusals import Rejected
 from gameserver.hub.arrangements import ArrangedSeat, Arrangement
 from gameserver.runtime.core import Core
-from gameserver.storage import named_accounts, profiles, room_keys
+from gameserver.storage import named_accounts, profiles, room_keys, sanctions
 from gameserver.storage.named_accounts import AccountName, NamedAccount
 
 # A player who stays away from a lobby for 600 s loses their seat, so the match must start before that.
@@ -108,7 +109,10 @@ class Arranger:
         self, connection: Connection, game: str, seats: Sequence[SeatOrder]
     ) -> tuple[list[NamedAccount], dict[int, bytes]]:
         players = [named_accounts.find(connection, seat, self._issuer) for seat in seats]
-        return players, profiles.read_many(connection, game, [player.id for player in players])
+        ids = [player.id for player in players]
+        if banned := sanctions.banned_among(connection, ids, time.time()):
+            raise Rejected("account_banned", f"Account {min(banned)} is banned")
+        return players, profiles.read_many(connection, game, ids)
 
     async def _take_stake(self, account: int, terms: StakeTerms) -> TakenStake:
         self._core.runner.admit()
@@ -148,8 +152,6 @@ def _check_players(plugin: Plugin, players: Sequence[NamedAccount], stored_profi
     for number, player in enumerate(players):
         if player in players[:number]:
             raise Rejected("bad_request", cause=f"account {player.id} is in two `seats`")
-        if player.is_banned:
-            raise Rejected("account_banned", f"Account {player.id} is banned")
         try:
             plugin.profiles.check(stored_profiles.get(player.id))
         except BadProfile as error:

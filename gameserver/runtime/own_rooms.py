@@ -30,7 +30,7 @@ class OwnRooms:
     def __init__(
         self, core: Core, lookout: Lookout, others: OtherNodes, wake: Callable[[str], Awaitable[None]]
     ) -> None:
-        self._database, self._clock = core.database, core.clock
+        self._database, self._clock, self._plugins = core.database, core.clock, core.plugins
         self._lookout = lookout
         self._others = others
         self._wake = wake
@@ -47,7 +47,8 @@ class OwnRooms:
             for room in stored:
                 if room.code in found:
                     continue
-                if room.phase is None or (documents and room.to_act):
+                # A sleeping room of a game that is not loaded is set aside as it wakes, and then has no seats.
+                if room.phase is None or (documents and room.to_act) or room.game not in self._plugins:
                     missing.append(room.code)
                 else:
                     found[room.code] = Sighting(room.code, room.game, room.phase, room.to_act)

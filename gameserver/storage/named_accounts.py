@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from gameserver.game.refusals import Rejected
 from gameserver.storage.schema import accounts, identities
 
-_ACCOUNTS = select(accounts.c.id, identities.c.subject, accounts.c.name, accounts.c.banned_at.is_not(None))
+_ACCOUNTS = select(accounts.c.id, identities.c.subject, accounts.c.name)
 
 
 class AccountName(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -22,7 +22,6 @@ class NamedAccount(NamedTuple):
     id: int
     sub: str | None
     name: str
-    is_banned: bool
 
 
 def find(connection: Connection, named: AccountName, issuer: str | None) -> NamedAccount:

@@ -1,8 +1,7 @@
 // The operator's section for the rooms that are set aside.
 
 import { attempt, button, h, patch } from "../../dom.js";
-
-const timeOf = (seconds) => new Date(1000 * seconds).toLocaleString();
+import { moment } from "./parts.js";
 
 export function setAside({ root, ask, change, refresh }) {
   const filter = (attributes) => h("input", { type: "search", class: "grow", oninput: attempt(refresh), ...attributes });
@@ -23,8 +22,8 @@ export function setAside({ root, ask, change, refresh }) {
       button("Retry", () => retry(each.code), { class: "slim", "data-key": `retry ${each.match}`, "aria-label": `Retry room ${each.code}` }),
       change("Close", `room ${each.code}`, "set-aside/close", { code: each.code })),
     h("p", { class: "warning" }, each.cause),
-    h("p", { class: "dim small" }, `Since ${timeOf(each.since)}. `,
-      each.closes_at === null ? "It is kept until its game is loaded." : `It closes by itself on ${timeOf(each.closes_at)}.`));
+    h("p", { class: "dim small" }, `Since ${moment(each.since)}. `,
+      each.closes_at === null ? "It is kept until its game is loaded." : `It closes by itself on ${moment(each.closes_at)}.`));
 
   return {
     load: () => ask(`set-aside?${new URLSearchParams({ code: code.value, game: game.value })}`),

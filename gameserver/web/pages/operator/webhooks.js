@@ -1,15 +1,14 @@
 // The operator's section for the webhooks that are owed or given up.
 
 import { h, patch } from "../../dom.js";
-
-const timeOf = (seconds) => new Date(1000 * seconds).toLocaleString();
+import { moment } from "./parts.js";
 
 export function webhooks({ root, ask, change }) {
   const webhook = ({ id, type, made_at, attempts, failure, due_at }, enabled) => h("li", { class: "panel long-word", "data-key": id },
     h("div", { class: "row" }, h("b", { class: "grow" }, type),
       enabled && change("Send again", id, "webhooks/resend", { id }, { asks: false })),
     h("p", { class: "small" }, id),
-    h("p", { class: "dim small" }, `Made: ${timeOf(made_at)}. Attempts: ${attempts}.`, due_at !== null && ` Next: ${timeOf(due_at)}.`),
+    h("p", { class: "dim small" }, `Made: ${moment(made_at)}. Attempts: ${attempts}.`, due_at !== null && ` Next: ${moment(due_at)}.`),
     failure && h("p", { class: "warning small" }, `The receiver: ${failure}.`));
 
   const list = (title, count, oldest, enabled) => h("section", { class: "panel stack", "aria-label": title },
