@@ -1,7 +1,9 @@
 """Each game's rated players in order. Of two with the same rating, the newer account is ahead.
 
 No rank is stored, since one match would change thousands. A rank is counted along an index, so a page or a player's
-own row costs one entry of it for each player who is ahead. Banned accounts are passed over, and keep their ratings.
+own row costs one entry of it for each player who is ahead, and one look-up for each ban.
+
+Banned accounts are passed over, and keep their ratings.
 """
 
 import time
@@ -9,9 +11,10 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, tuple_
 
 from gameserver.storage import sanctions
+from gameserver.storage.moderation_tables import sanctions as sanction_rows
 from gameserver.storage.schema import accounts, ratings
 
 
@@ -82,12 +85,15 @@ def _read_player(connection: Connection, game: str, account: int) -> RatedPlayer
 
 
 def _rank_of(connection: Connection, row: Row[Any]) -> int:
-    ahead = (
-        select(func.count())
-        .select_from(ratings)
-        .where(_is_listed_in(row.game), tuple_(row.rating, row.account) < _POSITION)
-    )
-    return connection.execute(ahead).scalar_one() + 1
+    """Bans are few, so it is quicker to take off the banned who are ahead than to ask it of everybody who is."""
+    is_ahead = (ratings.c.game == row.game) & (tuple_(row.rating, row.account) < _POSITION)
+    ahead = select(func.count()).where(is_ahead)
+    # OFFSET keeps PostgreSQL from turning this into a join, for which it might read every rating.
+    its_rating = select(ratings.c.account).where(ratings.c.account == sanction_rows.c.account, is_ahead).offset(0)
+    banned = select(func.count()).select_from(sanction_rows).where(sanctions.holds("ban", time.time()))
+    banned_ahead = banned.where(exists(its_rating))
+    rank: int = connection.execute(select(ahead.scalar_subquery() - banned_ahead.scalar_subquery() + 1)).scalar_one()
+    return rank
 
 
 def _player(row: Row[Any], rank: int) -> RatedPlayer:

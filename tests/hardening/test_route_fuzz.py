@@ -23,7 +23,7 @@ from tests.support.live import PATIENCE
 TARGET = "unlimited"
 # A password that is too short is refused before its hash, which would take most of the time.
 KNOWN = {"email": "fuzz@example.com", "password": "short", "game": "kards", "world": "1", "world_id": "1"}
-KNOWN["new_password"] = KNOWN["password"]
+KNOWN |= {"new_password": KNOWN["password"], "seconds": 60}
 FORMS = [(*route, sample(form, **KNOWN)) for route, forms in ROUTES.items() for form in forms]
 FORMS += [
     ("POST", "/data/modify_user", {"picture": 0, "board": 0}),
@@ -119,7 +119,7 @@ def test_junk_in_each_field_of_each_route(caller):
                 statuses.add(status)
                 if (path, status) == ("/api/me/delete", 200):
                     caller.sign_in()
-                if field and (method, path) in CORE_FORMS and b'"bad_request"' in answer and is_readable(bad):
+                if field and (method, path) in CORE_FORMS and b'"code":"bad_request"' in answer and is_readable(bad):
                     assert field.encode() in answer, (path, field, answer)
             assert statuses - {401, 405, 429}, f"{method} {path} never looked at its fields"
 

@@ -1,11 +1,12 @@
 """What the operator tells everybody, the log of operators' actions, and what outlasts a kill."""
 
 import json
+import os
 
 from tests.cluster.nodes import OPERATOR, until
 from tests.moderation.steps import id_of, notice, order, read, refused_order, report
 from tests.support.databases import rows
-from tests.support.live import NIM, eventually, spawned
+from tests.support.live import NIM, ROOT, eventually, need_program, output_of, spawned
 
 
 async def test_an_announcement_reaches_those_who_are_there_and_those_who_come(stored_site):
@@ -22,6 +23,16 @@ async def test_an_announcement_reaches_those_who_are_there_and_those_who_come(st
     await order(site, "announcement/withdraw")
     await notice(ana, "announcement_withdrawn")
     assert (await site.call("GET", "/api/notices"))[1] == {"notices": []}
+
+
+async def test_the_commands_of_the_manual(site):
+    need_program("curl")
+    ben = await site.socket("Ben")
+    script = (ROOT / "docs/moderation.md").read_text().split("```sh\n")[1].partition("```")[0]
+    script = script.replace("http://127.0.0.1:8080", site.url)
+    output = await output_of("bash", "-ec", script, env=os.environ | {"GAMESERVER_OPERATOR_TOKEN": OPERATOR})
+    assert b'"name":"Ben"' in output and output.count(b'"outcome":"done"') == 2
+    assert (await notice(ben, "muted"))["reason"] == "Insults"
 
 
 async def test_an_announcement_ends_by_itself(site):

@@ -8,6 +8,7 @@ import pytest
 from gameserver.storage import sanctions
 from tests.cluster.nodes import OPERATOR, until
 from tests.moderation.steps import id_of, moderated, notice, order, read, refused_order
+from tests.support.databases import rows
 from tests.support.live import eventually
 
 
@@ -31,6 +32,13 @@ async def test_any_account_is_found_by_name_id_or_email(stored_site):
     assert (found["name"], found["kind"], found["mute"], found["ban"]) == ("Benjamín", "password", None, None)
     assert await names_found(site, find="benjamÍ") == ["Benjamín"]
     assert (await site.call("GET", "/api/operator/accounts?find=a%00", OPERATOR))[1]["code"] == "bad_request"
+
+
+async def test_a_user_of_another_service_is_found_by_its_sub(stored_site, database_url):
+    await stored_site.guest("Ana")
+    rows(database_url, "INSERT INTO identities VALUES (1, 'https://example.com', 'user|42', 'Ana')")
+    [found] = (await read(stored_site, "accounts", find="user|42"))["accounts"]
+    assert (found["name"], found["kind"], found["sub"]) == ("Ana", "jwt", "user|42")
 
 
 async def test_a_removed_player_is_told_stays_out_of_that_room_and_can_be_banned(site):

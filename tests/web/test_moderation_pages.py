@@ -96,6 +96,24 @@ async def test_a_player_is_hidden_reported_muted_and_banned(browsers, tmp_path):
         await inspect(browsers, page, "operator-log")
 
 
+async def test_a_hidden_player_stays_hidden_under_a_new_name(browsers, site):
+    ana, ben = await browsers.visit(site.url, "Ana"), await site.socket("Ben")
+    code = await start(ana, "Tic-tac-toe", "Create a room")
+    await ben.tell("join", code)
+    await ana.get_by_text("Hide or report a player").click()
+    await button(ana, "Hide their lines").click()
+    await site.post("/api/me/name", ben.token, name="Bert")
+    await ben.close()
+    await expect(ana.locator("#players")).to_contain_text("away")
+    ben = await site.socket("Bert", ben.token)
+    await ben.tell("join", code)
+    await expect(ana.locator("#players")).to_contain_text("Bert")
+    await ben.tell("chat", code, text="Boo")
+    await chat(ana, "Quiet now")
+    await expect(ana.get_by_role("log")).to_contain_text("Quiet now")
+    await expect(ana.get_by_role("log")).not_to_contain_text("Boo")
+
+
 async def test_an_announcement_shows_to_players_and_visitors_until_it_is_dismissed_or_withdrawn(browsers, tmp_path):
     async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
         ana = await browsers.visit(site.url, "Ana")
