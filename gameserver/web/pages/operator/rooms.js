@@ -1,8 +1,9 @@
 // What the server is doing, and its rooms with their players.
 
 import { attempt, h, patch } from "../../dom.js";
+import { accountButton } from "./parts.js";
 
-export function rooms({ root, ask, change, refresh }) {
+export function rooms({ root, ask, change, refresh, show }) {
   const find = h("input", { type: "search", class: "grow", placeholder: "Code, game or name", oninput: attempt(refresh) });
   const [figures, list, bans] = [h("div", { class: "row" }), h("div"), h("div")];
   root.append(figures, h("section", { class: "panel" }, h("label", {}, "Find a room", find), list), bans);
@@ -10,7 +11,7 @@ export function rooms({ root, ask, change, refresh }) {
 
   const player = ({ name, account, bot, here }) => h("li", { class: "row", "data-key": account ?? name }, h("bdi", { class: "player-name" }, name),
     bot ? h("span", { class: "tag" }, "bot") : [!here && h("span", { class: "tag" }, "away"),
-      change("Remove", name, "remove", { account }), change("Ban", name, "ban", { account })]);
+      accountButton(show, account), change("Remove", name, "remove", { account }), change("Ban", name, "ban", { account })]);
 
   const room = ({ code, game, phase, spectators, players, ...rest }) => h("tr", { "data-key": code },
     h("td", {}, h("a", { class: "code", href: `/w/${code}`, target: "_blank" }, code),
