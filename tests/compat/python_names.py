@@ -50,7 +50,9 @@ def members(path, kind):
     own_classes = [base for base in kind.__mro__ if base.__module__.split(".")[0] in ("gameserver", "games")]
     names = {name for base in own_classes for name in (*vars(base), *inspect.get_annotations(base))}
     found = {path: {"demands": sorted(getattr(kind, "__abstractmethods__", ()))}}
-    if not getattr(kind, "_is_protocol", False) and not inspect.isabstract(kind):
+    # Python knows no signature of an exception that keeps the built-in constructor.
+    is_plain_error = issubclass(kind, Exception) and not inspect.isfunction(kind.__init__)
+    if not getattr(kind, "_is_protocol", False) and not inspect.isabstract(kind) and not is_plain_error:
         found[path] |= signature(kind)
     for name in names:
         if name.startswith("_") and name not in ("__aenter__", "__aexit__"):
