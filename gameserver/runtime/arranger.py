@@ -138,6 +138,9 @@ def _check_seats(plugin: Plugin, seats: Sequence[SeatOrder], teams: int | None) 
     if not fewest <= len(seats) <= most:
         count = fewest if fewest == most else f"{fewest} to {most}"
         raise Rejected("bad_request", cause=f"{plugin.name} takes {count} `seats`, not {len(seats)}")
+    for number, seat in enumerate(seats):
+        if (seat.account is None) == (seat.sub is None):
+            raise Rejected("bad_request", cause=f"`seats[{number}]` needs either `account` or `sub`")
     chosen = [seat.team for seat in seats if seat.team is not None]
     if not chosen:
         return
