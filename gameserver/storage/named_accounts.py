@@ -32,7 +32,7 @@ def find(connection: Connection, named: AccountName, issuer: str | None) -> Name
         chosen = accounts.c.id == named.account
         missing = f"There is no account {named.account}"
     elif issuer is None:
-        raise Rejected("bad_request", cause="`sub` needs a server with --jwt-issuer")
+        raise Rejected("bad_request", cause="give `account`, since `sub` needs a server with --jwt-issuer")
     elif not named.sub.isprintable():
         raise Rejected("bad_request", cause="`sub` must be printable")
     else:

@@ -47,7 +47,7 @@ async def cached_chips(site, player):
 @asynccontextmanager
 async def held_after_taking(site):
     """The next stake is stored, and its join waits until the block ends. It gives an event that is set by then."""
-    runtime, taken, may_go_on = site.server.core._stakes, asyncio.Event(), asyncio.Event()
+    runtime, taken, may_go_on = site.server.core.stakes, asyncio.Event(), asyncio.Event()
 
     async def take(*arguments):
         del runtime.take
@@ -99,7 +99,7 @@ async def test_a_stake_that_no_room_claims_goes_back_and_none_does_while_a_room_
         async with held_after_taking(site) as taken:
             joining = asyncio.create_task(ben.ok("join", code))
             await taken.wait()
-            assert not await core._stakes._catch_up(retry_all=True)
+            assert not await core.stakes._catch_up(retry_all=True)
         await joining
         assert stored(database_url) == ({"ana": 90, "ben": 90}, [10, 10])
 
