@@ -25,6 +25,10 @@ TARGET = "unlimited"
 KNOWN = {"email": "fuzz@example.com", "password": "short", "game": "kards", "world": "1", "world_id": "1"}
 KNOWN |= {"new_password": KNOWN["password"], "seconds": 60}
 FORMS = [(*route, sample(form, **KNOWN)) for route, forms in ROUTES.items() for form in forms]
+# A player is named in only one way, and the game needs two seats, or that would be the cause of every refusal.
+SEAT = {"account": 0, "sub": None, "team": None, "loadout": None}
+CONSISTENT = {"/api/operator/rooms": {"seats": [SEAT, SEAT]}, "/api/operator/profile": {"sub": None}}
+FORMS = [(method, path, fields | CONSISTENT.get(path, {})) for method, path, fields in FORMS]
 FORMS += [
     ("POST", "/data/modify_user", {"picture": 0, "board": 0}),
     ("GET", "/api/leaderboard", {"scope": "run", "run_id": 1}),
