@@ -108,7 +108,7 @@ _SPANISH = {
     "jwt_off": "Este servidor no admite JWT",
     "bad_jwt": "Ese inicio de sesión no es válido: {cause}",
     "not_a_guest": "Ya tienes una cuenta",
-    "guest": "Los invitados no tienen contraseña. Crea una cuenta",
+    "guest": "Esta cuenta no tiene contraseña. Los invitados la obtienen al registrarse",
     "unknown_game": "No hay ningún juego llamado {game}. Este servidor tiene: {games}",
     "bad_options": "Opciones incorrectas: {cause}",
     "already_in_room": "Ya estás en una partida",

@@ -38,7 +38,7 @@ ENGLISH = {
     "jwt_off": "This server takes no JWTs",
     "bad_jwt": "That sign-in is not valid: {cause}",
     "not_a_guest": "You already have an account",
-    "guest": "A guest has no password. Sign up for an account",
+    "guest": "This account has no password. A guest gets one by signing up",
     # Finding a room
     "unknown_game": "There is no game called {game}. This server has: {games}",
     "bad_options": "Bad options: {cause}",

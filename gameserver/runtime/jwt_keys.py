@@ -42,6 +42,10 @@ class _KeySet(msgspec.Struct):
     keys: list[dict[str, Any]]
 
 
+class _BadAnswer(Exception):
+    """The key server has answered, but with no key set."""
+
+
 def secret_key(secret: str) -> Key:
     material = secret.encode(errors="surrogateescape")
     return Key(None, [name for name, size in SECRET_BYTES.items() if len(material) >= size], material)
@@ -96,11 +100,11 @@ class KeyServer:
             self._keys, self._fetched_at = await self._fetch(http), time.monotonic()
         except TimeoutError:
             trouble = f"it did not answer within {FETCH_SECONDS} s"
-        except aiohttp.ClientError as error:
-            # Some of the library's errors quote the URL, which may hold a secret.
-            trouble = str(error) if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
-        except (ValueError, RecursionError) as error:
+        except (aiohttp.ClientConnectorError, _BadAnswer) as error:
             trouble = str(error)
+        except Exception as error:
+            # No failure may end the fetching. Some of the library's errors quote the URL, which may hold a secret.
+            trouble = type(error).__name__
         if trouble is None and not self._keys:
             # The set is believed all the same, so that withdrawing the last key works.
             self._note("it has no public key for signatures")
@@ -117,16 +121,16 @@ class KeyServer:
         # A redirect could lead from https to http.
         async with http.get(self._url, allow_redirects=False) as reply:
             if reply.status != 200:
-                raise ValueError(f"it answers with status {reply.status}")
+                raise _BadAnswer(f"it answers with status {reply.status}")
             body = bytearray()
             async for chunk in reply.content.iter_any():
                 body += chunk
                 if len(body) > MAX_KEY_SET_BYTES:
-                    raise ValueError(f"its answer is over {MAX_KEY_SET_BYTES} bytes")
+                    raise _BadAnswer(f"its answer is over {MAX_KEY_SET_BYTES} bytes")
         try:
             published = msgspec.json.decode(body, type=_KeySet).keys
         except msgspec.DecodeError as error:
-            raise ValueError(f"its answer is not a JSON Web Key Set: {error}") from None
+            raise _BadAnswer(f"its answer is not a JSON Web Key Set: {error}") from None
         return [key for key in map(_read_key, published) if key is not None]
 
 
@@ -134,7 +138,8 @@ def _read_key(published: dict[str, Any]) -> Key | None:
     """None for a key that is not for us. RFC 7517 has those passed over, so that they spoil no other."""
     try:
         key = jwt.PyJWK(published)
-    except (jwt.PyJWTError, ValueError, TypeError, KeyError):
+    except Exception:
+        # The library raises errors of many kinds for a key that it cannot use, and not only its own.
         return None
     # With its private part, or as a shared secret, a published key would let anybody sign.
     if key.public_key_use not in (None, "sig") or key.algorithm_name not in PUBLIC_KEY_ALGORITHMS or "d" in published:

@@ -70,7 +70,8 @@ def discover(files: Iterable[Path], language: str, only: Sequence[NamedGame] | N
 
 
 def _choose(only: Sequence[NamedGame], given: Catalogue, language: str) -> Catalogue:
-    chosen, installed = Catalogue(broken=given.broken), entry_points(group=GROUP)
+    chosen = Catalogue(broken=given.broken)
+    installed = {point.name.lower(): point for point in entry_points(group=GROUP)}
     for game in dict.fromkeys(only):
         if isinstance(game, EntryPoint):
             _add_entry_point(chosen, game, language)
@@ -78,10 +79,10 @@ def _choose(only: Sequence[NamedGame], given: Catalogue, language: str) -> Catal
             _add(chosen, getattr(game, "__name__", repr(game)), partial(list, [game]), language)
         elif game in given.plugins:
             chosen.plugins[game] = given.plugins[game]
-        elif game in installed.names:
+        elif game in installed:
             _add_entry_point(chosen, installed[game], language)
         else:
-            known = ", ".join(sorted({*installed.names, *given.plugins})) or "none"
+            known = ", ".join(sorted({*installed, *given.plugins})) or "none"
             chosen.broken.append((game, f"no game has that name. There are: {known}"))
     return chosen
 

@@ -18,6 +18,7 @@ from gameserver.server.flags import F, setting
 from gameserver.transports.cors import read_origin
 
 _DEFAULT = Settings()
+_LISTS = "nats", "cors_origins", "trusted_proxies"
 
 
 def _list_of(read: Callable[[str], object]) -> Callable[[str], list[object]]:
@@ -180,8 +181,11 @@ def read_settings(keywords: Mapping[str, object], **others: Any) -> Settings:
 
 
 def _read(option: click.Parameter, value: object) -> Any:
-    typed = " ".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
+    if isinstance(value, list | tuple | set) and option.name in _LISTS:
+        value = " ".join(map(str, value))
+    if not isinstance(value, str | int | float):
+        raise StartError(f"The setting {option.name} is wrong: it cannot be of the type {type(value).__name__}")
     try:
-        return option.type.convert(typed, option, None)
+        return option.type.convert(str(value), option, None)
     except click.BadParameter as error:
         raise StartError(f"The setting {option.name} is wrong: {error.message}") from None

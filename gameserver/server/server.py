@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -39,8 +40,7 @@ class Server:
         watchdog: bool = False,
         **settings: Any,
     ) -> None:
-        if isinstance(games, str | type) or (games is not None and not games):
-            raise StartError("`games` must be a list of one or more games, such as [Nim] or ['tictactoe']")
+        _check_arguments(games, database, game_files)
         only = None if games is None else [lower_case(game) if isinstance(game, str) else game for game in games]
         files = [Path(file) for file in game_files]
         chosen = read_settings(settings, only=only, database=database, game_files=files, authors_page=authors_page)
@@ -50,6 +50,9 @@ class Server:
         except DatabaseError as error:
             raise StartError(str(error)) from None
         report_on_games(chosen, catalogue, self._service.core.default_game)
+        if chosen.no_guests and chosen.no_sign_up and chosen.jwt_issuer is None:
+            log.warning("With no guests, no sign-up and no JWT issuer, only accounts that exist already can sign in")
+        self._needs_main_thread = watchdog
         self._stack = AsyncExitStack()
         self._work: asyncio.Task[None] | None = None
         self._is_serving = False
@@ -68,6 +71,8 @@ class Server:
     async def __aenter__(self) -> Self:
         if self._work is not None:
             raise RuntimeError("A Server runs only once. Make another")
+        if self._needs_main_thread and threading.current_thread() is not threading.main_thread():
+            raise StartError("The watchdog takes a signal, and so it works only on the main thread")
         try:
             self._work = await self._stack.enter_async_context(self._service.running())
         except DatabaseError as error:
@@ -95,6 +100,19 @@ class Server:
         if not self._is_serving:
             raise web.HTTPServiceUnavailable(text="The game server is not running: its `async with` is not open")
         return await handler(request)
+
+
+def _check_arguments(games: object, database: object, game_files: object) -> None:
+    if games is not None and not (games and _is_list_of(games, (type, str))):
+        raise StartError("`games` must be a list of one or more games, such as [Nim] or ['tictactoe']")
+    if not isinstance(database, str):
+        raise StartError("`database` must be a URL, such as 'sqlite:///games.db'")
+    if not _is_list_of(game_files, (str, Path)):
+        raise StartError("`game_files` must be a list of paths, such as ['nim.py']")
+
+
+def _is_list_of(value: object, kinds: tuple[type, ...]) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, kinds) for item in value)
 
 
 def service_of(server: Server) -> Service:

@@ -37,10 +37,11 @@ def sign_in(
     chosen = (identities.c.subject == identity.subject) & (identities.c.issuer == identity.issuer)
     known = connection.execute(select(identities).where(chosen)).first()
     if known is None:
-        account = _guest_of(connection, guest_digest, now) or accounts.add_unnamed(connection, now)
+        guest = _guest_of(connection, guest_digest, now)
+        account = accounts.add_unnamed(connection, now) if guest is None else guest.id
         row = {"issuer": identity.issuer, "subject": identity.subject, "claimed_name": wanted or NAMELESS}
         connection.execute(insert(identities).values(account=account, **row))
-        _take_name(connection, account, wanted or NAMELESS)
+        _take_name(connection, account, wanted or (NAMELESS if guest is None else guest.name))
     else:
         account = known.account
         accounts.lock(connection, [account])
@@ -63,7 +64,7 @@ def _wait_for_namesakes(connection: Connection, name: str) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(_NAME_LOCKS, number)))
 
 
-def _guest_of(connection: Connection, digest: bytes, now: float) -> int | None:
+def _guest_of(connection: Connection, digest: bytes, now: float) -> Account | None:
     """A token that is not a guest's, or not valid any more, is no reason to refuse the sign-in. A ban is one."""
     try:
         holder = accounts.lock_holder(connection, digest, now)
@@ -72,7 +73,7 @@ def _guest_of(connection: Connection, digest: bytes, now: float) -> int | None:
             raise
         return None
     name_key = connection.scalar(select(schema.accounts.c.name_key).where(schema.accounts.c.id == holder.id))
-    return holder.id if name_key is None else None
+    return holder if name_key is None else None
 
 
 def _usable_name(claimed: str) -> str | None:

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -34,10 +35,11 @@ _EVERY_ADDRESS = "", "0.0.0.0", "::"
 log = logging.getLogger(__name__)
 
 
-def _game_names(typed: str) -> list[str]:
-    if names := typed.replace(",", " ").split():
-        return names
-    raise click.BadParameter("it names no game")
+def _game_names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    names = " ".join(given).replace(",", " ").split()
+    if given and not names:
+        raise click.BadParameter("it names no game")
+    return names or None
 
 
 @click.command()
@@ -50,7 +52,7 @@ def _game_names(typed: str) -> list[str]:
     help="Host this file's or folder's games too, or with PATH:Class one of them.",
 )
 @setting("--reload", is_flag=True, help="Restart when a --game is saved, keeping the rooms, and serve /author.")
-@setting("--only", type=_game_names, metavar="NAMES", help="Host only these games. The first is the default.")
+@setting("--only", multiple=True, callback=_game_names, metavar="NAMES", help="Host only these, the default first.")
 @server_options
 @setting("--log-format", default="text", type=click.Choice(FORMATS, case_sensitive=False))
 def serve(only: list[str] | None, game_files: list[Path], reload: bool, log_format: str, **settings: Any) -> None:
@@ -58,6 +60,7 @@ def serve(only: list[str] | None, game_files: list[Path], reload: bool, log_form
     # Cached bytecode is compared with its source by whole seconds, so after a quick edit it could be stale.
     sys.dont_write_bytecode |= reload
     start_log(log_format)
+    _warn_of_misspelt_variables()
     if reload and not game_files:
         raise click.UsageError("--reload needs a --game to watch")
     allow_files(settings["max_sockets"])
@@ -72,6 +75,14 @@ def serve(only: list[str] | None, game_files: list[Path], reload: bool, log_form
             raise click.ClickException(str(error)) from None
         log.error("%s", error)
         sys.exit(1)
+
+
+def _warn_of_misspelt_variables() -> None:
+    """Games have variables with the same prefix, so only one that is close to a setting's is suspect."""
+    known = [str(option.envvar) for option in serve.params]
+    for name in sorted(os.environ.keys() - known):
+        if name.upper().startswith("GAMESERVER_") and (close := get_close_matches(name.upper(), known, 1, 0.9)):
+            log.warning("The variable %s is no setting. Did you mean %s?", name, close[0])
 
 
 async def _serve(server: Server, host: str, watched: list[Path]) -> bool:

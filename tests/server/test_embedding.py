@@ -115,6 +115,11 @@ async def test_a_mounted_node_passes_requests_to_others_and_takes_theirs(tmp_pat
         ({"games": [int]}, StartError, "The game int is not loaded"),
         ({"games": [Nim, "chequers"]}, StartError, "chequers is not loaded: no game has that name. There are: .*kards"),
         ({"database": "mysql://host/games"}, StartError, "sqlite"),
+        ({"games": [[Nim]]}, StartError, "must be a list"),
+        ({"database": None}, StartError, "must be a URL"),
+        ({"game_files": "nim.py"}, StartError, "list of paths"),
+        ({"jwt_secret": b"x" * 32}, StartError, "jwt_secret is wrong: it cannot be of the type bytes$"),
+        ({"jwt_audience": ["a", "b"]}, StartError, "jwt_audience is wrong"),
         ({"max_rooms": 0}, StartError, "max_rooms is wrong"),
         ({"operator_token": "hush"}, StartError, "operator_token is wrong: it needs at least 16 ASCII characters$"),
         ({"cors_origins": ["example.com"]}, StartError, "cors_origins is wrong"),
@@ -130,6 +135,8 @@ def test_the_fixture_gives_separate_servers_and_says_why_one_does_not_start(game
     first, second = game_server(Nim), game_server("tictactoe", no_sign_up=True)
     assert [list(service_of(each).core.plugins) for each in (first, second)] == [["nim"], ["tictactoe"]]
     assert len(asyncio.run(play_a_bot(first.url, "nim"))) == 2
+    with pytest.raises(StartError, match="main thread"):
+        game_server(Nim, watchdog=True)
     with pytest.raises(StartError, match="Cannot listen"):
         game_server(Nim, port=first.url.rpartition(":")[2])
 

@@ -61,6 +61,10 @@ async def test_a_subject_has_one_account_which_outlives_its_tokens(site):
     assert await account_of(site, (await enter(site, "USER-1"))[0]) != account
 
 
+async def test_a_guest_keeps_their_name_if_the_jwt_has_none(site):
+    assert (await enter(site, bearer=await site.guest("Gil"), name=None))[1] == "Gil"
+
+
 async def test_names_are_made_usable_and_unique_and_follow_the_claim(site):
     await site.account("Ana")
     claimed = ["ana", "\u0410na", None, 7, "[server]", " Zo\u202ee\nQ ", "x" * 60, "x" * 60]
@@ -135,7 +139,7 @@ async def test_keys_of_each_kind_are_taken_and_rotate(tmp_path, quick_fetches, m
     monkeypatch.setattr(jwt_keys, "REFRESH_SECONDS", 0.2)
     edwards = ed25519.Ed25519PrivateKey.generate()
     shared = jwt.get_algorithm_by_name("HS256").to_jwk(SECRET, as_dict=True) | {"kid": "shared"}
-    unusable = [{"kty": "new"}, {"kty": "RSA", "n": 1, "e": []}, shared]
+    unusable = [{"kty": "new"}, {"kty": "RSA", "n": 1, "e": []}, {"kty": "oct", "alg": "none"}, shared]
     unusable.append(public_jwk(OTHER_CURVE, "ES256", "sealing") | {"use": "enc"})
     published = [public_jwk(RSA, "RS256", "r"), public_jwk(CURVE, "ES256", "c"), public_jwk(edwards, "EdDSA", "e")]
     async with key_server(*unusable, *published) as keys, serving(tmp_path, **NAMES, jwt_jwks_url=keys.url) as site:

@@ -81,3 +81,13 @@ async def test_another_game_that_fails_is_shown_and_counted_and_a_game_keeps_a_r
         assert "greedy" in games["loaded"] and "needy" in broken["source"] and "a_missing_library" in broken["cause"]
         assert (await site.metrics())["gameserver_broken_games"] == 1
         assert await site.post("/api/login/jwt") == (200, {"from": "the game"})
+
+
+async def test_the_flag_adds_up_in_any_case_and_doubtful_settings_get_a_warning(tmp_path):
+    env = installed(tmp_path, "Nim", NIM.read_text()) | {"GAMESERVER_NO_SIGNUP": "1", "GAMESERVER_MAGCARP_ROOMS": "9"}
+    flags = "--only", "nim", "--only", "TicTacToe", "--no-guests", "--no-sign-up"
+    async with spawned(tmp_path, *flags, env=env) as site:
+        assert "Games: nim, tictactoe" in site.output and "only accounts that exist" in site.output
+        assert site.output.count("is no setting") == site.output.count("Did you mean GAMESERVER_NO_SIGN_UP?") == 1
+    async with spawned(tmp_path, env={"GAMESERVER_ONLY": "kards , tictactoe"}) as site:
+        assert "Games: kards, tictactoe\n" in site.output

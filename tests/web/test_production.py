@@ -75,7 +75,9 @@ class Machine:
 
     async def keep_running(self, block):
         how = {"cwd": self.folder, "env": self.env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = await asyncio.create_subprocess_exec("sh", "-ec", block, **how)
+        # The last command takes the shell's place, so that signals reach it.
+        before, _, last = block.strip().rpartition("\n")
+        process = await asyncio.create_subprocess_exec("sh", "-ec", f"{before}\nexec {last}", **how)
 
         async def end():
             with suppress(ProcessLookupError):

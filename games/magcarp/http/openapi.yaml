@@ -4,7 +4,8 @@ info:
   version: "1"
   description: Fleets of flying carpets gather coins. One route plays; the others manage teams, worlds and results.
 servers:
-  - url: /
+  # This is relative to the file, so it holds under any path.
+  - url: ../..
 
 paths:
   /play/magcarp/player/move:
