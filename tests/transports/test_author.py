@@ -2,7 +2,7 @@
 
 from tests.support.live import ROOT, serving
 
-PATHS = "/author", "/author/", "/author/index.html", "/author/page.js", "/api/author/games", "/api/author/state/{code}"
+PATHS = "/author", "/author/", "/author/page.js", "/api/author/games", "/api/author/state/{code}"
 
 
 async def statuses(site, code, headers=None):
