@@ -27,6 +27,8 @@ class StoredRoom(msgspec.Struct):
     asleep: bool = False
     stopped_at: float | None = None
     """The time, on the room's own clock, up to which some server was running. All since then is an outage."""
+    banned: list[int] = []
+    """The accounts that are banned now, and may still hold a seat in it."""
 
 
 class HeldSeat(msgspec.Struct, array_like=True):

@@ -11,6 +11,7 @@ from gameserver.game.announcements import Audience, read_audience
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.arrangements import Arrangement, Arrangements
+from gameserver.hub.bans import put_out_banned
 from gameserver.hub.batch import Batch, Farewell, RefusedWrite, StoredRoom
 from gameserver.hub.bots import Bots, BotSearch
 from gameserver.hub.capacity import Capacity, Claimant
@@ -500,6 +501,9 @@ class Hub:
 
     def restore(self, stored: StoredRoom, now: float, *, restarted: bool = True) -> None:
         self._registry.restore(stored, self._plugins.get(stored.game), now, restarted=restarted)
+        if stored.banned:
+            put_out_banned(self._registry, stored, now)
+            self._start_due_matches(now)
 
     def versions_set_aside(self) -> list[tuple[str, int]]:
         """The games and versions of the stored rooms that this hub could not load."""

@@ -56,6 +56,11 @@ def wrote(snapshot: bytes) -> bool:
     return snapshot.startswith(_PAIR)
 
 
+def accounts(snapshot: bytes) -> list[int | None]:
+    """Each seat's. It takes no game to read."""
+    return [seat.account for seat in _decode(snapshot)[0].seats]
+
+
 def upgrade(plugin: Plugin, snapshot: bytes, timing: Timing) -> tuple[RoomRecord, list[int | None], bytes | None]:
     """The record, the places and the engine's bytes. The clock is stopped, until the next command starts it."""
     old, match = _decode(snapshot)

@@ -238,12 +238,12 @@ class Accounts:
             set_mute(session, mute)
         await self._announce()
 
-    async def ban(self, account: int, ban: Sanction, then: Callable[[], Awaitable[None]] | None = None) -> None:
-        """`then` is awaited once the ban is stored, before the account's connections are closed."""
+    async def ban(self, account: int, ban: Sanction, then: Callable[[], None] | None = None) -> None:
+        """`then` is called once the ban is stored, before the account's connections are closed."""
         await self._notices.change(account, sanctions.write, account, "ban", ban)
         try:
             if then is not None:
-                await then()
+                then()
         finally:
             for session in self._roster.of(account):
                 dismiss_banned(session, ban)

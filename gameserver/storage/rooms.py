@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select
 
 from gameserver.hub.batch import HeldSeat, StoredRoom
-from gameserver.storage import uptime
+from gameserver.storage import banned_seats, uptime
 from gameserver.storage.schema import journal, matches, rooms, seats
 
 # So many rooms are loaded at once, so that the event loop never stands still for long.
@@ -113,4 +113,5 @@ def _read(connection: Connection, chosen: ColumnElement[bool], now: float) -> li
         tails = select(rooms.c.id, journal.c.entry).join(journal, after_snapshot).where(rooms.c.id.in_(ids))
         for room_id, entry in connection.execute(tails.order_by(journal.c.seq)):
             stored[room_id].entries.append(entry)
+        banned_seats.mark(connection, {room_id: stored[room_id] for room_id in ids}, now)
     return sorted(stored.values(), key=lambda room: room.aside_since is not None)

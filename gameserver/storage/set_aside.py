@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from gameserver.hub import quarantine
 from gameserver.hub.batch import Entry, StoredRoom
+from gameserver.storage import banned_seats
 from gameserver.storage.rooms import IS_ASLEEP, IS_OPEN, count_sleeping, read_by_code
 from gameserver.storage.schema import journal, rooms
 
@@ -59,6 +60,7 @@ def read_to_retry(connection: Connection, code: str, unfiled: Sequence[Entry], n
         filed = connection.scalar(select(func.max(journal.c.seq)).where(journal.c.room == room.id)) or 0
         room.entries += [entry for owner, seq, entry in unfiled if owner == room.id and seq > filed]
         room.stopped_at = now
+        banned_seats.mark_set_aside(connection, room, now)
     return stored
 
 

@@ -2,6 +2,7 @@
 
 from tests.cluster.nodes import until
 from tests.moderation.steps import id_of, notice, order, read, report
+from tests.support.callers import callers
 from tests.support.live import NIM
 
 
@@ -44,3 +45,27 @@ async def test_moderation_reaches_across_nodes_and_outlasts_the_operators_node(c
     await operators.start()
     assert (await operators.call("GET", "/api/me", ben.token))[1]["code"] == "banned"
     await notice(await until(lambda: operators.socket("Late")), "announcement")
+
+
+async def test_a_ban_just_after_a_node_has_died_is_stored_and_reaches_its_rooms(cluster):
+    lost, survivor = await cluster.add(2, "--only", "nim", games=[NIM])
+    ana, ben = await callers(lost, lost)
+    code = (await ana.ok("POST", "rooms", game="nim"))["room"]
+    await ben.tell("join", code)
+    await lost.kill()
+    await order(survivor, "ban", account=2)
+    assert (await survivor.call("GET", "/api/me", ben.token))[1]["code"] == "banned"
+
+    async def seats():
+        return (await ana.on(survivor).call("GET", f"rooms/{code}"))[1].get("seats")
+
+    assert [seat["name"] for seat in await until(seats)] == ["p0"]
+
+
+async def test_a_protocol_1_player_hears_of_a_ban_before_a_room_on_another_node_lets_go(cluster):
+    rooms, sockets = await cluster.add(2, "--only", "nim", games=[NIM])
+    ana, old = await rooms.socket("Ana"), await sockets.player("Old")
+    await ana.lobby("nim", old)
+    await order(rooms, "ban", account=2, reason="Rude")
+    await old.take("disconnect")
+    assert [each["reason"] for each in old.seen("notice")] == ["Rude"] and old.seen("game_cancelled")

@@ -2,16 +2,17 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
 import msgspec
 from aiohttp import web
+from sqlalchemy.exc import SQLAlchemyError
 
 from gameserver.adapters.notices import Sanction
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
-from gameserver.rooms.reasons import Reason
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.core import Core
 from gameserver.storage import account_search, rooms, sanctions
@@ -19,6 +20,7 @@ from gameserver.transports.callers import relayed_for
 from gameserver.transports.moderation_bodies import Id, Words, read_words
 from gameserver.transports.operator.guard import Work, guarded
 from gameserver.transports.operator.nodes import on_every_node
+from gameserver.transports.operator.stored import until_stored
 from gameserver.transports.relay import Relay
 
 MAX_LISTED = 50
@@ -83,13 +85,23 @@ class PlayerRoutes:
 
     async def _remove(self, request: web.Request) -> None:
         account = (await read_body(request, AccountChoice)).account
-        await self._wake_rooms_of(account, request)
 
         async def remove() -> None:
-            if not self._unseat(account, "removed"):
+            now = self._runner.admit()
+            codes = {hosted.id: hosted.code for hosted in self._hub.rooms_of(account)}
+            if not self._hub.unseat(account, now, "removed"):
                 raise Rejected("not_found", "That account has no seat")
+            await until_stored(self._core, codes)
 
+        if relayed_for(request) is not None:
+            await remove()
+            return
+        codes = await self._rooms_of(account)
+        await asyncio.gather(*map(self._cluster.wake, codes))
         await on_every_node(self._relay, request, remove)
+        if codes & await self._rooms_of(account):
+            # One node has done its part, and another has not.
+            raise Rejected("unavailable")
 
     async def _mute(self, request: web.Request) -> None:
         await self._accounts.mute(*await _read_sanction(request))
@@ -98,31 +110,34 @@ class PlayerRoutes:
         """The node that the operator has called stores the ban. The others only take the account out of their rooms."""
         account, ban = await _read_sanction(request)
 
-        async def unseat() -> None:
+        def unseat() -> None:
             # With its token still in the cache, a bot's next request would take a seat again.
             self._accounts.forget(account)
-            self._unseat(account, "banned")
+            self._hub.unseat(account, self._runner.admit(), "banned")
 
-        if relayed_for(request) is not None:
-            await unseat()
-            return
-        await self._wake_rooms_of(account, request)
-        self._runner.admit()
-        await self._accounts.ban(account, ban, then=partial(on_every_node, self._relay, request, unseat))
+        async def unseat_and_store() -> None:
+            unseat()
+            await self._runner.flush()
+
+        if relayed_for(request) is None:
+            self._runner.admit()
+            # A room closes the protocol 1 socket of a player whom it puts out, and the player must hear why before
+            # that. Only a lone server can do both in one step, so a cluster closes the sockets first.
+            await self._accounts.ban(account, ban, then=unseat if self._relay is None else None)
+            await self._try_to_wake_rooms_of(account)
+        await on_every_node(self._relay, request, unseat_and_store)
 
     async def _lift(self, kind: sanctions.Kind, request: web.Request) -> None:
         await self._accounts.lift((await read_body(request, AccountChoice)).account, kind)
 
-    async def _wake_rooms_of(self, account: int, request: web.Request) -> None:
-        """The node that the operator has called does this for all."""
-        if relayed_for(request) is None:
-            seats = await self._core.database.look_up(rooms.seats_of, account)
-            await asyncio.gather(*(self._cluster.wake(seat.code) for seat in seats))
+    async def _try_to_wake_rooms_of(self, account: int) -> None:
+        """A room that cannot be woken now learns of the ban when it is next loaded."""
+        with suppress(Rejected, SQLAlchemyError):
+            await asyncio.gather(*map(self._cluster.wake, await self._rooms_of(account)), return_exceptions=True)
 
-    def _unseat(self, account: int, reason: Reason) -> bool:
-        had_seat = self._hub.unseat(account, self._runner.admit(), reason)
-        self._runner.wake()
-        return had_seat
+    async def _rooms_of(self, account: int) -> set[str]:
+        """The codes of those in which it has a stored seat."""
+        return {seat.code for seat in await self._core.database.look_up(rooms.seats_of, account)}
 
 
 async def _read_sanction(request: web.Request) -> tuple[int, Sanction]:

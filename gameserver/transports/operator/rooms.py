@@ -17,6 +17,7 @@ from gameserver.storage import rooms
 from gameserver.transports.callers import relayed_for
 from gameserver.transports.operator.guard import guarded
 from gameserver.transports.operator.nodes import on_every_node
+from gameserver.transports.operator.stored import until_stored
 from gameserver.transports.relay import Relay
 
 MAX_LISTED = 100
@@ -93,8 +94,10 @@ class RoomRoutes:
             await self._cluster.wake(code)
 
         async def close() -> None:
-            self._hub.close_room(code, self._runner.admit())
-            self._runner.wake()
+            now = self._runner.admit()
+            room = self._hub.find(code).id
+            self._hub.close_room(code, now)
+            await until_stored(self._core, {room: code})
 
         await on_every_node(self._relay, request, close)
 

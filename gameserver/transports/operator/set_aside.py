@@ -17,6 +17,7 @@ from gameserver.transports.callers import relayed_for
 from gameserver.transports.operator.guard import guarded
 from gameserver.transports.operator.nodes import on_every_node
 from gameserver.transports.operator.rooms import RoomChoice
+from gameserver.transports.operator.stored import until_stored
 from gameserver.transports.relay import Relay
 
 MAX_LISTED = 100
@@ -34,6 +35,7 @@ class Retried(msgspec.Struct):
 
 class SetAsideRoutes:
     def __init__(self, core: Core, cluster: Cluster, relay: Relay | None) -> None:
+        self._core = core
         self._hub, self._runner, self._database, self._writer = core.hub, core.runner, core.database, core.writer
         self._cluster = cluster
         self._relay = relay
@@ -84,8 +86,9 @@ class SetAsideRoutes:
 
     async def _close_here(self, code: str) -> None:
         now = self._runner.admit()
-        self._hub.close_set_aside(self._rooms_here(code), now)
-        await self._runner.flush()
+        rooms = self._rooms_here(code)
+        self._hub.close_set_aside(rooms, now)
+        await until_stored(self._core, dict.fromkeys(rooms, code))
 
     def _rooms_here(self, code: str) -> list[int]:
         if not (rooms := self._hub.rooms_set_aside(code)):
