@@ -48,6 +48,7 @@ class Arrangements:
 
         def prepare(record: RoomRecord) -> None:
             record.key = arrangement.key
+            record.arranged_for = [(seat.account, seat.name) for seat in arrangement.seats]
             record.invited_teams = {seat.account: seat.team for seat in arrangement.seats if seat.team is not None}
             record.timers["join"] = now + arrangement.wait_seconds
 

@@ -250,9 +250,10 @@ class HostedRoom:
         if record.phase == "closed":
             replayable = record.started_at is not None and not self.plugin.realtime
             batch.closed.append(Closing(self.id, self.code, record.now, keep=replayable))
+            forfeit = None if self._has_result else departures.forfeit(record)
             if (self._has_started or record.is_arranged) and not self._has_result:
-                batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record)))
-            if not self._has_result and (forfeit := departures.forfeit(record)) is not None:
+                batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record, forfeit)))
+            if forfeit is not None:
                 batch.forfeits.append((self.id, self.plugin.name, forfeit))
 
     def _needs_checkpoint(self, now: float) -> bool:

@@ -33,6 +33,7 @@ class Milestone(msgspec.Struct):
     key: str | None
     seats: list[Participant]
     result: Result | None = None
+    """For one that was cancelled, the forfeit by which it is rated, if it is."""
     reason: CancelReason | None = None
     """Why it was cancelled."""
 
@@ -48,7 +49,19 @@ def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Res
         record.policy.rated,
         record.run,
         record.key,
-        [Participant(seat.account, seat.name, seat.team, seat.quit) for seat in record.seats],
+        _participants(record),
         result,
         record.closed_because if kind == "cancelled" else None,
     )
+
+
+def _participants(record: RoomRecord) -> list[Participant]:
+    seated = [Participant(seat.account, seat.name, seat.team, seat.quit) for seat in record.seats]
+    if not record.arranged_for or record.started_at is not None:
+        return seated
+    by_account = {each.account: each for each in seated}
+    return [
+        by_account.get(account)
+        or Participant(account, name, record.invited_teams.get(account), quit=account in record.departed)
+        for account, name in record.arranged_for
+    ]

@@ -68,6 +68,8 @@ class RoomRecord(msgspec.Struct):
     """By account, the teams that matchmaking has chosen so as to keep a party together."""
     key: str | None = None
     """What the operator calls it, if they have arranged it."""
+    arranged_for: list[tuple[int, str]] = []
+    """The account and the name for each seat, as the operator gave them. A lobby forgets the seat of one who leaves."""
 
     @property
     def steps(self) -> int:

@@ -78,3 +78,8 @@ def _warn_of_lost_choices(plugin: Plugin, record: RoomRecord) -> None:
 def read_record(snapshot: bytes) -> RoomRecord:
     """The record of a snapshot in today's format. It takes no game to read."""
     return _decode(snapshot)[1]
+
+
+def read_places(snapshot: bytes) -> list[int | None]:
+    """Likewise, the place that each seat had earned."""
+    return _decode(snapshot)[2]

@@ -74,7 +74,8 @@ async def test_a_player_who_leaves_before_the_start_cancels_it_and_the_stakes_go
         assert (await operator.ok("GET", "status?find=pot"))["rooms"][0]["phase"] == "lobby"
         await ana.tell("leave", code)
         cancelled = await receiver.event("cancelled", code)
-        assert (cancelled["reason"], [seat["account"] for seat in cancelled["seats"]]) == ("too_few", [2, 3])
+        listed = [(seat["seat"], seat["account"], seat["quit"]) for seat in cancelled["seats"]]
+        assert (cancelled["reason"], listed) == ("too_few", [(0, 2, False), (1, 1, True), (2, 3, False)])
         assert await chips(operator, 1, 2, 3) == [100, 100, 100]
 
 

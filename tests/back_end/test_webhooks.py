@@ -10,8 +10,8 @@ from gameserver.runtime import webhook_endpoint, webhook_sender
 from gameserver.runtime.settings import StartError
 from gameserver.storage import webhooks
 from tests.back_end.receiver import SECRET
-from tests.back_end.steps import Operator, operated
-from tests.cluster.nodes import until
+from tests.back_end.steps import POT, Operator, operated
+from tests.cluster.nodes import OPERATOR, until
 from tests.support.callers import callers, match, play_out
 from tests.support.databases import refuse_inserts, rows
 from tests.support.live import NIM, eventually, free_port, spawned
@@ -40,8 +40,8 @@ async def test_a_start_an_end_and_a_cancellation_are_signed_and_name_each_seat(t
         document = await match(ana, ben)
         code = document["room"]
         seats = [
-            {"seat": 0, "account": 1, "sub": None, "name": "p0", "team": None, "quit": False},
-            {"seat": 1, "account": 2, "sub": "user-7", "name": "p1", "team": None, "quit": False},
+            {"seat": 0, "account": 1, "sub": None, "name": "p0", "team": None, "quit": False, "deleted": False},
+            {"seat": 1, "account": 2, "sub": "user-7", "name": "p1", "team": None, "quit": False, "deleted": False},
         ]
         about = {"match": document["match"], "room": code, "game": "nim", "options": {}}
         about |= {"public": False, "rated": False, "run": None, "key": None}
@@ -208,3 +208,55 @@ async def test_a_wrong_setting_is_named_at_the_start_and_is_not_shown(tmp_path, 
         async with operated(tmp_path, webhook_url=url, webhook_secret=secret):
             pass
     assert "hidden" not in str(error.value) and SECRET[6:] not in str(error.value)
+
+
+async def test_a_cancelled_match_tells_how_its_forfeit_has_changed_ratings(tmp_path, database_url, receiver):
+    async with operated(tmp_path, database=database_url, **receiver.settings) as site:
+        players = [await site.socket(name, await site.account(name)) for name in ("ana", "ben")]
+        for player in players:
+            await player.ok("search_game", {"game": "nim"})
+        [code] = await eventually(lambda: players[0].rooms)
+        for player in players:
+            await player.sees(code, phase="playing")
+        await players[1].tell("leave", code)
+        await Operator(site).call("POST", "close", json={"code": code})
+        seats = (await receiver.event("cancelled", code))["seats"]
+        changes = {seat["account"]: seat["rating_change"] for seat in seats}
+        assert changes[2] < 0 < changes[1]
+        assert changes == pytest.approx(dict(rows(database_url, "SELECT account, rating FROM ratings")), abs=0.01)
+
+
+async def test_a_seat_whose_account_was_deleted_says_so(tmp_path, database_url, receiver):
+    async with operated(tmp_path, database=database_url, **receiver.settings) as site:
+        ana, ben = await callers(site, site)
+        code = (await match(ana, ben))["room"]
+        assert (await ben.call("POST", "me/delete", json={}))[0] == 200
+        await Operator(site).ok("POST", "close", code=code)
+        seats = (await receiver.event("cancelled", code))["seats"]
+        assert [(seat["account"], seat["deleted"], seat["rating_change"]) for seat in seats] == [
+            (1, False, None),
+            (2, True, None),
+        ]
+
+
+async def test_a_room_that_closes_without_its_game_lists_who_came_after_its_snapshot(tmp_path, database_url, receiver):
+    flags = "--game", POT, "--only", "pot", "--database", database_url, "--operator-token", OPERATOR
+    async with spawned(tmp_path, *flags) as site:
+        ana, ben, _ = await callers(site, site, site)
+        table = (await match(ana, game="pot"))["room"]
+        await ben.tell("join", table)
+        arranged = await Operator(site).ok("POST", "rooms", game="pot", seats=[{"account": 3}, {"account": 1}])
+    async with operated(tmp_path, database=database_url, only=["nim"], **receiver.settings) as site:
+        for code, accounts in (table, [1, 2]), (arranged["room"], [3, 1]):
+            await Operator(site).ok("POST", "set-aside/close", code=code)
+            assert [seat["account"] for seat in (await receiver.event("cancelled", code))["seats"]] == accounts
+
+
+async def test_it_lists_who_quit_after_its_snapshot_too(tmp_path, receiver):
+    async with spawned(tmp_path, "--only", "gatovid") as site:
+        players = await callers(site, site, site)
+        code = (await match(*players, game="gatovid"))["room"]
+        await players[1].tell("leave", code)
+    async with operated(tmp_path, database=f"sqlite:///{next(tmp_path.glob('*.db'))}", **receiver.settings) as site:
+        await Operator(site).ok("POST", "set-aside/close", code=code)
+        assert [seat["quit"] for seat in (await receiver.event("cancelled", code))["seats"]] == [False, True, False]
