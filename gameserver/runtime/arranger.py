@@ -53,18 +53,24 @@ class Arranger:
         self._issuer = issuer
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # By key.
 
+    async def find_earlier(self, order: RoomOrder) -> Arranged | None:
+        """The room that the same request has opened. It takes no game to answer. Raises `Rejected`."""
+        if order.key is None:
+            return None
+        if not order.key.isprintable():
+            raise Rejected("bad_request", cause="`key` must be printable")
+        stored = await self._core.database.look_up(room_keys.read, order.key)
+        return None if stored is None else _opened_before(stored, order.key, _digest_of(order))
+
     async def arrange(self, plugin: Plugin, order: RoomOrder) -> Arranged:
         """Raises `Rejected`."""
         key = order.key or secrets.token_hex(16)
-        if not key.isprintable():
-            raise Rejected("bad_request", cause="`key` must be printable")
-        digest = hashlib.sha256(msgspec.json.encode(order, order="deterministic")).digest()
         async with self._locks.setdefault(key, asyncio.Lock()):
-            stored = await self._core.database.look_up(room_keys.read, key)
-            if stored is not None:
-                return _opened_before(stored, key, digest)
+            if (earlier := await self.find_earlier(order)) is not None:
+                return earlier
             options, seats = await self.read_order(plugin, order)
-            return await self._open_once(Arrangement(plugin, options, seats, order.wait_seconds, key, digest))
+            arrangement = Arrangement(plugin, options, seats, order.wait_seconds, key, _digest_of(order))
+            return await self._open_once(arrangement)
 
     async def read_order(self, plugin: Plugin, order: RoomOrder) -> tuple[bytes, list[ArrangedSeat]]:
         """Its options and its seats. Raises `Rejected`, and changes nothing."""
@@ -125,6 +131,10 @@ class Arranger:
             raise Rejected("stake_refused", f"The game takes no stake from account {account}: {text}") from None
         assert taken is not None
         return taken
+
+
+def _digest_of(order: RoomOrder) -> bytes:
+    return hashlib.sha256(msgspec.json.encode(order, order="deterministic")).digest()
 
 
 def _opened_before(stored: room_keys.KeyedRoom, key: str, digest: bytes) -> Arranged:

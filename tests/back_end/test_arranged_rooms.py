@@ -166,3 +166,13 @@ async def test_a_bad_request_names_its_cause_and_opens_nothing(tmp_path, databas
             _, refused, text = await operator.refusal("POST", "rooms", **{"game": "nim", "seats": BOTH} | change)
             assert (refused, cause in text) == (code, True), text
         assert rows(database_url, "SELECT code FROM rooms WHERE game = 'nim' UNION SELECT key FROM room_keys") == []
+
+
+async def test_a_retry_finds_its_room_while_the_game_is_not_loaded(tmp_path):
+    order = {"game": "nim", "seats": BOTH, "key": "final"}
+    async with operated(tmp_path) as site:
+        await callers(site, site)
+        opened = await Operator(site).ok("POST", "rooms", **order)
+    async with operated(tmp_path, only=["pot"]) as site:
+        assert await Operator(site).ok("POST", "rooms", **order) == opened | {"opened": False}
+        assert (await Operator(site).refusal("POST", "rooms", **order | {"key": "new"}))[1] == "unknown_game"

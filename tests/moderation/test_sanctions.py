@@ -175,3 +175,11 @@ async def test_the_terms_are_in_the_servers_language(tmp_path):
         ana = await site.player("Ana")
         await order(site, "mute", account=1, reason="Ruido")
         assert (await notice(ana, "muted"))["text"] == "La administración te ha silenciado. Motivo: Ruido"
+
+
+async def test_a_mute_refuses_an_unknown_field_and_a_ban_ignores_it_as_in_release_1(site):
+    await site.guest("Ana")
+    answer = await refused_order(site, "mute", account=1, second=60)
+    assert answer["code"] == "bad_request" and "second" in answer["error"]
+    await order(site, "ban", account=1, second=60)
+    assert (await names_found(site, under="mute"), await names_found(site, under="ban")) == ([], ["Ana"])

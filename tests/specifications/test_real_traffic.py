@@ -8,9 +8,8 @@ import pytest
 from gameserver.netcode.replica import read_header
 from gameserver.rooms.timing import Timing
 from tests.back_end.receiver import SECRET
-from tests.cluster.nodes import until
 from tests.specifications.described import OPERATIONS, events_of, route_of, validate, validate_message
-from tests.support.databases import refuse_inserts
+from tests.support.databases import refuse_inserts, rows
 from tests.support.issuer import WITH_SECRET, signed
 from tests.support.live import ROOT, free_port, serving
 from tests.support.protocol2 import merged
@@ -160,16 +159,12 @@ async def tour_back_end(call, database):
     await call("POST /api/operator/profile", OPERATOR, game="pot", account=1, version=version, profile={"chips": 5})
     assert (await call("GET /api/operator/webhooks", OPERATOR))["owed"]
     await call("POST /api/operator/webhooks/resend", OPERATOR, id=None)
-    refuse_inserts(database, "journal", int(opened["match"], 16))
-    await call("POST /api/operator/close", OPERATOR, code=opened["room"])
-
-    async def is_set_aside():
-        return (await call("GET /api/operator/set-aside", OPERATOR))["rooms"]
-
-    await until(is_set_aside)
+    mend = refuse_inserts(database, "journal", int(opened["match"], 16))
+    await call("POST /api/operator/close", OPERATOR, status=400, code=opened["room"])
+    assert (await call("GET /api/operator/set-aside", OPERATOR))["rooms"]
     await call("POST /api/operator/set-aside/retry", OPERATOR, code=opened["room"])
-    await call("POST /api/operator/close", OPERATOR, code=opened["room"])
-    await until(is_set_aside)
+    await call("POST /api/operator/close", OPERATOR, status=400, code=opened["room"])
+    rows(database, mend)
     await call("POST /api/operator/set-aside/close", OPERATOR, code=opened["room"])
 
 

@@ -60,6 +60,8 @@ class BackEndRoutes:
 
     async def _open_room(self, request: web.Request) -> Arranged:
         order = await read_body(request, RoomOrder)
+        if (earlier := await self._arranger.find_earlier(order)) is not None:
+            return earlier
         plugin = self._plugin(order.game)
         relay = self._relay if needs_single_node(plugin) else None
         relayed = None if relay is None else await relay.to_holder(request, plugin.name)

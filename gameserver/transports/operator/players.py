@@ -38,6 +38,10 @@ class NewSanction(AccountChoice):
     seconds: Annotated[float, msgspec.Meta(gt=0, le=MAX_SANCTION_SECONDS)] | None = None
 
 
+class NewMute(NewSanction, forbid_unknown_fields=True):
+    """The player is told the `reason`. Without `seconds` it has no end. Any other field is refused."""
+
+
 class AccountsQuery(msgspec.Struct):
     """`find` is an id, an email address, a JWT's `sub` or the start of a name. `under` lists the muted or banned."""
 
@@ -104,11 +108,11 @@ class PlayerRoutes:
             raise Rejected("unavailable")
 
     async def _mute(self, request: web.Request) -> None:
-        await self._accounts.mute(*await _read_sanction(request))
+        await self._accounts.mute(*await _read_sanction(request, NewMute))
 
     async def _ban(self, request: web.Request) -> None:
         """The node that the operator has called stores the ban. The others only take the account out of their rooms."""
-        account, ban = await _read_sanction(request)
+        account, ban = await _read_sanction(request, NewSanction)
 
         def unseat() -> None:
             # With its token still in the cache, a bot's next request would take a seat again.
@@ -140,7 +144,7 @@ class PlayerRoutes:
         return {seat.code for seat in await self._core.database.look_up(rooms.seats_of, account)}
 
 
-async def _read_sanction(request: web.Request) -> tuple[int, Sanction]:
-    form, now = await read_body(request, NewSanction), time.time()
+async def _read_sanction(request: web.Request, body: type[NewSanction]) -> tuple[int, Sanction]:
+    form, now = await read_body(request, body), time.time()
     until = None if form.seconds is None else now + form.seconds
     return form.account, Sanction(read_words("reason", form.reason), now, until)

@@ -28,7 +28,7 @@ from gameserver.transports.moderation_routes import NewReport, Notices
 from gameserver.transports.operator import moderation
 from gameserver.transports.operator.back_end import PlayerProfile, ProfileChange, ProfileChoice
 from gameserver.transports.operator.games import LoadedGames
-from gameserver.transports.operator.players import AccountChoice, AccountsQuery, FoundAccounts, NewSanction
+from gameserver.transports.operator.players import AccountChoice, AccountsQuery, FoundAccounts, NewMute, NewSanction
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.operator.set_aside import Retried, SetAsideQuery
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
@@ -165,7 +165,7 @@ _MODERATION = [
 ]
 _MODERATOR = [
     Route("find_accounts", "GET /api/operator/accounts", "Finds any account.", FoundAccounts, query=AccountsQuery),
-    Route("mute", "POST /api/operator/mute", "Keeps an account from chatting.", Done, NewSanction),
+    Route("mute", "POST /api/operator/mute", "Keeps an account from chatting.", Done, NewMute),
     Route("unmute", "POST /api/operator/unmute", "Lifts a mute.", Done, AccountChoice),
     Route(
         "list_reports",
