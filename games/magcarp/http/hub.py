@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 
 from games.magcarp.http.answers import Handler, as_json, spellings, token_of
 from games.magcarp.http.history import MOST_RUNS, History
+from games.magcarp.http.votes import Votes
 from games.magcarp.options import Options
 from games.magcarp.scores import Format, Profile, Score, score_of
 from games.magcarp.worlds import TICK_SECONDS, World
@@ -57,13 +58,14 @@ class Hub:
         self._host, self._worlds, self._pinned = host, worlds, pinned
         self._numbers = {world: number for number, world in enumerate(worlds, 1)}
         self._history = History(host)
+        self._votes = Votes(host)
 
     def table(self) -> list[web.RouteDef]:
         reads = {
             "/api/teams": self._teams,
             "/api/teams/me": self._me,
             "/api/worlds": self._list_worlds,
-            "/api/votes": self._votes,
+            "/api/votes": self._list_votes,
             "/api/runs": self._runs,
             "/api/leaderboard": self._leaderboard,
             "/health": self._health,
@@ -114,8 +116,8 @@ class Hub:
         ]
         return {"active": self._active(request, arena), "worlds": worlds}
 
-    async def _votes(self, request: web.Request) -> Answer:
-        votes = Counter((await self._host.room(request)).state.votes.values())
+    async def _list_votes(self, request: web.Request) -> Answer:
+        votes = Counter((await self._votes.valid(request)).values())
         worlds = [{"world_id": key, "name": world.name, "votes": votes[key]} for key, world in self._worlds.items()]
         return {"total_votes": votes.total(), "worlds": worlds}
 
@@ -125,7 +127,7 @@ class Hub:
         world = self._world(str(form.world_id))
         if self._pinned is not None:
             raise Rejected("world_pinned", f"The operator has pinned the arena to {self._pinned}")
-        votes = (await self._host.room(request)).state.votes
+        votes = await self._votes.valid(request)
         votes[team.id] = world
         return {"world_id": world, "votes": list(votes.values()).count(world), "total_votes": len(votes)}
 

@@ -12,6 +12,7 @@ from aiohttp import web
 from games.magcarp.http.answers import as_json, error_of, spellings, token_of
 from games.magcarp.http.commands import read_commands
 from games.magcarp.http.snapshots import Snapshots
+from games.magcarp.http.votes import Votes
 from games.magcarp.orders import Order, Orders, judge
 from games.magcarp.scores import Profile
 from gameserver import Account, Host, LiveRoom, Rejected
@@ -49,6 +50,7 @@ class Play:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._snapshots = Snapshots()
+        self._votes = Votes(host)
         self._teams, self._watchers = Windows(TEAM_REQUESTS), Windows(WATCHER_REQUESTS)
         self._waiting: set[int] = set()  # the paced teams that have a request held back
 
@@ -102,7 +104,12 @@ class Play:
             return self._refuse(refusal)
 
     async def _room(self, request: web.Request, team: Account | None) -> LiveRoom:
-        return await self._host.room(request, (request.query_string and request.query.get("room")) or None, team)
+        code = (request.query_string and request.query.get("room")) or None
+        room = await self._host.room(request, code, team)
+        if not self._votes.needs_last_look(room):
+            return room
+        await self._votes.take_last_look(request, room.run)
+        return await self._host.room(request, code, team)
 
     async def _hold(self, team: Account, profile: Profile, seconds: float, refusal: str) -> None:
         if not profile.pace or team.id in self._waiting:

@@ -173,3 +173,21 @@ def test_the_check_against_the_file_notices_a_float_or_a_stray_key(change):
     schema.validate(coin)
     with pytest.raises(ValidationError):
         schema.validate(coin | change)
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+async def test_a_banned_teams_vote_does_not_count(small_worlds, tmp_path, monkeypatch, is_read):
+    monkeypatch.setattr("games.magcarp.http.votes.LAST_LOOK_SECONDS", 10**6)
+    async with clocked(tmp_path, operator_token=OPERATOR) as hub:
+        ana, ben, cy = [await hub.team(name) for name in ("Ana", "Ben", "Cy")]
+        for token, world in (ana, "contest"), (ben, "contest"), (cy, "windy"):
+            await hub.call("POST", "/api/votes", token, json={"world_id": world})
+        for account in 1, 2:
+            await hub.site.post("/api/operator/ban", OPERATOR, account=account)
+        await hub.wait(1.1)
+        if is_read:
+            assert (await hub.get("/api/votes"))["total_votes"] == 1
+        else:
+            await hub.desert(cy)
+        await hub.finish_run()
+        assert (await hub.get("/api/worlds"))["active"]["world_id"] == "windy"
