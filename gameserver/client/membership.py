@@ -20,7 +20,7 @@ _GONE_BY_REFUSAL = {
     "removed_by_operator": "removed",
     "banned": "banned",
     "game_error": "game_error",
-    "room_set_aside": "game_error",
+    "room_set_aside": "set_aside",
 }
 
 Document = dict[str, Any]

@@ -9,7 +9,6 @@ from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.results import Result
 
 MilestoneKind = Literal["started", "ended", "cancelled"]
-CancelReason = Reason | Literal["set_aside"]
 
 
 class Participant(msgspec.Struct, gc=False):
@@ -34,7 +33,7 @@ class Milestone(msgspec.Struct):
     seats: list[Participant]
     result: Result | None = None
     """For one that was cancelled, the forfeit by which it is rated, if it is."""
-    reason: CancelReason | None = None
+    reason: Reason | None = None
     """Why it was cancelled."""
 
 

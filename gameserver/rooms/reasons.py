@@ -14,5 +14,6 @@ Reason = Literal[
     "closed",
     "expired",
     "game_error",
+    "set_aside",
     "matched",
 ]

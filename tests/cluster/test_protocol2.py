@@ -144,7 +144,7 @@ async def test_when_the_node_of_its_rooms_goes_a_socket_gets_each_again_or_is_to
         assert await ana.send("act", move) == {}
     await eventually(lambda: sorted(ben.rooms[played]["view"]["marks"]) == [1, 2, 3])
     assert (await ana.agrees(played))["view"] == (await ben.agrees(played))["view"]
-    assert await eventually(lambda: ana.rooms[unknown_elsewhere]["gone"]) == "game_error"
+    assert await eventually(lambda: ana.rooms[unknown_elsewhere]["gone"]) == "set_aside"
     await eventually(lambda: ana.rooms[lobby]["seats"][0]["away"])
 
     assert bool(host.seen("restarting")) == (how == "stop")

@@ -50,7 +50,7 @@ async def test_a_room_that_the_database_refuses_is_gone_and_the_sockets_other_ro
     refuse_updates(tmp_path, "rooms", f"NEW.code = '{refused}' AND NEW.snapshot != OLD.snapshot")
     assert await ana.refusal("start_game", refused) == "room_set_aside"
     for player in ana, ben:
-        assert (await player.sees(refused, gone="game_error"))["phase"] == "lobby"
+        assert (await player.sees(refused, gone="set_aside"))["phase"] == "lobby"
     await ana.act(other)
     await ben.act(other)
 

@@ -12,7 +12,7 @@ from tests.back_end.test_profiles import add_coins, read
 from tests.back_end.test_set_aside import refused_at_its_end
 from tests.cluster.nodes import OPERATOR
 from tests.support.callers import callers, match
-from tests.support.databases import rows
+from tests.support.databases import refuse_inserts, rows
 from tests.web.steps import button, check_accessibility, mark, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -119,3 +119,33 @@ async def test_a_room_that_is_set_aside_is_shown_retried_and_closed(browsers, tm
         await expect(page.get_by_text(f"Room {code} is no longer set aside.")).to_be_visible()
         await button(page, f"Close room {other}").click()
         await expect(page.get_by_role("heading", name="Set aside: 0")).to_be_visible()
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+async def test_a_player_is_told_that_the_room_is_paused_and_is_taken_back_after_a_retry(browsers, tmp_path, reloads):
+    database = f"sqlite:///{tmp_path}/test.db"
+    async with operated(tmp_path, only=["tictactoe"]) as site, browsers:
+        ana = await browsers.visit(site.url, "Ana")
+        await start(ana, "Tic-tac-toe", "Create a room")
+        [ben], operator = await callers(site), Operator(site)
+        seats = [{"account": 1}, {"account": 2}]
+        opened = await operator.ok("POST", "rooms", game="tictactoe", seats=seats, wait_seconds=0)
+        code = opened["room"]
+        await ben.tell("join", code)
+        await ana.goto(f"{site.url}/r/{code}")
+        await mark(ana, 0)
+        await ben.turns(10)
+        mend = refuse_inserts(database, "journal", int(opened["match"], 16))
+        assert (await ben.refused("POST", f"rooms/{code}/leave"))[1] == "room_set_aside"
+        await expect(ana.locator("#farewell")).to_contain_text("This room is paused")
+        if reloads:
+            await ana.reload()
+            await button(ana, "Try again").click()
+            await expect(ana.locator("#farewell")).to_contain_text("This room is paused")
+        await inspect(browsers, ana, f"paused-{reloads}")
+
+        rows(database, mend)
+        await operator.ok("POST", "set-aside/retry", code=code)
+        await expect(ana.locator("#farewell")).to_have_count(0, timeout=30_000)
+        await ben.act(await ben.tell("join", code))
+        await mark(ana, 1)

@@ -33,7 +33,7 @@ from gameserver.rooms.reasons import Reason
 DONE = b"{}"
 _MAY_CHANGE_STAKE = requests.SetOptions, requests.SetLoadout, requests.Rematch, requests.StartGame
 _GONE_BY_REFUSAL: dict[str, Reason] = {
-    "room_set_aside": "game_error",
+    "room_set_aside": "set_aside",
     "game_error": "game_error",
     "no_spectators": "removed",
 }
@@ -174,7 +174,7 @@ class Adapter:
         if gone is None and hosted.room.record.closed_for_rematch and self._hub.is_awake(hosted.code):
             hosted = self._hub.find(hosted.code)
         if hosted.failure is not None:
-            return encode(document.bare(hosted.room, "game_error"))
+            return encode(document.bare(hosted.room, "set_aside"))
         if gone is None and hosted.is_open:
             return self._whole(session, hosted, now)
         last = last_document(hosted.room, session.account, gone or hosted.room.record.closed_because, now)

@@ -272,11 +272,11 @@ class Channel:
     def abandon(self) -> None:
         room, step = self.hosted.room, Step()
         sessions = self._followers.sessions
-        updates.send_away(room.record.code, dict.fromkeys([*sessions, *self._newcomers]), "game_error", step)
+        updates.send_away(room.record.code, dict.fromkeys([*sessions, *self._newcomers]), "set_aside", step)
         for seat in room.seats.players if room.record.seconds_played is None else ():
             if seat.account is not None and seat.lasting and not self._followers.sessions_of(seat.account):
                 self._around.hub.store_farewell(
-                    self.hosted, farewell(room, seat.account, document.bare(room, "game_error"))
+                    self.hosted, farewell(room, seat.account, document.bare(room, "set_aside"))
                 )
                 self._around.polls.nudge(seat.account)
         for session, message in step.messages:

@@ -290,7 +290,7 @@ class Connection:
             self._send([("stop_searching", b"{}")])
         elif link.place.code is not None:
             # The outbox says this in place of the messages of a room that the database has refused.
-            self._send([updates.gone_message(link.place.code, "game_error")])
+            self._send([updates.gone_message(link.place.code, "set_aside")])
             self._move(link, Place())
 
     def _move(self, link: Link, place: Place) -> None:

@@ -13,7 +13,7 @@ const GONE_BY_REFUSAL = {
   removed_by_operator: "removed",
   banned: "banned",
   game_error: "game_error",
-  room_set_aside: "game_error",
+  room_set_aside: "set_aside",
 };
 
 function merged(document, { unset = [], ...change }) {

@@ -5,6 +5,7 @@ import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
 import { isInOtherTab, showsRoom } from "../other-tabs.js";
 import { connect, follow, isSeated, leave, lookUp, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
+import { polledSeats, seatPoll } from "../seat-poll.js";
 import { catalogue, session } from "../session.js";
 import { showTable } from "../table.js";
 import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
@@ -28,6 +29,7 @@ export async function room(page) {
     entered ??= follow(await connection.rejoin(code));
   } catch (refusal) {
     if (refusal.code === "seat_lost") gone = refusal.fields.gone;
+    else if (refusal.code === "room_set_aside") return showPaused(page, code);
     else if (refusal.code !== "already_in_room") throw refusal;
   }
   if (!entered && page.kind === "w") {
@@ -40,6 +42,19 @@ export async function room(page) {
   if (!entered) return invitation(page, code, gone);
   history.replaceState(null, "", at(roomPath(entered)));
   await showRoom(page, entered, { mayJoin: gone !== "kicked" });
+}
+
+/** A room that is set aside is among nobody's seats until it runs again. */
+function whenSeatIsListed(code, signal, work) {
+  seatPoll.addEventListener("change", () => polledSeats().some((seat) => seat.room === code) && work(), { signal });
+}
+
+function showPaused({ root, signal, go }, code) {
+  if (signal.aborted) return;
+  const enterAgain = () => go(currentPath(), { replace: true });
+  document.title = `Room ${code}`;
+  patch(root, h("h1", {}, "Room ", h("span", { class: "code" }, code)), farewell({ gone: "set_aside" }, false, null, enterAgain));
+  whenSeatIsListed(code, signal, enterAgain);
 }
 
 /** A seat in a match is kept. One in a finished room is not, or a rematch would wait for somebody who has moved on. */
@@ -102,6 +117,8 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
     }
   }
 
+  const enterAgain = () => go(currentPath(), { replace: true });
+
   async function togglePause() {
     const paused = room.document.paused_by === null;
     await room.send("pause_game", { paused });
@@ -136,7 +153,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
         h("div", { class: "row" }, h("h1", {}, game.title), h("span", { class: "code", id: "code" }, room.code),
           !gone && !isSeated(room) && h("span", { class: "tag" }, "watching")),
         tools()),
-      !isLeaving && farewell(room.document, wasSeated, isWatchable && (() => go(`/w/${room.code}`, { replace: true }))),
+      !isLeaving && farewell(room.document, wasSeated, isWatchable && (() => go(`/w/${room.code}`, { replace: true })), enterAgain),
       h("div", { class: ["room", (isStanding || (gone && !board)) && "standing", result && "finished"], id: "room" },
         h("div", { class: "stack play" }, keep(turn), phase === "lobby" && !gone && lobby(), board && keep(board.element)),
         h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat), keep(report))));
@@ -164,6 +181,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
   ownRooms.addEventListener("seated", ({ detail: found }) => {
     if (room.document.searching || room.document.gone === "matched") go(roomPath(found), { replace: true });
   }, { signal });
+  whenSeatIsListed(room.code, signal, () => room.document.gone === "set_aside" && enterAgain());
   every(0.25, signal, drawTurn);
   draw();
 }

@@ -18,6 +18,7 @@ const REASONS = {
   closed: "This room has closed",
   expired: "This room has closed, because nobody played in it for too long",
   game_error: "The game has failed, so the match cannot go on",
+  set_aside: "This room is paused, because the server cannot run it now",
 };
 // After these the room may go on.
 export const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
@@ -32,15 +33,17 @@ export function tellOfLostSeats() {
   });
 }
 
-/** Without `watch`, there is nothing left to watch. */
-export function farewell({ gone, seats }, wasSeated, watch) {
+/** Without `watch`, there is nothing left to watch. `enterAgain` is for a room that is set aside. */
+export function farewell({ gone, seats }, wasSeated, watch, enterAgain) {
   if (!gone) return null;
   const lostSpectators = gone === "removed" && !wasSeated;
   const leavers = gone === "too_few" ? seats.filter((seat) => seat.gone) : [];
   return h("section", { class: "panel farewell", id: "farewell", role: "alert" },
     h("h2", {}, lostSpectators ? "This room no longer takes spectators" : whyOut(gone)),
     leavers.length > 0 && h("p", {}, leavers.map((seat) => `${seat.name} ${departure(seat)}. `)),
+    gone === "set_aside" && h("p", {}, "Its seats are kept. If it runs again, this page takes you back to yours."),
     h("div", { class: "row" },
+      gone === "set_aside" && button("Try again", enterAgain, { class: "primary" }),
       watch && button("Watch the rest", watch, { class: "primary" }),
       h("a", { class: "button", href: "/" }, "Back to the games")));
 }
