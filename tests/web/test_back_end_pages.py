@@ -70,7 +70,7 @@ async def test_a_profile_is_edited_and_a_stale_edit_is_refused(browsers, tmp_pat
         await site.guest("<b>Ana</b>")
         page = await section(browsers, site, "Profiles")
         await page.get_by_label("Game").select_option("wages")
-        await page.get_by_label("Player", exact=True).fill("1")
+        await page.get_by_label("Player", exact=True).fill("#1")
         await button(page, "Read").click()
         await expect(page.get_by_role("heading", name="<b>Ana</b>, account 1, in wages")).to_be_visible()
         await add_coins(operator, 2**60 + 1)
@@ -149,3 +149,19 @@ async def test_a_player_is_told_that_the_room_is_paused_and_is_taken_back_after_
         await expect(ana.locator("#farewell")).to_have_count(0, timeout=30_000)
         await ben.act(await ben.tell("join", code))
         await mark(ana, 1)
+
+
+async def test_an_invited_player_who_is_signed_out_is_led_to_their_seat(browsers, tmp_path):
+    async with operated(tmp_path, only=["gatovid"]) as site, browsers:
+        for name in "ana", "ben":
+            await site.account(name)
+        seats = [{"account": 1}, {"account": 2}]
+        code = (await Operator(site).ok("POST", "rooms", game="gatovid", seats=seats, wait_seconds=500))["room"]
+        page = await browsers.visit(f"{site.url}/r/{code}")
+        await expect(page.get_by_text("If one is yours, sign in to take it.")).to_be_visible()
+        await inspect(browsers, page, "arranged-signed-out")
+        await page.locator("main").get_by_role("link", name="Sign in").click()
+        await page.get_by_label("Email").fill("ana@example.com")
+        await page.get_by_label("Password").fill("secret-1")
+        await button(page, "Sign in").click()
+        await expect(page.locator("#players li", has_text="ana")).to_contain_text("you")

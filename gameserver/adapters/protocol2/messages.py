@@ -34,6 +34,7 @@ class PolicyEntry(msgspec.Struct, gc=False):
     spectators: bool
     teams: int | None
     max_timeouts: int | None
+    has_leader: bool
 
 
 class ResultEntry(msgspec.Struct, gc=False):

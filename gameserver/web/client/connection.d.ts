@@ -48,6 +48,7 @@ export interface SeatEntry {
 
 export interface PolicyEntry {
   pausable: boolean;
+  has_leader: boolean;
   bots: boolean;
   open_table: boolean;
   spectators: boolean;

@@ -27,10 +27,14 @@ function optionList(options) {
   return plain.length > 0 && h("p", { id: "options" }, plain.map(([name, value]) => `${words(name)}: ${shown(value)}`).join(" · "));
 }
 
+/** Only a room that the operator has opened for given players is private and has no leader. */
+const isArranged = (document) => !document.public && !document.policy.has_leader;
+
 /** Why a newcomer can have no seat in the room, or null if one is free. */
 export function whyNoSeat(document, game) {
   const { phase, policy } = document;
   if (phase === "finished") return "Its match is over";
+  if (isArranged(document)) return "Its seats are reserved";
   if (phase === "playing" && !policy.open_table) return "Its match has started";
   if (document.public && !policy.open_table) return "It is a public match for other players";
   return takenSeats(document).length < game.max_players ? null : "It is full";
@@ -66,6 +70,7 @@ export async function invitation({ root, go }, code, gone) {
   const names = found.document ? takenSeats(found.document).map(({ name }) => name) : [];
   const others = names.length > MAX_NAMES_SHOWN ? [`${names.length - MAX_NAMES_SHOWN} more`] : [];
   const mayJoin = !obstacle && !["kicked", "removed"].includes(gone);
+  const mayHaveSeat = !session.signedIn && found.document && isArranged(found.document) && found.document.phase !== "finished";
   const name = nameField(history.state?.name);
   const loadout = game && mayJoin ? await loadoutForm(game) : null;
   const exclusively = oneAtATime();
@@ -79,11 +84,12 @@ export async function invitation({ root, go }, code, gone) {
     names.length > 0 && h("p", { class: "dim" }, `With ${listOf([...names.slice(0, MAX_NAMES_SHOWN), ...others])}.`),
     optionList(found.document?.options),
     await guestOffers(go, code),
-    obstacle && h("p", {}, `${obstacle}, so you can only watch.`),
+    obstacle && h("p", {}, mayHaveSeat ? `${obstacle}. If one is yours, sign in to take it.` : `${obstacle}, so you can only watch.`),
     mayJoin && h("label", {}, "Your name", name),
     loadout?.elements,
-    h("div", { class: "row" }, h("button", { class: "primary grow" }, mayJoin ? "Join" : "Watch"),
+    h("div", { class: "row" }, mayHaveSeat && h("a", { class: "button primary grow", href: `/sign-in?room=${code}` }, "Sign in"),
+      h("button", { class: !mayHaveSeat && "primary grow" }, mayJoin ? "Join" : "Watch"),
       mayJoin && found.document && button("Watch", choose(true))),
-    !session.signedIn && (await accountLinks(code))));
+    !session.signedIn && !mayHaveSeat && (await accountLinks(code))));
   name.focus();
 }

@@ -16,8 +16,8 @@ export function playerNaming() {
   const select = h("select", {}, h("option", { value: "account" }, "Account number"), h("option", { value: "sub" }, "JWT sub"));
   function read(typed) {
     if (select.value === "sub") return { sub: typed };
-    if (!/^\d{1,15}$/.test(typed)) throw new Error(`“${typed}” is not an account number`);
-    return { account: Number(typed) };
+    if (!/^#?\d{1,15}$/.test(typed)) throw new Error(`“${typed}” is not an account number`);
+    return { account: Number(typed.replace("#", "")) };
   }
   return { element: field("Named by", select), read };
 }
