@@ -87,7 +87,7 @@ export async function invitation({ root, go }, code, gone) {
     obstacle && h("p", {}, mayHaveSeat ? `${obstacle}. If one is yours, sign in to take it.` : `${obstacle}, so you can only watch.`),
     mayJoin && h("label", {}, "Your name", name),
     loadout?.elements,
-    h("div", { class: "row" }, mayHaveSeat && h("a", { class: "button primary grow", href: `/sign-in?room=${code}` }, "Sign in"),
+    h("div", { class: "row" }, mayHaveSeat && h("a", { class: "button primary", href: `/sign-in?room=${code}` }, "Sign in"),
       h("button", { class: !mayHaveSeat && "primary grow" }, mayJoin ? "Join" : "Watch"),
       mayJoin && found.document && button("Watch", choose(true))),
     !session.signedIn && !mayHaveSeat && (await accountLinks(code))));
