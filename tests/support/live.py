@@ -47,9 +47,23 @@ def python_blocks(page):
     return [block.partition("```")[0] for block in (ROOT / page).read_text().split("```python\n")[1:]]
 
 
+def _ports_of_this_worker():
+    """They are below 32768, where the kernel starts to give ports to clients and to servers that ask for any."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    ports = range(12000 + worker, 32000, workers)
+    # Another run of the tests on this machine starts elsewhere.
+    return itertools.islice(itertools.cycle(ports), os.getpid() * 97 % len(ports), None)
+
+
+_PORTS = _ports_of_this_worker()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A port that stays free until the test listens on it, also between a server's stop and its next start."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as probe:
+            return probe.getsockname()[1]
 
 
 async def output_of(*command, **how):

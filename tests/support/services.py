@@ -52,7 +52,7 @@ class Postgres(Service):
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
         need(found, "install postgresql")
         self.programs, self.numbers = Path(found).resolve().parent, itertools.count()
-        self.how = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.how = {"cwd": folder, "stdout": subprocess.DEVNULL}
         if os.geteuid() == 0:  # it refuses to run as root
             shutil.chown(folder, "nobody")
             self.how["user"] = "nobody"
