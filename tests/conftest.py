@@ -7,7 +7,7 @@ import pytest
 from argon2 import PasswordHasher
 from hypothesis import HealthCheck, settings
 
-from tests.support.live import serving
+from tests.support.live import PATIENCE, serving
 from tests.support.services import postgresql
 from tests.support.world import World
 
@@ -60,6 +60,12 @@ def cheap_password_hashes(request, monkeypatch):
     if "real_password_hashes" not in request.fixturenames:
         cheap = partial(PasswordHasher, time_cost=1, memory_cost=8, parallelism=1)
         monkeypatch.setattr("gameserver.runtime.passwords.PasswordHasher", cheap)
+
+
+@pytest.fixture(autouse=True)
+def patient_reads(monkeypatch):
+    """A busy machine can stall a read past its real limit. A test that is about the limit sets its own."""
+    monkeypatch.setattr("gameserver.storage.read_limits.READ_SECONDS", PATIENCE)
 
 
 @pytest.fixture

@@ -18,7 +18,6 @@ from gameserver.storage import (
     operator_log,
     profile_edits,
     profiles,
-    read_limits,
     replays,
     reports,
     results,
@@ -33,7 +32,6 @@ from gameserver.storage import (
     webhooks,
 )
 from tests.support.databases import opened
-from tests.support.live import PATIENCE
 
 SIZE = 30_000
 NUMBERS = f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {SIZE})"
@@ -234,7 +232,6 @@ async def test_no_query_reads_a_table_through(database_url, monkeypatch):
             assert cost <= BUDGET[connection.dialect.name], name
 
     monkeypatch.setattr(accounts, "PURGED_AT_ONCE", 20)
-    monkeypatch.setattr(read_limits, "READ_SECONDS", PATIENCE)
     async with opened(database_url) as database:
         await database.run(fill)
         # PostgreSQL plans a statement for its values at first, and may later keep one plan for all values.
