@@ -53,6 +53,14 @@ class _SearchReplies:
         self._outbox.send(self._session, "stop_searching")
 
 
+def plugin_named(plugins: Mapping[str, Plugin], typed: str) -> Plugin:
+    """Raises `Rejected`."""
+    name = typed.strip().lower()
+    if name not in plugins:
+        raise Rejected("unknown_game", game=name[:40], games=", ".join(plugins))
+    return plugins[name]
+
+
 class Entrance:
     """Each method raises `Rejected` to refuse."""
 
@@ -68,10 +76,7 @@ class Entrance:
         return Texts({}, "en") if plugin is None else plugin.texts
 
     def game_of(self, choice: GameChoice) -> Plugin:
-        name = self._default_game if choice.game is None else choice.game.strip().lower()
-        if name not in self.plugins:
-            raise Rejected("unknown_game", game=name[:40], games=", ".join(self.plugins))
-        return self.plugins[name]
+        return plugin_named(self.plugins, self._default_game if choice.game is None else choice.game)
 
     def read_choice(self, session: Session, choice: GameChoice, *, searching: bool) -> Chosen:
         plugin = self.game_of(choice)

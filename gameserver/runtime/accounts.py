@@ -21,8 +21,19 @@ from gameserver.runtime.player_notices import dismiss_banned, mute_notice, set_m
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.settings import Settings
 from gameserver.runtime.token_cache import CachedAccount, TokenCache
-from gameserver.storage import accounts, announcement, identities, notices, profiles, ratings, results, sanctions
+from gameserver.storage import (
+    accounts,
+    announcement,
+    identities,
+    notices,
+    profile_edits,
+    profiles,
+    ratings,
+    results,
+    sanctions,
+)
 from gameserver.storage.database import Database
+from gameserver.storage.profile_edits import Edit, VersionedProfile
 
 BOT_TOKEN_SECONDS = 365 * 24 * 3600
 MAX_BANS_LISTED = 200
@@ -225,6 +236,16 @@ class Accounts:
             if password_hash is not None and session.digest != digest:
                 session.peer.dismiss()
         await self._announce()
+
+    async def edit_profile(self, account: int, plugin: Plugin, edit: Edit) -> VersionedProfile:
+        """For the operator. Raises `Rejected`."""
+        try:
+            written = await self._notices.change(account, profile_edits.write, account, plugin, edit)
+        finally:
+            # Even a commit that seems to have failed may be stored.
+            await self.refresh([account])
+        await self._announce()
+        return written
 
     async def remove(self, token: str) -> None:
         account = await self._change_own(token, accounts.remove, digest_of(token), time.time())

@@ -64,7 +64,6 @@ class Core:
         endpoint = WebhookEndpoint.of(settings)
         self.plugins = plugins
         self.database = database
-        self.announce_account_change = announce_account_change
         self.clock = clock = Clock()
         self.availability = availability = Availability(clock, needs_lease=database.shared)
         self.limits = limits = Limits(settings.rate_limits)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from gameserver.hub.batch import Batch
+from gameserver.storage.pruning import delete_oldest
 from gameserver.storage.schema import farewells
 
 MAX_PER_ACCOUNT = 64
@@ -45,7 +46,4 @@ def take(connection: Connection, ids: Collection[int]) -> list[bytes]:
 
 def prune(connection: Connection, now: float) -> int:
     """Delete a page of those that nobody has taken in time, and give how many."""
-    old = select(farewells.c.id).where(farewells.c.made_at < now - KEPT_SECONDS).order_by(farewells.c.made_at)
-    ids = list(connection.scalars(old.limit(PRUNED_AT_ONCE)))
-    connection.execute(delete(farewells).where(farewells.c.id.in_(ids)))
-    return len(ids)
+    return delete_oldest(connection, farewells, now - KEPT_SECONDS, PRUNED_AT_ONCE)

@@ -2,9 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
-from gameserver.storage.schema import metadata
-
-_COUNTER = BigInteger().with_variant(Integer, "sqlite")
+from gameserver.storage.schema import COUNTER, metadata
 
 # The name by which the operator finds each account. `accounts` has no index of guests' names.
 account_names = Table(
@@ -33,7 +31,7 @@ sanctions = Table(
 reports = Table(
     "reports",
     metadata,
-    Column("id", _COUNTER, primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("made_at", Double, nullable=False),
     Column("reporter", BigInteger, nullable=False),
     Column("reporter_name", Text, nullable=False),
@@ -65,7 +63,7 @@ announcement = Table(
 operator_log = Table(
     "operator_log",
     metadata,
-    Column("id", _COUNTER, primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("made_at", Double, nullable=False),
     Column("address", Text, nullable=False),
     Column("action", Text, nullable=False),  # the method and the path

@@ -3,9 +3,10 @@
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from gameserver.storage.moderation_tables import operator_log
+from gameserver.storage.pruning import delete_oldest
 
 KEPT_SECONDS = 365 * 24 * 3600
 PRUNED_AT_ONCE = 200
@@ -41,7 +42,4 @@ def read_page(connection: Connection, before: int | None, limit: int) -> list[Lo
 
 def prune(connection: Connection, now: float) -> int:
     """Delete a page of old entries, and give how many."""
-    old = select(operator_log.c.id).where(operator_log.c.made_at < now - KEPT_SECONDS).order_by(operator_log.c.made_at)
-    ids = connection.scalars(old.limit(PRUNED_AT_ONCE)).all()
-    connection.execute(delete(operator_log).where(operator_log.c.id.in_(ids)))
-    return len(ids)
+    return delete_oldest(connection, operator_log, now - KEPT_SECONDS, PRUNED_AT_ONCE)

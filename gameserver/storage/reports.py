@@ -3,13 +3,14 @@
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, insert, select, update
 
 from gameserver.adapters.evidence import Evidence, HeardLine
 from gameserver.game.host import Account
 from gameserver.game.refusals import Rejected
 from gameserver.storage import accounts
 from gameserver.storage.moderation_tables import reports
+from gameserver.storage.pruning import delete_oldest
 
 MAX_OPEN_BY_REPORTER = 20
 KEPT_SECONDS = 180 * 24 * 3600
@@ -65,10 +66,7 @@ def close(connection: Connection, report: int, note: str) -> None:
 
 def prune(connection: Connection, now: float) -> int:
     """Delete a page of old reports, and give how many."""
-    old = select(reports.c.id).where(reports.c.made_at < now - KEPT_SECONDS).order_by(reports.c.made_at)
-    ids = connection.scalars(old.limit(PRUNED_AT_ONCE)).all()
-    connection.execute(delete(reports).where(reports.c.id.in_(ids)))
-    return len(ids)
+    return delete_oldest(connection, reports, now - KEPT_SECONDS, PRUNED_AT_ONCE)
 
 
 def _report(row: Row[Any]) -> Report:

@@ -26,10 +26,13 @@ NAMING_CONVENTION = {
 
 metadata = MetaData(naming_convention=NAMING_CONVENTION)
 
+# SQLite numbers rows by itself only in a column of the type INTEGER.
+COUNTER = BigInteger().with_variant(Integer, "sqlite")
+
 accounts = Table(
     "accounts",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("name", Text, nullable=False),
     # The two keys are the case-folded name and address. Both are null for a guest.
     Column("name_key", Text),
@@ -162,7 +165,7 @@ seats = Table(
 farewells = Table(
     "farewells",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("account", BigInteger, nullable=False),  # it may be deleted while it has a seat
     Column("made_at", Double, nullable=False),
     Column("document", LargeBinary, nullable=False),  # JSON
@@ -204,7 +207,7 @@ uptime = Table(
 outages = Table(
     "outages",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("uptime", Double, nullable=False),
     Column("began_at", Double, nullable=False),
     Column("seconds", Double, nullable=False),  # negative if the clock was set back
@@ -331,7 +334,7 @@ claims = Table(
 notices = Table(
     "notices",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", COUNTER, primary_key=True),
     Column("node", BigInteger, nullable=False),
     Column("account", BigInteger, nullable=False),
     Index("notices_by_node", "node"),

@@ -6,6 +6,7 @@ import msgspec
 from aiohttp import web
 from sqlalchemy import Connection
 
+from gameserver.adapters.entrance import plugin_named
 from gameserver.game.plugin import Plugin
 from gameserver.game.profiles import BadProfile
 from gameserver.game.refusals import Rejected
@@ -13,7 +14,7 @@ from gameserver.game.requests import read_body, read_query
 from gameserver.hub.placement import needs_single_node
 from gameserver.runtime.arranger import Arranged, Arranger, RoomOrder
 from gameserver.runtime.core import Core
-from gameserver.storage import named_accounts, notices, profile_edits
+from gameserver.storage import named_accounts, profile_edits
 from gameserver.storage.named_accounts import AccountName, NamedAccount
 from gameserver.storage.profile_edits import Edit, VersionedProfile
 from gameserver.transports.operator.guard import guarded
@@ -62,7 +63,7 @@ class BackEndRoutes:
         order = await read_body(request, RoomOrder)
         if (earlier := await self._arranger.find_earlier(order)) is not None:
             return earlier
-        plugin = self._plugin(order.game)
+        plugin = plugin_named(self._core.plugins, order.game)
         relay = self._relay if needs_single_node(plugin) else None
         relayed = None if relay is None else await relay.to_holder(request, plugin.name)
         if relayed is None:
@@ -77,7 +78,7 @@ class BackEndRoutes:
 
     async def _read_profile(self, request: web.Request) -> PlayerProfile:
         choice = read_query(request, ProfileChoice)
-        plugin = self._plugin(choice.game)
+        plugin = plugin_named(self._core.plugins, choice.game)
 
         def read(connection: Connection) -> tuple[NamedAccount, VersionedProfile]:
             player = named_accounts.find(connection, choice, self._issuer)
@@ -87,30 +88,11 @@ class BackEndRoutes:
 
     async def _change_profile(self, request: web.Request) -> PlayerProfile:
         change = await read_body(request, ProfileChange)
-        plugin, database = self._plugin(change.game), self._database
-        player = await database.look_up(named_accounts.find, change, self._issuer)
-
-        def write(connection: Connection) -> VersionedProfile:
-            edit = Edit(change.version, change.profile, change.replace)
-            written = profile_edits.write(connection, player.id, plugin, edit)
-            if database.shared:
-                notices.post(connection, database.node, [player.id])
-            return written
-
+        plugin = plugin_named(self._core.plugins, change.game)
+        player = await self._database.look_up(named_accounts.find, change, self._issuer)
         self._core.runner.admit()
-        try:
-            written = await database.run(write)
-        finally:
-            # Even a commit that seems to have failed may be stored.
-            await self._core.accounts.refresh([player.id])
-        await self._core.announce_account_change()
-        return _shown(plugin, player, written)
-
-    def _plugin(self, typed: str) -> Plugin:
-        name, plugins = typed.strip().lower(), self._core.plugins
-        if name not in plugins:
-            raise Rejected("unknown_game", game=name[:40], games=", ".join(plugins))
-        return plugins[name]
+        edit = Edit(change.version, change.profile, change.replace)
+        return _shown(plugin, player, await self._core.accounts.edit_profile(player.id, plugin, edit))
 
 
 def _shown(plugin: Plugin, player: NamedAccount, found: VersionedProfile) -> PlayerProfile:
