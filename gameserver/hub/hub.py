@@ -29,6 +29,7 @@ from gameserver.hub.registry import Registry
 from gameserver.hub.rematches import Rematches
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
 from gameserver.hub.rests import Rests
+from gameserver.hub.room_timers import RoomTimers
 from gameserver.hub.standing import StandingRooms
 from gameserver.hub.table_directory import TableDirectory
 from gameserver.hub.timers import Timers
@@ -40,10 +41,6 @@ from gameserver.rooms.room import Room
 from gameserver.rooms.timing import Timing
 
 MAX_CHAT = 240
-# A tick is late once this share of its period has passed.
-LATE_TICK = 0.25
-# A timer that must wait for word from another node is looked at again after this time.
-UNHEARD_SECONDS = 0.1
 
 T = TypeVar("T")
 
@@ -89,11 +86,7 @@ class Hub:
         `on_hang` is told of each player of a private room that hung in a timer, for which no request can be charged.
         """
         self._plugins = plugins
-        self._random = random
-        self._on_tick = on_tick
-        self._on_hang = on_hang
         self._no_shows = NoShows()
-        self._bot_rests = Rests()
         self._directory = TableDirectory()
         self._tables = OpenTables(self._directory, placement, timing.join)
         self._registry = Registry(timing, random, placement, self._no_shows, self._tables, on_fault)
@@ -102,11 +95,21 @@ class Hub:
             self._registry, self._capacity, placement, self._no_shows, self._tables, self._directory, timing.search
         )
         self._standing = StandingRooms(self._registry, placement, plugins, timing, random)
-        self._bots = Bots(self._registry, random, self._bot_rests)
+        bot_rests = Rests()
+        self._bots = Bots(self._registry, random, bot_rests)
         self._rematches = Rematches(self._registry)
         self._arrangements = Arrangements(self._registry, self._capacity)
         self._calls: Timers[Callable[[float], None]] = Timers()
-        self._ticks = self._late_ticks = 0
+        self._room_timers = RoomTimers(
+            self._registry,
+            self._bots,
+            bot_rests,
+            self._arrangements,
+            self._tables,
+            random,
+            on_tick=on_tick,
+            on_hang=on_hang,
+        )
 
     # Finding rooms
 
@@ -381,7 +384,7 @@ class Hub:
     def statistics(self) -> Statistics:
         registry = self._registry
         rooms = {game: len(registry.by_game[game]) + registry.sleeping[game] for game in self._plugins}
-        counters = registry.moves, self._ticks, self._late_ticks
+        counters = registry.moves, self._room_timers.ticks, self._room_timers.late_ticks
         return Statistics(rooms, sum(registry.sleeping[game] for game in rooms), len(self._matchmaker), *counters)
 
     def is_full(self) -> bool:
@@ -404,28 +407,17 @@ class Hub:
 
     def advance(self, now: float, must_yield: Callable[[], bool] = lambda: False) -> int:
         """Fire the timers that are due, and tell how many rooms ticked. Once `must_yield`, the rest stay due."""
-        registry, ticks = self._registry, self._ticks
+        ticks = self._room_timers.ticks
         self._tables.advance(now)
         self._matchmaker.advance(now)
-        for hosted in registry.timers.pop_all(now):
-            if must_yield():
-                registry.review(hosted, now)
-            elif hosted.is_open:
-                try:
-                    self._fire(hosted, now)
-                except Exception as error:
-                    # The other rooms that are due are off the list by now, so nothing may end this loop.
-                    hosted.fault(error, "a timer", now, registry.batch, unavoidable=True)
-                    registry.review(hosted, now)
-                if hosted.hung:
-                    self._report_hang(hosted)
+        self._room_timers.fire_due(now, must_yield)
         if not must_yield():
             for call in self._calls.pop_all(now):
                 call(now)
             self._start_due_matches(now)
-            registry.advance(now)
+            self._registry.advance(now)
             self._standing.advance(now)
-        return self._ticks - ticks
+        return self._room_timers.ticks - ticks
 
     def recover(self, seconds: float, now: float) -> None:
         """Give every room that is awake the time of an outage back."""
@@ -439,43 +431,6 @@ class Hub:
 
     def answer_bot_search(self, search: BotSearch, action: bytes | None, now: float) -> None:
         self._bots.answer(search, action, now)
-
-    def _fire(self, hosted: HostedRoom, now: float) -> None:
-        registry = self._registry
-        timer, due = hosted.room.next_timer() or (None, now)
-        if timer is None or due > now:
-            registry.review(hosted, now)
-        elif timer == "tick":
-            self._tick(hosted, now - due, now)
-        elif timer == "bot":
-            self._bots.move(hosted, now)
-        elif timer == "join" and hosted.room.record.is_arranged:
-            self._arrangements.run_or_cancel(hosted, commands.Begin(), now)
-        elif timer == "join" and (until := self._tables.lobby_waits_until(hosted, now)) is not None:
-            registry.timers.set(hosted, until)
-        elif all(observer.heard_within(now - due) for observer in hosted.observers.all):
-            registry.run(hosted, hosted.room.command_for(timer), now)
-        else:
-            # A move that was made in time may be stuck on its way from another node.
-            registry.timers.set(hosted, now + UNHEARD_SECONDS)
-
-    def _report_hang(self, hosted: HostedRoom) -> None:
-        for seat in hosted.room.seats.players:
-            if seat.account is not None and hosted.opened_from is not None:
-                self._on_hang(Claimant(seat.account, hosted.opened_from))
-
-    def _tick(self, hosted: HostedRoom, lateness: float, now: float) -> None:
-        registry, engine = self._registry, hosted.room.match.ticks
-        self._ticks += 1
-        self._late_ticks += lateness > LATE_TICK * engine.game.tick_seconds
-        self._on_tick(lateness)
-        game = hosted.plugin.name
-        if hosted.tick(now, self._random, registry.batch, with_bots=not self._bot_rests.is_resting(game, now)):
-            registry.note_seats(hosted, now)
-        if engine.bot_hung:
-            engine.bot_hung = False
-            self._bot_rests.begin(game, now)
-        registry.review(hosted, now)
 
     # Storage
 
