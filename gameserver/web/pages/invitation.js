@@ -7,8 +7,8 @@ import { catalogue, session } from "../session.js";
 import { tabStorage } from "../storage.js";
 import { loadoutForm } from "../views.js";
 import { accountLinks, guestOffers } from "./account-offers.js";
-import { whyOut } from "./room/farewell.js";
-import { takenSeats } from "./room/seats.js";
+import { isBarred, whyOut } from "./room/farewell.js";
+import { isArranged, takenSeats } from "./room/seats.js";
 import { listOf } from "./room/turn.js";
 
 const MAX_NAMES_SHOWN = 8;
@@ -26,9 +26,6 @@ function optionList(options) {
   const shown = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : value);
   return plain.length > 0 && h("p", { id: "options" }, plain.map(([name, value]) => `${words(name)}: ${shown(value)}`).join(" · "));
 }
-
-/** Only a room that the operator has opened for given players is private and has no leader. */
-const isArranged = (document) => !document.public && !document.policy.has_leader;
 
 /** Why a newcomer can have no seat in the room, or null if one is free. */
 export function whyNoSeat(document, game) {
@@ -69,7 +66,7 @@ export async function invitation({ root, go }, code, gone) {
   const { game, obstacle } = found;
   const names = found.document ? takenSeats(found.document).map(({ name }) => name) : [];
   const others = names.length > MAX_NAMES_SHOWN ? [`${names.length - MAX_NAMES_SHOWN} more`] : [];
-  const mayJoin = !obstacle && !["kicked", "removed"].includes(gone);
+  const mayJoin = !obstacle && !isBarred(gone);
   const mayHaveSeat = !session.signedIn && found.document && isArranged(found.document) && found.document.phase !== "finished";
   const name = nameField(history.state?.name);
   const loadout = game && mayJoin ? await loadoutForm(game) : null;

@@ -11,7 +11,7 @@ import { showTable } from "../table.js";
 import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
 import { invitation, whyNoSeat } from "./invitation.js";
 import { chatPanel } from "./room/chat.js";
-import { farewell, OUT_ALONE } from "./room/farewell.js";
+import { farewell, isBarred, OUT_ALONE } from "./room/farewell.js";
 import { HiddenPlayers } from "./room/hidden-players.js";
 import { copyLink, lobbyOf } from "./room/lobby.js";
 import { reportPanel } from "./room/report.js";
@@ -41,7 +41,7 @@ export async function room(page) {
   if (page.signal.aborted) return entered && stopFollowing(entered);
   if (!entered) return invitation(page, code, gone);
   history.replaceState(null, "", at(roomPath(entered)));
-  await showRoom(page, entered, { mayJoin: gone !== "kicked" });
+  await showRoom(page, entered, { mayJoin: !isBarred(gone) });
 }
 
 /** A room that is set aside is among nobody's seats until it runs again. */

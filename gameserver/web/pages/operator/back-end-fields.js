@@ -1,8 +1,7 @@
 // The fields that the sections for opening a room and for profiles share.
 
 import { attempt, h } from "../../dom.js";
-
-export const field = (label, control) => h("label", { class: "stacked" }, label, control);
+import { field } from "../sign-in.js";
 
 /** It gets its options a moment later. */
 export function gameSelect(ask) {

@@ -1,7 +1,8 @@
 // The operator's section that opens a room with given players in its seats.
 
 import { attempt, h, redraw } from "../../dom.js";
-import { field, gameSelect, playerNaming, readJson } from "./back-end-fields.js";
+import { field } from "../sign-in.js";
+import { gameSelect, playerNaming, readJson } from "./back-end-fields.js";
 
 const newKey = () => `page-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`;
 

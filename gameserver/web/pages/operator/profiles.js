@@ -1,7 +1,8 @@
 // The operator's section that reads and changes a player's profile.
 
 import { attempt, h, redraw } from "../../dom.js";
-import { field, gameSelect, playerNaming, readJson } from "./back-end-fields.js";
+import { field } from "../sign-in.js";
+import { gameSelect, playerNaming, readJson } from "./back-end-fields.js";
 
 export function profiles({ root, ask }) {
   const [game, naming] = [gameSelect(ask), playerNaming()];

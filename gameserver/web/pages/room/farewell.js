@@ -23,6 +23,8 @@ const REASONS = {
 // After these the room may go on.
 export const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
 
+/** Whoever is out for such a reason can have no seat in that room again. */
+export const isBarred = (gone) => ["kicked", "removed"].includes(gone);
 export const whyOut = (gone) => REASONS[gone];
 
 /** For a player who is put out of a room while they look at another page. */

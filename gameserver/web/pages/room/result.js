@@ -2,7 +2,7 @@
 
 import { button, h } from "../../dom.js";
 import { isSeated } from "../../own-rooms.js";
-import { leads, takenSeats } from "./seats.js";
+import { isArranged, leads, takenSeats } from "./seats.js";
 import { listOf } from "./turn.js";
 
 const MAX_PLACES_SHOWN = 8;
@@ -50,13 +50,11 @@ function rematch(room, game) {
 export function resultPanel(room, game) {
   const { document } = room;
   if (!document.result) return null;
-  // The only private room without a leader is one that the operator has arranged.
-  const isArranged = !document.public && document.leader === null;
   const ranked = document.result.toSorted((one, other) => (one.place || Infinity) - (other.place || Infinity));
   const shown = ranked.filter(({ seat }, index) => index < MAX_PLACES_SHOWN || seat === document.you);
   return h("section", { class: "panel", id: "result", "aria-label": "Result" },
     h("h2", { "aria-live": "polite" }, headline(document)),
     h("ol", { class: "plain", tabindex: 0, "aria-label": "Places" }, shown.map((entry) => standing(entry, document))),
-    h("div", { class: "row" }, isSeated(room) && room.code !== game.standing && !isArranged && rematch(room, game),
+    h("div", { class: "row" }, isSeated(room) && room.code !== game.standing && !isArranged(document) && rematch(room, game),
       game.kind === "turns" && (isSeated(room) || document.public) && h("a", { class: "button", href: `/replays/${document.match}` }, "Replay")));
 }

@@ -7,6 +7,8 @@ const DEPARTURES = { idle: "was idle", away: "stayed away", kicked: "was removed
 
 export const takenSeats = (document) => document.seats.filter(({ holder }) => holder !== "nobody");
 export const leads = ({ you, leader }) => you !== null && you === leader;
+/** Only a room that the operator has opened for given players is private and has no leader. */
+export const isArranged = (document) => !document.public && !document.policy.has_leader;
 export const departure = (seat) => DEPARTURES[seat.gone] ?? "left";
 
 const tag = (text, tone) => h("span", { class: ["tag", tone] }, text);
