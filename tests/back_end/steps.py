@@ -1,14 +1,8 @@
 """What the operator does in many tests."""
 
-from contextlib import AsyncExitStack, asynccontextmanager
-
-from gameserver.rooms.timing import Timing
-from gameserver.runtime.plugins import discover
-from gameserver.runtime.settings import Settings
-from gameserver.transports.service import Service
 from tests.cluster.nodes import OPERATOR
 from tests.support.callers import Caller
-from tests.support.live import NIM, ROOT, Site
+from tests.support.live import NIM, ROOT, serving
 
 POT = ROOT / "tests/support/pot.py"
 WAGES = ROOT / "tests/back_end/wages.py"
@@ -27,13 +21,6 @@ class Operator(Caller):
         return status, answer["code"], answer["error"]
 
 
-@asynccontextmanager
-async def operated(folder, only=("nim", "pot", "wages"), **settings):
+def operated(folder, only=("nim", "pot", "wages"), **settings):
     """A server in this process. It has only these games, so no standing room announces a match of its own."""
-    usual = {"game_files": [NIM, POT, WAGES], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
-    chosen = Settings(port=0, operator_token=OPERATOR, only=only, **usual | settings)
-    server = Service(chosen, discover(chosen.game_files, chosen.language, only))
-    async with AsyncExitStack() as stack, server.running():
-        site = Site(server.url, stack)
-        site.server = server
-        yield site
+    return serving(folder, operator_token=OPERATOR, only=only, **{"game_files": [NIM, POT, WAGES]} | settings)

@@ -212,12 +212,7 @@ async def test_a_wrong_setting_is_named_at_the_start_and_is_not_shown(tmp_path, 
 
 async def test_a_cancelled_match_tells_how_its_forfeit_has_changed_ratings(tmp_path, database_url, receiver):
     async with operated(tmp_path, database=database_url, **receiver.settings) as site:
-        players = [await site.socket(name, await site.account(name)) for name in ("ana", "ben")]
-        for player in players:
-            await player.ok("search_game", {"game": "nim"})
-        [code] = await eventually(lambda: players[0].rooms)
-        for player in players:
-            await player.sees(code, phase="playing")
+        players, code = await site.rated_match("nim")
         await players[1].tell("leave", code)
         await Operator(site).call("POST", "close", json={"code": code})
         seats = (await receiver.event("cancelled", code))["seats"]

@@ -148,12 +148,7 @@ async def test_bad_terms_are_named_and_change_nothing(site, route):
 
 async def test_a_banned_account_leaves_the_leaderboard_and_returns_with_its_rating(stored_site):
     site = stored_site
-    players = [await site.socket(name, await site.account(name)) for name in ("ana", "ben")]
-    for player in players:
-        await player.ok("search_game", {"game": "nim"})
-    [code] = await eventually(lambda: players[0].rooms)
-    for player in players:
-        await player.sees(code, phase="playing")
+    players, code = await site.rated_match("nim")
     await players[1].tell("leave", code)
     while (document := await players[0].tell("get_room", code))["phase"] == "playing":
         if document["prompt"]:

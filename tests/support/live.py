@@ -134,6 +134,16 @@ class Site:
             await eventually(lambda player=player: player.view)
         return code
 
+    async def rated_match(self, game):
+        """Two new accounts find each other. Gives their sockets and the room's code."""
+        players = [await self.socket(name, await self.account(name)) for name in ("ana", "ben")]
+        for player in players:
+            await player.ok("search_game", {"game": game})
+        [code] = await eventually(lambda: players[0].rooms)
+        for player in players:
+            await player.sees(code, phase="playing")
+        return players, code
+
     async def raw(self, token=None, **how):
         """A bare WebSocket, signed in if there is a token."""
         ws = await self.http.ws_connect(f"{self.url}/socket.io/?EIO=4&transport=websocket", **how)
@@ -267,7 +277,7 @@ async def serving(folder, **settings):
     """A server in this process."""
     usual = {"game_files": [NIM], "timing": Timing(bot=0), "database": f"sqlite:///{folder}/test.db"}
     chosen = Settings(port=0, **usual | settings)
-    server = Service(chosen, discover(chosen.game_files, chosen.language))
+    server = Service(chosen, discover(chosen.game_files, chosen.language, chosen.only))
     async with AsyncExitStack() as stack, server.running():
         site = Site(server.url, stack)
         site.server = server
