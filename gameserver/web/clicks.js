@@ -15,6 +15,15 @@ export function guardDoubleClicks() {
   }, { capture: true });
 }
 
+/** Gives a function that tells whether the mouse has moved onto a button in `root`, and has not clicked it yet. */
+export function watchAim(root) {
+  let [aimedAt, clicked] = [null, null];
+  root.addEventListener("pointermove", (event) => (aimedAt = event.pointerType === "mouse" ? event.target.closest("button") : null));
+  root.addEventListener("pointerleave", () => (aimedAt = null));
+  root.addEventListener("click", () => (clicked = aimedAt));
+  return () => Boolean(aimedAt?.isConnected) && aimedAt !== clicked;
+}
+
 /** Of several canvases, it takes the one that is nearest to `element`. */
 export const focusCanvas = (element = document.body) =>
   element.closest(":has(canvas[tabindex])")?.querySelector("canvas[tabindex]")?.focus({ preventScroll: true });

@@ -7,6 +7,7 @@ import { tabStorage } from "./storage.js";
 const ENDS = { unmuted: "muted", announcement_withdrawn: "announcement" };
 // The browser's clock may be ahead of the server's, so a notice stays at least this long.
 const SHORTEST_MS = 5000;
+const ASK_MS = 30_000;
 
 export function showNotices() {
   const root = h("div", { id: "notices", "aria-live": "polite" });
@@ -50,6 +51,15 @@ export function showNotices() {
   });
   sessionEvents.addEventListener("closed", () => holding.delete("muted") && draw());
   setInterval(() => holding.size > 0 && draw(), 1000);
-  // A visitor who is no player yet has no connection.
-  if (!session.token) call("/api/notices").then(({ notices }) => notices.forEach(take), () => {});
+
+  /** A visitor who is no player yet has no connection, and so has to ask. */
+  async function ask() {
+    const answer = !session.token && (await call("/api/notices").catch(() => null));
+    if (!answer || session.token) return;
+    holding.clear();
+    answer.notices.forEach(take);
+    draw();
+  }
+  setInterval(ask, ASK_MS);
+  ask();
 }

@@ -188,3 +188,13 @@ async def test_the_operators_page_keeps_its_place_and_frees_one_account_at_a_dou
         await page.mouse.up(click_count=2)
         await page.wait_for_event("requestfinished")
         assert len((await site.call("GET", "/api/operator/status", OPERATOR))[1]["banned"]) == 29
+
+        # A new ban would push another account under the resting mouse.
+        await button(page, "Unban Player 20").hover()
+        await site.post("/api/operator/ban", OPERATOR, account=8)
+        for _ in range(2):
+            await page.wait_for_event("requestfinished")
+        await page.mouse.down()
+        await page.mouse.up()
+        await expect(button(page, "Unban Player 20")).to_have_count(0)
+        await expect(button(page, "Unban Player 8")).to_have_count(1)

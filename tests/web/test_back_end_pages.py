@@ -150,6 +150,13 @@ async def test_a_player_is_told_that_the_room_is_paused_and_is_taken_back_after_
         await ben.act(await ben.tell("join", code))
         await mark(ana, 1)
 
+        mend = refuse_inserts(database, "journal", int(opened["match"], 16))
+        assert (await ben.refused("POST", f"rooms/{code}/leave"))[1] == "room_set_aside"
+        await expect(ana.locator("#farewell")).to_contain_text("This room is paused")
+        rows(database, mend)
+        await operator.ok("POST", "set-aside/close", code=code)
+        await expect(ana.locator("#farewell")).to_contain_text("This room has closed")
+
 
 async def test_an_invited_player_who_is_signed_out_is_led_to_their_seat(browsers, tmp_path):
     async with operated(tmp_path, only=["gatovid"]) as site, browsers:

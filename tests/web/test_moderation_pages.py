@@ -146,3 +146,15 @@ async def test_a_page_that_was_offline_during_its_ban_says_so_when_it_reconnects
         await order(site, "ban", account=account, reason="Rude")
         await expect(ana.locator("#farewell")).to_contain_text("has banned this account")
         await expect(ana.locator("#connection")).to_contain_text("Reason: Rude")
+
+
+async def test_a_visitor_who_is_no_player_sees_an_announcement_come_and_go(browsers, tmp_path):
+    async with serving(tmp_path, operator_token=OPERATOR) as site, browsers:
+        page = await browsers.visit("about:blank")
+        await page.clock.install()
+        async with page.expect_response("**/api/notices"):
+            await page.goto(site.url)
+        for route, fields, count in ("announcement", {"text": "At noon"}, 1), ("announcement/withdraw", {}, 0):
+            assert (await site.post(f"/api/operator/{route}", OPERATOR, **fields))[0] == 200
+            await page.clock.fast_forward(31_000)
+            await expect(page.get_by_text("At noon")).to_have_count(count)

@@ -1,5 +1,6 @@
 // The operator's page: it asks for the token, and then shows one section at a time.
 
+import { watchAim } from "../clicks.js";
 import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../dom.js";
 import { call } from "../session.js";
 import { tabStorage } from "../storage.js";
@@ -20,7 +21,8 @@ import { webhooks } from "./operator/webhooks.js";
  * - `ask(route, body)`, which calls a route under `/api/operator/`, and posts if there is a body,
  * - `change(label, subject, route, body, { asks })`, which makes a button that confirms, posts and refreshes,
  * - `refresh()`, and `show(title, wanted)`, which opens another section and gives it `wanted`.
- * It may return `{ load, draw }`. Then `draw` gets what `load` resolves to, at once and every 2 seconds.
+ * It may return `{ load, draw }`. Then `draw` gets what `load` resolves to, at once and every 2 seconds,
+ * except while the mouse rests on a button.
  */
 const SECTIONS = {
   Rooms: rooms,
@@ -44,6 +46,7 @@ export async function operator({ root, signal }) {
   let token = tabStorage.getItem("operator");
   let section;
   let latestRefresh = 0;
+  const isAiming = watchAim(body);
   redraw(root, h("h1", {}, "Operator"), tokenForm);
 
   const ask = (route, body) => call(`/api/operator/${route}`, { token, body });
@@ -64,7 +67,7 @@ export async function operator({ root, signal }) {
     hush();
     tabStorage.setItem("operator", token);
     tokenForm.replaceWith(tabs, body);
-    every(2, signal, attempt(refresh));
+    every(2, signal, attempt(() => refresh({ isTimed: true })));
     const last = tabStorage.getItem("operator-section");
     await show(Object.hasOwn(SECTIONS, last) ? last : Object.keys(SECTIONS)[0]);
   }
@@ -78,12 +81,13 @@ export async function operator({ root, signal }) {
     await refresh();
   }
 
-  async function refresh() {
+  async function refresh({ isTimed = false } = {}) {
     const number = ++latestRefresh;
     if (!section) return;
     const answer = await section.load();
     // An answer may be overtaken by a later one. And a button that moved while it is pressed would lose its click.
-    if (number === latestRefresh && !body.querySelector("button:active")) section.draw(answer);
+    if (number !== latestRefresh || body.querySelector("button:active")) return;
+    if (!(isTimed && isAiming())) section.draw(answer);
   }
 
   if (token) await attempt(() => enter(token))();

@@ -5,7 +5,7 @@ import { focusCanvas } from "../clicks.js";
 import { button, every, focus, h, keep, patch, words } from "../dom.js";
 import { isInOtherTab, showsRoom } from "../other-tabs.js";
 import { connect, follow, isSeated, leave, lookUp, makeWayFor, ownRooms, roomPath } from "../own-rooms.js";
-import { polledSeats, seatPoll } from "../seat-poll.js";
+import { seatPoll } from "../seat-poll.js";
 import { catalogue, session } from "../session.js";
 import { showTable } from "../table.js";
 import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
@@ -44,17 +44,29 @@ export async function room(page) {
   await showRoom(page, entered, { mayJoin: !isBarred(gone) });
 }
 
-/** A room that is set aside is among nobody's seats until it runs again. */
-function whenSeatIsListed(code, signal, work) {
-  seatPoll.addEventListener("change", () => polledSeats().some((seat) => seat.room === code) && work(), { signal });
+/** Nothing tells of a room that is set aside, so the page asks after it with each poll of the seats, while `isPaused`. */
+function askAfterPausedRoom(page, code, isPaused) {
+  const asking = new AbortController();
+  seatPoll.addEventListener("change", async () => {
+    if (!isPaused() || !session.client?.connected) return;
+    const refusal = await session.client.rejoin(code).then((entered) => void follow(entered), (error) => error);
+    if (refusal?.code === "unknown_room") {
+      asking.abort();
+      showFarewell(page, code, "closed");
+    } else if (!refusal || refusal.code === "seat_lost") page.go(currentPath(), { replace: true });
+  }, { signal: AbortSignal.any([page.signal, asking.signal]) });
 }
 
-function showPaused({ root, signal, go }, code) {
+function showFarewell({ root, signal, go }, code, gone) {
   if (signal.aborted) return;
-  const enterAgain = () => go(currentPath(), { replace: true });
   document.title = `Room ${code}`;
-  patch(root, h("h1", {}, "Room ", h("span", { class: "code" }, code)), farewell({ gone: "set_aside" }, false, null, enterAgain));
-  whenSeatIsListed(code, signal, enterAgain);
+  const enterAgain = () => go(currentPath(), { replace: true });
+  patch(root, h("h1", {}, "Room ", h("span", { class: "code" }, code)), farewell({ gone }, false, null, enterAgain));
+}
+
+function showPaused(page, code) {
+  showFarewell(page, code, "set_aside");
+  askAfterPausedRoom(page, code, () => true);
 }
 
 /** A seat in a match is kept. One in a finished room is not, or a rematch would wait for somebody who has moved on. */
@@ -181,7 +193,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
   ownRooms.addEventListener("seated", ({ detail: found }) => {
     if (room.document.searching || room.document.gone === "matched") go(roomPath(found), { replace: true });
   }, { signal });
-  whenSeatIsListed(room.code, signal, () => room.document.gone === "set_aside" && enterAgain());
+  askAfterPausedRoom({ root, signal, go }, room.code, () => room.document.gone === "set_aside");
   every(0.25, signal, drawTurn);
   draw();
 }
