@@ -1,9 +1,13 @@
 """What the routes share: the token, JSON answers, error numbers, and the sloppy paths that bots call."""
 
+import re
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 
 import msgspec
 from aiohttp import web
+
+from gameserver import Host, Rejected
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -37,6 +41,28 @@ def token_of(request: web.Request) -> str | None:
 
 def as_json(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def as_refusal(host: Host, refusal: Rejected) -> web.Response:
+    status, number, words = error_of(refusal.code)
+    text = words or refusal.text or host.text(refusal.code, **refusal.fields)
+    return as_json({"error": text, "errCode": number}, status)
+
+
+def as_snapshot(body: bytes, gzip: bool) -> web.Response:
+    headers = {"Content-Type": "application/json", "Vary": "Accept-Encoding"}
+    return web.Response(body=body, headers=headers | {"Content-Encoding": "gzip"} if gzip else headers)
+
+
+def accepts_gzip(request: web.Request) -> bool:
+    return _offers_gzip(request.headers.get("Accept-Encoding", ""))
+
+
+@lru_cache(64)
+def _offers_gzip(header: str) -> bool:
+    offers = dict(re.findall(r"([\w*-]+)(?:\s*;\s*q=([\d.]+))?", header.lower()))
+    weight = offers.get("gzip", offers.get("*"))
+    return weight is not None and (not weight or bool(weight.strip("0.")))
 
 
 def spellings(method: str, path: str, handler: Handler) -> list[web.RouteDef]:

@@ -131,6 +131,7 @@ async def clocked(folder, **settings):
     with (
         patch("gameserver.runtime.clock.time", clock),
         patch("games.magcarp.http.play.time", clock),
+        patch("games.magcarp.http.watch.time", clock),
         patch("games.magcarp.http.hub.time", clock),
         patch("games.magcarp.http.history.time", clock),
     ):
