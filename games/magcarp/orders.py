@@ -11,6 +11,8 @@ from games.magcarp.state import State
 MAX_ORDERS = 100
 _ROUNDING = 1 + 1e-9  # a vector scaled to the limit often comes out a hair over it
 
+HoldMs = Annotated[int, msgspec.Meta(ge=1, le=60_000)]
+
 
 class Vector(msgspec.Struct, gc=False):
     x: float
@@ -22,6 +24,7 @@ class Order(msgspec.Struct, rename="camel", gc=False):
     acceleration: Vector | None = None
     activate_shield: bool | None = None
     attack: Vector | None = None
+    hold_ms: HoldMs | None = None  # The acceleration ends by itself after this long.
 
 
 class Orders(msgspec.Struct):
@@ -44,7 +47,8 @@ def judge(state: State, seat: int, orders: list[Order], errors: list[str]) -> di
         if thrust is not None and not math.hypot(thrust.x, thrust.y) <= most * _ROUNDING:
             thrust = _limit(order.id, thrust, most, rules.clamps_thrust, errors)
         valid = accepted.get(carpet) or Order(order.id)  # some bots send a carpet's thrust and shot apart
-        valid.acceleration = thrust or valid.acceleration
+        if thrust is not None:
+            valid.acceleration, valid.hold_ms = thrust, order.hold_ms
         if rules.combat:
             _judge_combat(state, carpet, order, valid, errors)
         if thrust is not None or valid.activate_shield or valid.attack is not None:

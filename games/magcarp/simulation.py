@@ -46,9 +46,7 @@ def step(state: State, inputs: Mapping[int, Orders], random: Generator) -> None:
     orders: dict[int, Order] = {}
     for seat, sent in inputs.items():
         orders |= judge(state, seat, sent.transports, [])
-    steering = {carpet: order.acceleration for carpet, order in orders.items() if order.acceleration is not None}
-    thrust = np.column_stack([[vector.x for vector in steering.values()], [vector.y for vector in steering.values()]])
-    carpets.thrust[list(steering)] = capped(thrust, state.config.max_acceleration)
+    _steer(state, orders)
     state.tick += 1
     if rules_of(state).combat:
         combat.fight(state, orders, random)
@@ -60,6 +58,21 @@ def step(state: State, inputs: Mapping[int, Orders], random: Generator) -> None:
     starts[reborn] = carpets.position[reborn]
     _collect(state, starts)
     desert.refill_coins(state, random)
+
+
+def _steer(state: State, orders: Mapping[int, Order]) -> None:
+    """A thrust lasts until the next one, or until its `holdMs` is over."""
+    carpets, ends = state.carpets, state.thrust_ends
+    steering = {carpet: order.acceleration for carpet, order in orders.items() if order.acceleration is not None}
+    thrust = np.column_stack([[vector.x for vector in steering.values()], [vector.y for vector in steering.values()]])
+    carpets.thrust[list(steering)] = capped(thrust, state.config.max_acceleration)
+    for carpet in steering:
+        ends.pop(carpet, None)
+        if (hold_ms := orders[carpet].hold_ms) is not None:
+            ends[carpet] = state.now + hold_ms
+    for carpet in [carpet for carpet, end in ends.items() if end <= state.now]:
+        carpets.thrust[carpet] = 0
+        del ends[carpet]
 
 
 def _fly(state: State) -> None:

@@ -77,6 +77,7 @@ class State(msgspec.Struct, eq=False, weakref=True):
     teams: list[Team] = []
     carpet_ids: list[str] = []
     votes: dict[int, str] = {}  # account to the world that it wants next
+    thrust_ends: dict[int, int] = {}  # For each carpet whose order had `holdMs`, when its thrust ends.
 
     @property
     def config(self) -> Config:

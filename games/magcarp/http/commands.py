@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from games.magcarp.orders import MAX_ORDERS, Order, Vector
+from games.magcarp.orders import MAX_ORDERS, HoldMs, Order, Vector
 from gameserver import Rejected
 
 _KEYS = frozenset(Order.__struct_encode_fields__)
@@ -53,7 +53,7 @@ def _salvage(item: object, errors: list[str]) -> Order | None:
     if unknown := item.keys() - _KEYS:
         errors.append(f"transport {name[:64]}: the unknown field {min(unknown)[:64]!a} is ignored")
     fields: list[Any] = []
-    for key, kind in (("acceleration", Vector), ("activateShield", bool), ("attack", Vector)):
+    for key, kind in (("acceleration", Vector), ("activateShield", bool), ("attack", Vector), ("holdMs", HoldMs)):
         try:
             fields.append(msgspec.convert(item.get(key), kind | None))
         except (ValueError, msgspec.ValidationError) as error:

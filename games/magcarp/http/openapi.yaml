@@ -313,6 +313,7 @@ components:
                   properties:
                     id: {type: string}
                     acceleration: {$ref: "#/components/schemas/Vector"}
+                    holdMs: {type: integer, minimum: 1, maximum: 60000, description: The acceleration ends after this long}
                     activateShield: {type: boolean, description: Contest rules only}
                     attack: {$ref: "#/components/schemas/Vector", description: A map point. Contest rules only}
 
