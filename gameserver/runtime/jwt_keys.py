@@ -60,7 +60,8 @@ class KeyServer:
         self._fetched_at = -math.inf
         self._wanted = asyncio.Event()
         self._waiting: set[asyncio.Future[bool]] = set()
-        self._last_trouble: str | None = None
+        self.trouble: str | None = None
+        """Why the latest fetch gave no keys, if it gave none."""
 
     @property
     def keys(self) -> list[Key]:
@@ -113,9 +114,9 @@ class KeyServer:
         return trouble is None
 
     def _note(self, trouble: str | None) -> None:
-        if trouble is not None and trouble != self._last_trouble:
+        if trouble is not None and trouble != self.trouble:
             log.warning("--jwt-jwks-url gives no keys: %s", trouble)
-        self._last_trouble = trouble
+        self.trouble = trouble
 
     async def _fetch(self, http: aiohttp.ClientSession) -> list[Key]:
         # A redirect could lead from https to http.

@@ -34,11 +34,11 @@ class JwtVerifier:
         _check(settings)
         self._issuer, self._audience = settings.jwt_issuer, settings.jwt_audience
         self._secret = None if settings.jwt_secret is None else secret_key(settings.jwt_secret)
-        self._key_server = None if settings.jwt_jwks_url is None else KeyServer(settings.jwt_jwks_url)
+        self.key_server = None if settings.jwt_jwks_url is None else KeyServer(settings.jwt_jwks_url)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [] if self._key_server is None else [asyncio.create_task(self._key_server.run())]
+        tasks = [] if self.key_server is None else [asyncio.create_task(self.key_server.run())]
         try:
             yield
         finally:
@@ -69,11 +69,11 @@ class JwtVerifier:
         if header.get("alg") not in allowed:
             raise _refusal(f"its algorithm must be one of {', '.join(allowed)}")
         claims = self._decode(token, self._keys_for(header))
-        if claims is None and self._key_server is not None:
+        if claims is None and self.key_server is not None:
             # The issuer may have a new key, even under an old id.
             is_key_known = bool(self._keys_for(header))
             try:
-                await self._key_server.refresh()
+                await self.key_server.refresh()
             except Rejected:
                 if not is_key_known:
                     raise
@@ -85,10 +85,10 @@ class JwtVerifier:
         return claims
 
     def _keys_for(self, header: dict[str, Any]) -> list[Key]:
-        if self._key_server is None:
+        if self.key_server is None:
             return [] if self._secret is None else [self._secret]
         named = header.get("kid")
-        return [key for key in self._key_server.keys if header["alg"] in key.algorithms and named in (None, key.id)]
+        return [key for key in self.key_server.keys if header["alg"] in key.algorithms and named in (None, key.id)]
 
     def _decode(self, token: str, keys: Iterable[Key]) -> dict[str, Any] | None:
         """None if none of the keys has signed it."""

@@ -50,6 +50,8 @@ class Catalogue:
     plugins: dict[str, Plugin] = field(default_factory=dict)
     broken: list[tuple[str, str]] = field(default_factory=list)
     """Each source that gave no game, and the cause."""
+    left_out: list[str] = field(default_factory=list)
+    """The names of the games that there are, but that the operator has not chosen."""
 
 
 def discover(files: Iterable[Path], language: str, only: Sequence[NamedGame] | None = None) -> Catalogue:
@@ -84,6 +86,7 @@ def _choose(only: Sequence[NamedGame], given: Catalogue, language: str) -> Catal
         else:
             known = ", ".join(sorted({*installed, *given.plugins})) or "none"
             chosen.broken.append((game, f"no game has that name. There are: {known}"))
+    chosen.left_out = sorted({*installed, *given.plugins} - {*chosen.plugins, *only})
     return chosen
 
 

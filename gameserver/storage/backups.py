@@ -4,10 +4,11 @@ import os
 import shutil
 import sqlite3
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from gameserver.storage import engines, formats
@@ -20,9 +21,8 @@ _USED_BYTES = """
 _STEPS_BETWEEN_SIGNALS = 10_000  # of SQLite's virtual machine
 
 
-def back_up(typed_url: str, file: Path) -> str:
+def back_up(url: URL, file: Path, should_stop: Callable[[], bool] = lambda: False) -> str:
     """Give the backup's format. `file` appears only when it is whole and on disk, and never replaces another."""
-    url = engines.read_url(typed_url)
     if not engines.is_sqlite(url):
         raise DatabaseError("This command is for SQLite. Back up PostgreSQL with `pg_dump -Fc -f FILE DATABASE`")
     name_is_taken = DatabaseError(f"{file} exists already. Choose another name, or delete it first")
@@ -37,7 +37,7 @@ def back_up(typed_url: str, file: Path) -> str:
         ):
             found = formats.require_tables(connection)
             unfinished = Path(folder, "backup")
-            write_copy(connection, unfinished)
+            write_copy(connection, unfinished, should_stop)
             _sync(unfinished)
             # Unlike renaming, this fails if somebody has taken the name meanwhile.
             file.hardlink_to(unfinished)
@@ -51,7 +51,7 @@ def back_up(typed_url: str, file: Path) -> str:
     return found
 
 
-def write_copy(connection: Connection, file: Path) -> None:
+def write_copy(connection: Connection, file: Path, should_stop: Callable[[], bool] = lambda: False) -> None:
     """Write the database, as it is at one moment, to a new file that only its owner may read."""
     # The disk may be the server's own, and to fill it even for a moment would halt play.
     needed, free = connection.exec_driver_sql(_USED_BYTES).scalar_one(), shutil.disk_usage(file.parent).free
@@ -59,7 +59,7 @@ def write_copy(connection: Connection, file: Path) -> None:
         raise OSError(f"the disk is too full: {needed / 1e6:,.1f} MB are needed, and {free / 1e6:,.1f} MB are free")
     file.touch(0o600, exist_ok=False)
     # Python handles a signal only while it runs code of its own. Without this, Ctrl-C would wait for the last page.
-    connection.connection.set_progress_handler(lambda: None, _STEPS_BETWEEN_SIGNALS)
+    connection.connection.set_progress_handler(should_stop, _STEPS_BETWEEN_SIGNALS)
     # This reads in one transaction. The `.backup` of SQLite's shell starts again whenever somebody else writes.
     connection.exec_driver_sql("VACUUM INTO ?", (str(file.absolute()),))
 

@@ -11,7 +11,7 @@ import click
 
 from gameserver.storage import backups, copying
 from gameserver.storage.database import Database
-from gameserver.storage.engines import DatabaseError
+from gameserver.storage.engines import DatabaseError, read_url
 from gameserver.tools.choice import database_setting
 
 
@@ -40,7 +40,7 @@ def upgrade(database: str) -> None:
 def backup(file: Path, database: str) -> None:
     """Back up an SQLite database to the new file FILE. Its server may go on running."""
     with _exiting_on_error(), _cleaning_up_on_sigterm():
-        found = backups.back_up(database, file)
+        found = backups.back_up(read_url(database), file)
     click.echo(f"Wrote {file}: {file.stat().st_size / 1e6:,.1f} MB, in format {found}")
 
 

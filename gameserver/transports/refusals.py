@@ -39,6 +39,8 @@ _STATUS = {
     "not_set_aside": 404,
     "bad_method": 405,
     "key_reused": 409,
+    "backup_under_way": 409,
+    "too_many_backups": 409,
     "version_conflict": 409,
     "too_large": 413,
     "rate_limited": 429,

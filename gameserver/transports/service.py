@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from gameserver.game.refusals import Rejected
+from gameserver.runtime.backup_folder import BackupFolder
 from gameserver.runtime.cluster import Cluster
 from gameserver.runtime.jwt_verifier import JwtVerifier
 from gameserver.runtime.plugins import Catalogue, explain
@@ -27,12 +28,14 @@ from gameserver.transports.game_host import GameHost
 from gameserver.transports.history import History
 from gameserver.transports.moderation_routes import ModerationRoutes
 from gameserver.transports.operator.back_end import BackEndRoutes
+from gameserver.transports.operator.database import DatabaseRoutes
 from gameserver.transports.operator.games import GameRoutes
 from gameserver.transports.operator.guard import LOG_DATABASE
 from gameserver.transports.operator.moderation import ModeratorRoutes
 from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
 from gameserver.transports.operator.set_aside import SetAsideRoutes
+from gameserver.transports.operator.settings import SettingsRoutes
 from gameserver.transports.operator.webhooks import WebhookRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.paths import own_path
@@ -64,6 +67,7 @@ class Service:
         self._has_watchdog = watchdog
         self._jwt_verifier = JwtVerifier(settings)
         database = Database(settings.database, shared=bool(settings.nats))
+        self._backup_folder = BackupFolder(database.url)
         node = _make_node(settings, catalogue, database) if settings.nats else None
         self._cluster: Cluster = node or SingleNode(settings, catalogue.plugins, database)
         self.core = core = self._cluster.core
@@ -100,6 +104,8 @@ class Service:
         yield from ModeratorRoutes(core).routes()
         yield from ModerationRoutes(cluster, relay).routes()
         yield from GameRoutes(catalogue, relay).routes()
+        yield from SettingsRoutes(self._settings, self._jwt_verifier, relay).routes()
+        yield from DatabaseRoutes(core.database.url, self._backup_folder).routes()
         yield from WebhookRoutes(core).routes()
         yield from BackEndRoutes(core, relay, self._settings.jwt_issuer).routes()
         yield from SetAsideRoutes(core, cluster, relay).routes()
@@ -121,6 +127,7 @@ class Service:
             await stack.enter_async_context(self.core.opened())
             await self._cluster.prepare()
             await stack.enter_async_context(self._jwt_verifier.running())
+            await stack.enter_async_context(self._backup_folder.running())
             http = await stack.enter_async_context(serving_http(self.application()))
             listener = None if port is None else await self._listen(http, port, stack)
             await self._take_datagrams(stack)

@@ -94,7 +94,7 @@ async def test_it_answers_only_while_it_runs_and_runs_only_once():
 async def test_a_mounted_node_passes_requests_to_others_and_takes_theirs(tmp_path, postgres):
     async with clustered(tmp_path, postgres) as cluster:
         [other] = await cluster.add(1)
-        settings = {"nats": [cluster.nats.url], "operator_token": OPERATOR}
+        settings = {"nats": [cluster.nats.url], "operator_token": OPERATOR, "no_guests": True}
         server = Server([Nim, "magcarp"], cluster.database, **settings)
         async with mounted(server) as site:
 
@@ -105,6 +105,9 @@ async def test_a_mounted_node_passes_requests_to_others_and_takes_theirs(tmp_pat
             await until(lambda: both(other))
             assert f'"{site.url}"' in json.dumps(await site.call("GET", "/api/worlds"))
             assert {"nim", "ledger"} <= set((await other.call("GET", "/api/operator/games", OPERATOR))[1]["loaded"])
+            shown = (await site.call("GET", "/api/operator/settings", OPERATOR))[1]
+            assert shown["url"] == site.url and [node["guests"] for node in shown["nodes"]].count(False) == 1
+            assert len(shown["nodes"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,9 @@ async def tour_public_match(call, site):
 
 
 async def tour_operator(call, token):
-    await call("GET /api/operator/games", OPERATOR)
+    await call("POST /api/operator/database/backup", OPERATOR)
+    for path in "games", "settings", "database":
+        await call(f"GET /api/operator/{path}", OPERATOR)
     code = (await call("POST /api/rooms", token, **RACE))["room"]
     [room] = (await call(f"GET /api/operator/status?find={code}", OPERATOR))["rooms"]
     await call("POST /api/operator/close", OPERATOR, code=(await call("POST /api/rooms", token, **RACE))["room"])

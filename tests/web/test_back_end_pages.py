@@ -13,6 +13,7 @@ from tests.back_end.test_set_aside import refused_at_its_end
 from tests.cluster.nodes import OPERATOR
 from tests.support.callers import callers, match
 from tests.support.databases import refuse_inserts, rows
+from tests.support.issuer import NAMES, key_server
 from tests.web.steps import button, check_accessibility, mark, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -172,3 +173,29 @@ async def test_an_invited_player_who_is_signed_out_is_led_to_their_seat(browsers
         await page.get_by_label("Password").fill("secret-1")
         await button(page, "Sign in").click()
         await expect(page.locator("#players li", has_text="ana")).to_contain_text("you")
+
+
+async def test_the_database_is_backed_up_and_the_settings_and_games_left_out_are_shown(browsers, tmp_path):
+    async with key_server() as keys:
+        keys.status = 500
+        settings = NAMES | {"jwt_jwks_url": keys.url, "no_guests": True}
+        async with operated(tmp_path, only=["nim"], **settings) as site, browsers:
+            page = await section(browsers, site, "Database")
+            await button(page, "Back up now").dblclick()
+            await expect(page.get_by_role("cell", name=re.compile(r"test-\w+\.db"))).to_have_count(1)
+            await expect(page.get_by_role("alert")).to_be_hidden()
+            await expect(page.locator("pre")).to_contain_text(f"gameserver db copy sqlite:///{tmp_path}/test.db")
+            await inspect(browsers, page, "operator-database")
+
+            await button(page, "Settings").click()
+            await expect(page.get_by_role("row", name="New guests")).to_contain_text("Refused")
+            await expect(page.get_by_role("row", name="Sign-up")).to_contain_text("Allowed")
+            await expect(page.get_by_role("row", name="JWT issuer")).to_contain_text(NAMES["jwt_issuer"])
+            await expect(page.locator(".warning")).to_have_text(re.compile("gives no keys: it answers with status 500"))
+            await inspect(browsers, page, "operator-settings")
+            assert "hush" not in str(await Operator(site).ok("GET", "settings"))
+
+            await button(page, "Games").click()
+            left_out = page.locator("section", has=page.get_by_role("heading", name="Left out by --only"))
+            await expect(left_out).to_contain_text(re.compile("kards, .*magcarp, .*wages"))
+            await expect(left_out).not_to_contain_text("nim")

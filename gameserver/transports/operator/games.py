@@ -5,6 +5,7 @@ from aiohttp import web
 
 from gameserver.runtime.plugins import Catalogue
 from gameserver.transports.operator.guard import guarded
+from gameserver.transports.operator.nodes import answers_of_others
 from gameserver.transports.relay import Relay
 
 
@@ -18,6 +19,8 @@ class LoadedGames(msgspec.Struct):
 
     loaded: list[str]
     broken: list[BrokenGame]
+    left_out: list[str]
+    """Those that are installed, but not named by `--only`."""
 
 
 def broken_games(catalogue: Catalogue) -> list[BrokenGame]:
@@ -34,9 +37,9 @@ class GameRoutes:
 
     async def _games(self, request: web.Request) -> LoadedGames:
         loaded, broken = list(self._catalogue.plugins), broken_games(self._catalogue)
-        for other in [] if self._relay is None else await self._relay.to_others(request):
-            if other is not None and other.status == 200:
-                theirs = msgspec.json.decode(other.body, type=LoadedGames)
-                loaded += theirs.loaded
-                broken += theirs.broken
-        return LoadedGames(list(dict.fromkeys(loaded)), list(dict.fromkeys(broken)))
+        left_out = set(self._catalogue.left_out)
+        for theirs in await answers_of_others(self._relay, request, LoadedGames):
+            loaded += theirs.loaded
+            broken += theirs.broken
+            left_out.update(theirs.left_out)
+        return LoadedGames(list(dict.fromkeys(loaded)), list(dict.fromkeys(broken)), sorted(left_out))

@@ -16,7 +16,7 @@ from gameserver.runtime.core import Core
 from gameserver.storage import rooms
 from gameserver.transports.callers import relayed_for
 from gameserver.transports.operator.guard import guarded
-from gameserver.transports.operator.nodes import on_every_node
+from gameserver.transports.operator.nodes import answers_of_others, on_every_node
 from gameserver.transports.operator.stored import until_stored
 from gameserver.transports.relay import Relay
 
@@ -52,11 +52,9 @@ class RoomRoutes:
         """The counts and rooms of all nodes, and the times of this one."""
         text = read_query(request, StatusQuery).find.strip()
         status = await self._own_status(text)
-        for other in [] if self._relay is None else await self._relay.to_others(request):
-            if other is not None and other.status == 200:
-                theirs = msgspec.json.decode(other.body)
-                for key in _SUMMED_OVER_NODES:
-                    status[key] += theirs[key]
+        for theirs in await answers_of_others(self._relay, request, dict[str, Any]):
+            for key in _SUMMED_OVER_NODES:
+                status[key] += theirs[key]
         if relayed_for(request) is None and len(status["rooms"]) < MAX_LISTED:
             status["rooms"] += await self._sleeping_rooms(text, MAX_LISTED - len(status["rooms"]))
         return status

@@ -27,10 +27,12 @@ from gameserver.transports.history import LeaderboardQuery, OwnRatings, Page, Re
 from gameserver.transports.moderation_routes import NewReport, Notices
 from gameserver.transports.operator import moderation
 from gameserver.transports.operator.back_end import PlayerProfile, ProfileChange, ProfileChoice
+from gameserver.transports.operator.database import BackupBegun, DatabaseStatus
 from gameserver.transports.operator.games import LoadedGames
 from gameserver.transports.operator.players import AccountChoice, AccountsQuery, FoundAccounts, NewMute, NewSanction
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.operator.set_aside import Retried, SetAsideQuery
+from gameserver.transports.operator.settings import ShownSettings
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
@@ -130,7 +132,10 @@ _HISTORY = [
 ]
 _OPERATOR = [
     Route("status", "GET /api/operator/status", "What the server is doing.", OperatorStatus, query=StatusQuery),
-    Route("loaded_games", "GET /api/operator/games", "The games that are loaded, and those that failed.", LoadedGames),
+    Route("loaded_games", "GET /api/operator/games", "The games that are loaded, and those that are not.", LoadedGames),
+    Route("settings", "GET /api/operator/settings", "The server's address and ways to sign in.", ShownSettings),
+    Route("database", "GET /api/operator/database", "The database and its backups.", DatabaseStatus),
+    Route("back_up", "POST /api/operator/database/backup", "Begins a backup on the server's disk.", BackupBegun),
     Route("close_room", "POST /api/operator/close", "Closes a room.", Done, RoomChoice),
     Route("remove_player", "POST /api/operator/remove", "Takes an account out of its seats.", Done, AccountChoice),
     Route("ban", "POST /api/operator/ban", "Bans an account.", Done, NewSanction),

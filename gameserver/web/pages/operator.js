@@ -5,6 +5,7 @@ import { attempt, button, every, h, hush, oneAtATime, patch, redraw } from "../d
 import { call } from "../session.js";
 import { tabStorage } from "../storage.js";
 import { announcement } from "./operator/announcement.js";
+import { database } from "./operator/database.js";
 import { games } from "./operator/games.js";
 import { log } from "./operator/log.js";
 import { openRoom } from "./operator/open-room.js";
@@ -13,6 +14,7 @@ import { profiles } from "./operator/profiles.js";
 import { reports } from "./operator/reports.js";
 import { rooms } from "./operator/rooms.js";
 import { setAside } from "./operator/set-aside.js";
+import { settings } from "./operator/settings.js";
 import { webhooks } from "./operator/webhooks.js";
 
 /**
@@ -22,7 +24,7 @@ import { webhooks } from "./operator/webhooks.js";
  * - `change(label, subject, route, body, { asks })`, which makes a button that confirms, posts and refreshes,
  * - `refresh()`, and `show(title, wanted)`, which opens another section and gives it `wanted`.
  * It may return `{ load, draw }`. Then `draw` gets what `load` resolves to, at once and every 2 seconds,
- * except while the mouse rests on a button.
+ * except while the mouse rests on a button. A section whose buttons never move says `isSteady`, and is drawn then too.
  */
 const SECTIONS = {
   Rooms: rooms,
@@ -34,6 +36,8 @@ const SECTIONS = {
   Profiles: profiles,
   Webhooks: webhooks,
   Games: games,
+  Database: database,
+  Settings: settings,
   Log: log,
 };
 
@@ -87,7 +91,7 @@ export async function operator({ root, signal }) {
     const answer = await section.load();
     // An answer may be overtaken by a later one. And a button that moved while it is pressed would lose its click.
     if (number !== latestRefresh || body.querySelector("button:active")) return;
-    if (!(isTimed && isAiming())) section.draw(answer);
+    if (!isTimed || section.isSteady || !isAiming()) section.draw(answer);
   }
 
   if (token) await attempt(() => enter(token))();
