@@ -1,5 +1,7 @@
 PYTHON ?= python3
-INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Most modules of the dependencies are never imported, so Python compiles each only when it first is.
+PIP_INSTALL = -m pip install --quiet --disable-pip-version-check --no-compile
+INSTALL = .venv/bin/python $(PIP_INSTALL) --constraint constraints.txt --editable
 # Many tests wait more than they compute, so it takes more workers than cores to keep two cores busy.
 WORKERS ?= 5
 PARALLEL = --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
@@ -54,10 +56,10 @@ lint: .venv/dev.stamp
 	@touch $@ .venv/run.stamp
 
 # A second environment, with the lowest version of each dependency that pyproject.toml allows.
-.venv/lowest.stamp: pyproject.toml constraints.txt .ci/lower_bounds.py | .venv/bin/python
+.venv/lowest.stamp: pyproject.toml constraints.txt .ci/lower_bounds.py | .venv/dev.stamp
 	.venv/bin/python -m venv --clear .venv/lowest
 	.venv/bin/python .ci/lower_bounds.py > .venv/lowest/constraints.txt
-	.venv/lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv/lowest/constraints.txt \
+	.venv/lowest/bin/python $(PIP_INSTALL) --constraint .venv/lowest/constraints.txt \
 	  --editable '.[cluster]' chess hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
 	@touch $@
 
