@@ -5,13 +5,14 @@ from gameserver.hub.capacity import Capacity
 from gameserver.hub.listing import SearchKey
 from gameserver.hub.no_shows import NoShows
 from gameserver.hub.open_tables import OpenTables
-from gameserver.hub.parties import policy_for, teams_for
+from gameserver.hub.parties import entrants_of, policy_for
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Queue, Search
 from gameserver.hub.registry import Registry
 from gameserver.hub.table_directory import TableDirectory
 from gameserver.hub.timers import Timers
 from gameserver.rooms.record import RoomRecord
+from gameserver.rooms.teams import Layout
 
 # A group for which no room can be opened keeps its places, and is tried again after this time.
 RETRY_SECONDS = 0.25
@@ -101,13 +102,14 @@ class Matchmaker:
 
     def _enqueue(self, search: Search, now: float) -> None:
         if not self._must_wait(search, now):
-            self._put_in_queue(search, first=self._no_shows.take_priority(search.plugin.name, search.account, now))
+            priorities = [self._no_shows.take_priority(search.plugin.name, each, now) for each in search.accounts]
+            self._put_in_queue(search, first=any(priorities))
         self._match(search.key, now)
 
     def _put_in_queue(self, search: Search, *, first: bool) -> None:
         # An open table takes latecomers, so there is no better match to wait for.
         wait = 0 if search.policy.open_table else self._wait
-        queue = self._queues.setdefault(search.key, Queue(search.plugin, wait))
+        queue = self._queues.setdefault(search.key, Queue(Layout.of(search.plugin, search.policy), wait))
         queue.searches[search.account] = search
         if first:
             queue.searches.move_to_end(search.account, last=False)
@@ -136,9 +138,7 @@ class Matchmaker:
                 return
             group = queue.next_group(now)
             if not group:
-                # Past its deadline, a queue whose parties fit into no match waits for the next search.
-                deadline = queue.deadline
-                self._deadlines.set(key, deadline if deadline is not None and deadline > now else None)
+                self._deadlines.set(key, queue.next_chance(now))
                 return
             if any([self._must_wait(search, now) for search in group]):  # noqa: C419
                 continue
@@ -177,8 +177,8 @@ class Matchmaker:
         first = group[0]
         invited = [account for search in group for account in search.accounts]
 
-        def assign_teams(record: RoomRecord) -> None:
-            record.invited_teams = teams_for(group)
+        def note_entrants(record: RoomRecord) -> None:
+            record.entrants = entrants_of(group)
 
         hosted = self._registry.open(
             first.plugin,
@@ -187,7 +187,7 @@ class Matchmaker:
             policy_for(group),
             now,
             invited=invited,
-            prepare=assign_teams,
+            prepare=note_entrants,
         )
         # Run the match on its first player's node. Otherwise the queue's node would run them all.
         if (node := self._placement.node_for_match(first.plugin, first.node)) is not None:

@@ -7,7 +7,8 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms import commands
 from gameserver.rooms.record import RoomRecord
-from gameserver.rooms.seats import Seat, Seats
+from gameserver.rooms.seats import Absence, Seat, Seats
+from gameserver.rooms.teams import Entrant, Layout, line_up
 from gameserver.rooms.timing import Timing
 
 
@@ -49,7 +50,7 @@ def check_team(plugin: Plugin, record: RoomRecord, choice: commands.SetTeam) -> 
     teams = record.policy.teams
     if teams is None:
         raise Rejected("no_teams")
-    if record.invited_teams:
+    if record.invited_teams or record.entrants:
         raise Rejected("private_only")
     if choice.team is None:
         return
@@ -58,6 +59,24 @@ def check_team(plugin: Plugin, record: RoomRecord, choice: commands.SetTeam) -> 
     others = sum(seat.team == choice.team for number, seat in enumerate(record.seats) if number != choice.seat)
     if others >= math.ceil(plugin.game.max_players / teams):
         raise Rejected("team_full")
+
+
+def balance_teams(plugin: Plugin, record: RoomRecord, seats: Seats) -> bool:
+    """Give the matched players who have come their teams, and fill those up with bots. False if they make no match."""
+    entrants = []
+    for invited in record.entrants:
+        if came := tuple(account for account in invited.accounts if seats.held_by(account) is not None):
+            entrants.append(Entrant(came, invited.skill))
+    lineup = line_up(Layout.of(plugin, record.policy), entrants)
+    if lineup is None:
+        return False
+    for account, team in lineup.team_of.items():
+        number = seats.held_by(account)
+        assert number is not None
+        seats[number].team = team
+    for team in lineup.bots:
+        seats.add(Seat(seats.free_bot_name(), holder="bot", absence=Absence(record.now), team=team))
+    return True
 
 
 def assign_teams(seats: list[Seat], teams: int) -> None:

@@ -11,6 +11,7 @@ from gameserver.rooms.commands import Timer
 from gameserver.rooms.policy import RoomKind, RoomPolicy
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.seats import Seat
+from gameserver.rooms.teams import Entrant
 
 Phase = Literal["lobby", "playing", "finished", "closed"]
 
@@ -65,7 +66,9 @@ class RoomRecord(msgspec.Struct):
     party: list[int] = []
     """While the lobby searches for a public match together, the accounts with which it began."""
     invited_teams: dict[int, int] = {}
-    """By account, the teams that matchmaking has chosen so as to keep a party together."""
+    """By account, the teams that the operator has given."""
+    entrants: list[Entrant] = []
+    """Those whom matchmaking has invited, if they are to be split into teams when the match starts."""
     key: str | None = None
     """What the operator calls it, if they have arranged it."""
     arranged_for: list[tuple[int, str]] = []

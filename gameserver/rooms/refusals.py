@@ -6,11 +6,10 @@ from gameserver.game.plugin import MAX_SEATS
 from gameserver.game.refusals import Rejected
 from gameserver.rooms import commands, lobby, party, rematch
 from gameserver.rooms.commands import Command
+from gameserver.rooms.seats import MAX_BOTS
 
 if TYPE_CHECKING:
     from gameserver.rooms.room import Room
-
-MAX_BOTS = 32
 
 
 def check(room: "Room", command: Command) -> None:

@@ -341,14 +341,20 @@ class Room:
             self.match.unpause()
         elif timer == "grace":
             self._stop_awaiting()
-        elif timer == "join" and self.seats.headcount >= self.plugin.fewest_matched:
-            self.match.start()
+        elif timer == "join":
+            self._stop_inviting()
         elif timer == "idle" and self._owes_a_prize():
             self._expel_unplaced()
-        elif timer == "join":
-            close(self.record, "too_few", self._emit)
         elif timer != "lead":
             close(self.record, "closed" if self.record.phase == "finished" else "expired", self._emit)
+
+    def _stop_inviting(self) -> None:
+        record = self.record
+        has_enough = self.seats.headcount >= self.plugin.fewest_matched
+        if has_enough and (not record.entrants or lobby.balance_teams(self.plugin, record, self.seats)):
+            self.match.start()
+        else:
+            close(record, "too_few", self._emit)
 
     def _owes_a_prize(self) -> bool:
         match = self.match

@@ -10,6 +10,8 @@ import msgspec
 from gameserver.rooms.commands import Stake
 from gameserver.rooms.reasons import Reason
 
+MAX_BOTS = 32
+
 Excuse = Literal["reconnecting", "awaited", "http"]
 """Why an absence does not count yet.
 
