@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from gameserver import Context, RealtimeGame, Sync
+from gameserver import Context, Policy, RealtimeGame, Sync
 
 WIDTH, HEIGHT, RADIUS = 800, 600, 16
 SPEED = 9  # in one input
@@ -24,6 +24,7 @@ class Options(msgspec.Struct):
     kills: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
     seconds: Annotated[int, msgspec.Meta(ge=1, le=3600)] = 180
     rewind: bool = True
+    teams: Annotated[bool, msgspec.Meta(description="Two teams, whose kills add up")] = False
 
 
 class Point(msgspec.Struct):
@@ -57,6 +58,7 @@ class Soldier(msgspec.Struct):
 
     id: int
     fighter: Fighter
+    team: int | None = None
     playing: bool = True
     heading: tuple[float, float] = (1, 0)
     ready_at: int = 0  # the tick of its next shot, or of its next life
@@ -77,6 +79,9 @@ class Skirmish(RealtimeGame[State, Input]):
     tick_seconds = 0.05
     options_type = Options
 
+    def room_policy(self, options: Options, default: Policy, *, public: bool) -> Policy:
+        return msgspec.structs.replace(default, teams=2) if options.teams else default
+
     def setup(self, ctx: Context) -> State:
         return State(ctx.options or Options())
 
@@ -84,7 +89,7 @@ class Skirmish(RealtimeGame[State, Input]):
         if seat in state.soldiers:
             state.soldiers[seat].playing = True
         else:
-            state.soldiers[seat] = _recruit(seat, 0, ctx)
+            state.soldiers[seat] = _recruit(seat, ctx.teams[seat] if state.options.teams else None, 0, ctx)
 
     def on_leave(self, state: State, seat: int, ctx: Context) -> None:
         soldier = state.soldiers[seat]  # it dies, so leaving and returning heals nobody
@@ -94,7 +99,7 @@ class Skirmish(RealtimeGame[State, Input]):
         state.tick += 1
         for seat, soldier in state.soldiers.items():
             if soldier.playing and not soldier.fighter.hp and state.tick >= soldier.ready_at:
-                state.soldiers[seat] = _recruit(seat, soldier.fighter.kills, ctx)
+                state.soldiers[seat] = _recruit(seat, soldier.team, soldier.fighter.kills, ctx)
         # Chosen before any shot lands, so that two who fire in one tick both do.
         acting = [(soldier, inputs[seat]) for seat, soldier in _alive(state).items() if seat in inputs]
         for soldier, sent in acting:
@@ -112,18 +117,21 @@ class Skirmish(RealtimeGame[State, Input]):
             )
 
     def entities(self, state: State) -> dict[int, Fighter]:
-        return {soldier.id: soldier.fighter for soldier in state.soldiers.values() if soldier.playing}
+        """On a team, the fighter of one who has left stays, since its kills still count."""
+        return {each.id: each.fighter for each in state.soldiers.values() if each.playing or each.team is not None}
 
     def result(self, state: State) -> list[int] | None:
-        kills = [soldier.fighter.kills for soldier in state.soldiers.values()]
+        soldiers = state.soldiers.values()
+        kills = _team_scores(state) if state.options.teams else [soldier.fighter.kills for soldier in soldiers]
         if max(kills) < state.options.kills and state.tick < state.options.seconds / self.tick_seconds:
             return None
-        return [1 + sum(other > own for other in kills) for own in kills]
+        places = [1 + sum(other > own for other in kills) for own in kills]
+        return [places[seat if soldier.team is None else soldier.team] for seat, soldier in enumerate(soldiers)]
 
     def bot(self, state: State, seat: int, random: Random) -> Input | None:
         """Circles the nearest rival at a distance, and misses now and then."""
         me = state.soldiers[seat].fighter
-        if not (rivals := [soldier.fighter for other, soldier in _alive(state).items() if other != seat]):
+        if not (rivals := [soldier.fighter for soldier in _rivals(state, state.soldiers[seat])]):
             return None
         rival = min(rivals, key=lambda rival: math.hypot(rival.x - me.x, rival.y - me.y))
         far = math.hypot(rival.x - me.x, rival.y - me.y) > RANGE / 2
@@ -139,23 +147,34 @@ def walk(x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
     return math.floor(x * 10 + 0.5) / 10, math.floor(y * 10 + 0.5) / 10
 
 
-def _recruit(seat: int, kills: int, ctx: Context) -> Soldier:
-    x, y = (ctx.random.randint(RADIUS, side - RADIUS) for side in (WIDTH, HEIGHT))
-    return Soldier(ctx.new_id(), Fighter(seat, x, y, kills=kills))
+def _recruit(seat: int, team: int | None, kills: int, ctx: Context) -> Soldier:
+    """A team's soldiers appear in its own half."""
+    left, right = (0, WIDTH) if team is None else (team * WIDTH // 2, (team + 1) * WIDTH // 2)
+    x, y = ctx.random.randint(left + RADIUS, right - RADIUS), ctx.random.randint(RADIUS, HEIGHT - RADIUS)
+    return Soldier(ctx.new_id(), Fighter(seat, x, y, kills=kills), team)
 
 
 def _alive(state: State) -> dict[int, Soldier]:
     return {seat: soldier for seat, soldier in state.soldiers.items() if soldier.playing and soldier.fighter.hp}
 
 
+def _rivals(state: State, own: Soldier) -> list[Soldier]:
+    others = [soldier for soldier in _alive(state).values() if soldier is not own]
+    return [soldier for soldier in others if own.team is None or soldier.team != own.team]
+
+
+def _team_scores(state: State) -> list[int]:
+    return [sum(each.fighter.kills for each in state.soldiers.values() if each.team == team) for team in (0, 1)]
+
+
 def _shoot(state: State, shooter: Soldier, direction: tuple[float, float], ctx: Context) -> None:
-    """The ray hits the first rival in its way, where the shooter saw them."""
+    """The ray hits the first rival in its way, where the shooter saw them. It passes through teammates."""
     me, angle = shooter.fighter, math.atan2(direction[1], direction[0])
     cos, sin = math.cos(angle), math.sin(angle)
     reach, victim = float(RANGE), None
-    for seat, rival in _alive(state).items():
+    for rival in _rivals(state, shooter):
         seen = ctx.rewind(me.owner, rival.id) if state.options.rewind else msgspec.structs.asdict(rival.fighter)
-        if seat != me.owner and seen is not None:
+        if seen is not None:
             x, y = seen["x"] - me.x, seen["y"] - me.y
             if 0 <= x * cos + y * sin < reach and abs(x * sin - y * cos) <= RADIUS:
                 reach, victim = x * cos + y * sin, rival

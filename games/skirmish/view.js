@@ -2,6 +2,7 @@ import { animate, every, h, patch, steering } from "/static/dom.js";
 
 const [WIDTH, HEIGHT, RADIUS, SPEED] = [800, 600, 16, 9];
 const COLORS = ["#f2b84b", "#74b6ff", "#6fd39a", "#ff8577", "#c9a2ff", "#5fd8d8", "#f59ad0", "#d5d9e4"];
+const TEAM_COLORS = ["#f2b84b", "#74b6ff"];
 
 /** The server's `walk`. */
 function step(me, { dx, dy }) {
@@ -17,6 +18,9 @@ export default function mount(root, table) {
   const [figures, scores] = [h("p", { class: "dim small", id: "figures" }), h("div", { class: "row spread" })];
   const [direction, link] = [steering(root), net.simulate()];
   const nameOf = (seat) => table.names[seat] ?? "";
+  const teamOf = (seat) => table.document.seats[seat]?.team ?? null;
+  const colorOf = (seat) => TEAM_COLORS[teamOf(seat)] ?? COLORS[seat % COLORS.length];
+  const hasLeft = (seat) => table.document.seats[seat]?.holder === "nobody" && !table.view.finished;
   let fire = null;
   // Where the mouse is while its button is held.
   let aim = null;
@@ -76,15 +80,23 @@ export default function mount(root, table) {
   canvas.focus({ preventScroll: true });
   signal.addEventListener("abort", () => Object.assign(net, { transport: link.inner, prediction: null, interpolationTicks: 2 }));
 
+  const killTags = (fighters) => fighters.map(({ owner, kills }) => h("span", { class: "tag" }, `${nameOf(owner)}: ${kills}`));
+  const teamScore = (fighters, team) => {
+    const members = fighters.filter(({ owner }) => teamOf(owner) === team);
+    const total = members.reduce((sum, { kills }) => sum + kills, 0);
+    const label = `Team ${team + 1}${teamOf(net.seat) === team ? " (yours)" : ""}: ${total}`;
+    return h("div", { class: `row skirmish-team team-${team}` }, h("b", {}, label), killTags(members));
+  };
+
   every(0.25, signal, () => {
     const fighters = Object.values(net.replica.confirmed);
     const me = fighters.find(({ owner }) => owner === net.seat);
     figures.textContent = `Round trip ${Math.round(net.rtt ?? 0)} ms · ${net.prediction?.corrections ?? 0} corrections${me ? ` · at ${Math.round(me.x)}, ${Math.round(me.y)}` : ""}`;
-    const { kills: goal, seconds } = table.document.options;
+    const { kills: goal, seconds, teams } = table.document.options;
     const left = Math.max(0, Math.ceil(seconds - net.replica.tick * net.tickSeconds));
     const ranked = fighters.sort((one, other) => other.kills - one.kills);
     patch(scores,
-      h("div", { class: "row" }, ranked.map(({ owner, kills }) => h("span", { class: "tag" }, `${nameOf(owner)}: ${kills}`))),
+      teams ? TEAM_COLORS.map((_, team) => teamScore(ranked, team)) : h("div", { class: "row" }, killTags(ranked)),
       h("b", {}, `First to ${goal} ${goal === 1 ? "kill" : "kills"} · ${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`));
   });
 
@@ -96,7 +108,8 @@ export default function mount(root, table) {
     const own = net.prediction?.visual(dt, { rate: 25, snap: 120, fields: ["x", "y"] });
     for (const entity of Object.values(net.entities())) {
       const { x, y, hp, owner, shot } = (entity.owner === net.seat && own) || entity;
-      pen.fillStyle = pen.strokeStyle = COLORS[owner % COLORS.length];
+      if (hasLeft(owner)) continue;
+      pen.fillStyle = pen.strokeStyle = colorOf(owner);
       pen.globalAlpha = hp > 0 ? 1 : 0.25;
       pen.lineWidth = 2;
       pen.beginPath();
@@ -104,10 +117,12 @@ export default function mount(root, table) {
         pen.moveTo(x, y);
         pen.lineTo(shot.x, shot.y);
       }
-      if (owner === net.seat) pen.roundRect(x - 21, y - 21, 42, 42, 21);
+      if (owner === net.seat) pen.roundRect(x - 21, y - 21, 42, 42, teamOf(owner) === 1 ? 9 : 21);
       pen.stroke();
       pen.beginPath();
-      pen.arc(x, y, RADIUS, 0, 2 * Math.PI);
+      // The teams differ in shape too, for those who cannot tell their colours apart.
+      if (teamOf(owner) === 1) pen.roundRect(x - RADIUS + 1, y - RADIUS + 1, 2 * RADIUS - 2, 2 * RADIUS - 2, 5);
+      else pen.arc(x, y, RADIUS, 0, 2 * Math.PI);
       pen.rect(x - 20, y - 30, 0.4 * hp, 4);
       pen.fill();
       Object.assign(pen, { font: `${Math.max(14, (11 * WIDTH) / width)}px system-ui`, textAlign: "center", textBaseline: "top" });
