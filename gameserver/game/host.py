@@ -141,5 +141,8 @@ class Host(Protocol):
     async def standings(self, run: int) -> list[Standing]:
         """The result of a finished run, in seat order."""
 
+    async def result(self, code: str, player: Account) -> list[Standing]:
+        """The result of the player's last realtime match in a room of that code, which may have closed. Else empty."""
+
     def text(self, code: str, /, **fields: object) -> str:
         """An entry of the game's `texts`, in the server's language."""

@@ -25,6 +25,7 @@ def record(connection: Connection, room: int, plugin: Plugin, ended_at: float, r
         "run": result.run,
         "seconds": result.seconds,
         "ended_at": ended_at,
+        "code": result.code if plugin.realtime and result.run is None else None,
     }
     connection.execute(insert(matches), match)
     if result.run is not None:

@@ -231,6 +231,8 @@ commit_log = Table(
     Column("entries", LargeBinary, nullable=False),
 )
 
+_HAS_CODE = text("code IS NOT NULL")
+
 matches = Table(
     "matches",
     metadata,
@@ -241,7 +243,9 @@ matches = Table(
     Column("run", Integer),  # its number, for a run of a standing room
     Column("seconds", Double, nullable=False),
     Column("ended_at", Double, nullable=False),
+    Column("code", Text),  # its room's, for a realtime match that is no such run
     Index("matches_by_run", "game", "run"),
+    Index("matches_by_code", "code", "game", "ended_at", sqlite_where=_HAS_CODE, postgresql_where=_HAS_CODE),
 )
 
 results = Table(

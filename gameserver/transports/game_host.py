@@ -12,9 +12,9 @@ from gameserver.adapters.live_room import RouteRoom
 from gameserver.game.host import Account, LiveRoom, Run, Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.profiles import BadProfile
-from gameserver.hub.codes import read_code
+from gameserver.hub.codes import is_code, read_code
 from gameserver.runtime.core import Core
-from gameserver.storage import profiles, results, runs, sanctions
+from gameserver.storage import private_results, profiles, results, runs, sanctions
 from gameserver.transports.callers import address_of, bearer_of
 from gameserver.transports.paths import server_url
 
@@ -99,6 +99,9 @@ class GameHost:
         if code is not None:
             code, account = read_code(code), None if player is None else player.id
             expected = account is not None and core.hub.expects(code, account)
+            if player is not None and not core.hub.holds(code):
+                # To ask again after the room has closed is no guess either.
+                expected = bool(await self.result(code, player))
             core.charges.count_guess(account, address, exists=core.hub.holds(code), expected=expected)
         return RouteRoom(core.hub, core.runner, plugin, code, caller=player, address=address, profile=profile)
 
@@ -110,6 +113,14 @@ class GameHost:
 
     async def standings(self, run: int) -> list[Standing]:
         return await self._database.read(results.read_standings, self._plugin.name, run)
+
+    async def result(self, code: str, player: Account) -> list[Standing]:
+        if not is_code(code := read_code(code)):
+            return []
+        # A match that has just ended may not be stored yet.
+        self._core.runner.admit()
+        await self._core.runner.flush()
+        return await self._database.read(private_results.read, self._plugin.name, code, player.id)
 
     def text(self, code: str, /, **fields: object) -> str:
         return self._plugin.texts.render(code, fields)

@@ -68,6 +68,6 @@ async def test_a_room_whose_result_is_stored_is_not_played_again(tmp_path, datab
     async with serving(tmp_path, database=database_url) as site:
         code, (ana, _) = await one_move_from_the_end(site)
         room = site.server.core.hub.find(code).id
-    rows(database_url, f"INSERT INTO matches VALUES ({room}, 'tictactoe', '{{}}', false, NULL, 1, 1)")
+    rows(database_url, f"INSERT INTO matches VALUES ({room}, 'tictactoe', '{{}}', false, NULL, 1, 1, NULL)")
     async with serving(tmp_path, database=database_url) as site:
         assert await (await site.player("ana", ana.token)).refused("join", code) == "unknown_room"

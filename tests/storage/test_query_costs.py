@@ -16,6 +16,7 @@ from gameserver.storage import (
     named_accounts,
     notices,
     operator_log,
+    private_results,
     profile_edits,
     profiles,
     replays,
@@ -57,7 +58,7 @@ FILLING = [
        FROM numbers WHERE n < {size} * 3 / 4""",
     "INSERT INTO journal {numbers} SELECT n, 1, {digest} FROM numbers",
     """INSERT INTO matches {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, '0',
-       n <= 100 OR n >= {size} / 2, CASE WHEN n > {size} - 20 THEN n END, 1, n FROM numbers""",
+       n <= 100 OR n >= {size} / 2, CASE WHEN n > {size} - 20 THEN n END, 1, n, 'C' || (n / 2) FROM numbers""",
     "INSERT INTO run_lists {numbers} SELECT 'nim', '', n, n, n FROM numbers",
     # All of these sleep but ten, and the first three of them are due.
     """INSERT INTO rooms (id, code, game, version, snapshot, snapshot_seq, saved_at, slept_at, wake_at) {numbers}
@@ -170,6 +171,8 @@ READS = {
     "an account's rooms": (lambda link: sorted(room.code for room in rooms.rooms_of(link, 50)), ["C100", "C101"]),
     "an account's farewells": (lambda link: len(farewells.ids_of(link, 5, farewells.KEPT_SECONDS + 380)), 4),
     "runs with options": (lambda link: runs.read_page(link, NIM, b"1", SIZE, 5, 0)[0], 0),
+    "a private room's result": (lambda link: len(private_results.read(link, "nim", "C20", 2)), 2),
+    "the result of others' room": (lambda link: private_results.read(link, "nim", "C2000", 2), []),
     "a run's standings": (lambda link: len(results.read_standings(link, "nim", SIZE)), 1),
     "the first members": (lambda link: len(profiles.read_members(link, "nim", 0, 20)), 20),
     "later members": (lambda link: len(profiles.read_members(link, "nim", SIZE // 2, 20)), 20),

@@ -43,10 +43,11 @@ def as_json(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
 
 
-def as_refusal(host: Host, refusal: Rejected) -> web.Response:
+def as_refusal(host: Host, refusal: Rejected, more: dict[str, object] | None = None) -> web.Response:
+    """`more` has further keys for its body."""
     status, number, words = error_of(refusal.code)
     text = words or refusal.text or host.text(refusal.code, **refusal.fields)
-    return as_json({"error": text, "errCode": number}, status)
+    return as_json({"error": text, "errCode": number, **(more or {})}, status)
 
 
 def as_snapshot(body: bytes, gzip: bool) -> web.Response:

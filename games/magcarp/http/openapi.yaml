@@ -332,6 +332,17 @@ components:
               error: {type: string}
               errCode: {type: integer}
               code: {type: string, description: A stable name for the cause. The two move routes may leave it out}
+              status: {enum: [not started, paused, ended], description: Why a private room takes no move}
+              result:
+                description: How a private room's match ended, best first, for a team that played in it
+                type: array
+                items:
+                  $ref: "#/components/schemas/Score"
+                  required: [rank, team_id, name]
+                  properties:
+                    rank: {type: integer}
+                    team_id: {type: [integer, "null"], description: Null for a built-in bot}
+                    name: {type: string}
 
   schemas:
     Format:

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from games.magcarp.http.answers import accepts_gzip, as_refusal, as_snapshot, spellings, token_of
 from games.magcarp.http.commands import read_commands
+from games.magcarp.http.private_rooms import explain
 from games.magcarp.http.snapshots import Snapshots
 from games.magcarp.http.votes import Votes
 from games.magcarp.http.watch import Watch
@@ -23,8 +24,8 @@ _TWICE = "rate limit exceeded: 1 command per tick"
 
 
 class Play:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, *, limits_teams: bool = True) -> None:
+        self._host, self._limits_teams = host, limits_teams
         self._snapshots = Snapshots()
         self._votes = Votes(host)
         self._teams = Windows(TEAM_REQUESTS)
@@ -40,7 +41,7 @@ class Play:
         try:
             team = await self._host.caller(request, token_of(request))
             profile: Profile = await self._host.profile(team)
-            while wait := self._teams.enter(team.id, time.monotonic()):
+            while self._limits_teams and (wait := self._teams.enter(team.id, time.monotonic())):
                 await self._hold(team, profile, wait, _TOO_OFTEN)
             errors: list[str] = []
             orders, commanding = read_commands(await request.read(), errors)
@@ -60,7 +61,7 @@ class Play:
                 await self._hold(team, profile, wait + 0.002, _TWICE)
             raise Rejected("rate_limited", _TWICE)
         except Rejected as refusal:
-            return as_refusal(self._host, refusal)
+            return as_refusal(self._host, *await explain(self._host, request, refusal))
 
     async def _room(self, request: web.Request, team: Account | None) -> LiveRoom:
         code = (request.query_string and request.query.get("room")) or None
