@@ -173,7 +173,7 @@ async def tour_back_end(call, database):
 async def tour_browser(routes):
     for (method, path), operation in OPERATIONS.items():
         if operation["tags"] == ["server"] or operation["operationId"].startswith("page"):
-            await routes.call(f"{method} {path.format(code='K7QF', id='1')}")
+            await routes.call(f"{method} {path.format(code='K7QF', id='1', game='magcarp', page='runs')}")
     await routes.call("GET /static/index.html")
     await routes.call("GET /games/tictactoe/view.js")
     poll = "/socket.io/?EIO=4&transport=polling"
