@@ -11,6 +11,7 @@ from gameserver.game.policy import Policy
 from gameserver.game.realtime import RealtimeGame
 from gameserver.game.refusals import Rejected
 from gameserver.game.requests import read_body, read_query
+from gameserver.game.schedule import Schedule
 from gameserver.game.sync import Sync
 from gameserver.game.turns import TurnGame
 
@@ -29,6 +30,7 @@ __all__ = [
     "RealtimeGame",
     "Rejected",
     "Run",
+    "Schedule",
     "Server",
     "Standing",
     "StartError",

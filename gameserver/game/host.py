@@ -1,12 +1,14 @@
 """What the server offers to a game's HTTP routes."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import msgspec
 
 if TYPE_CHECKING:
     from aiohttp.web import Request
+
+T = TypeVar("T")
 
 
 class Account(msgspec.Struct, frozen=True):
@@ -96,6 +98,15 @@ class Host(Protocol):
     async def add_bot(self, request: "Request", name: str, profile: Callable[[Any], None]) -> tuple[Account, str]:
         """An account with a unique name and no password, and its one token. `profile` sets up its argument."""
 
+    async def as_operator(self, request: "Request", work: Callable[["Request"], Awaitable[T]]) -> T:
+        """Do the work only if the request has the operator's token. All but a GET goes in the operator's log."""
+
+    async def add_bots(self, bots: Mapping[str, Callable[[Any], None]]) -> list[tuple[Account, str]]:
+        """The operator's `add_bot`, with no limit: a `profile` for each name. A refusal adds none, and has `name`."""
+
+    async def replace_token(self, account: int) -> tuple[Account, str]:
+        """For the operator: revoke all of the account's tokens, close its sockets, and give it a new token."""
+
     async def caller(self, request: "Request", token: str | None = None) -> Account: ...
 
     def address(self, request: "Request") -> str:
@@ -133,13 +144,16 @@ class Host(Protocol):
     async def room(self, request: "Request", code: str | None = None, player: Account | None = None) -> LiveRoom:
         """This realtime game's room of that code, or without one its standing room."""
 
+    async def save_schedule(self) -> None:
+        """Store the notes of the game's `Schedule` and apply it to the run. Ask for `room` before you change them."""
+
     async def runs(
         self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0
     ) -> tuple[int, list[Run]]:
         """How many finished runs had these options and a number below `before`, and a page of them, newest first."""
 
     async def standings(self, run: int) -> list[Standing]:
-        """The result of a finished run, in seat order."""
+        """The result of a finished run, in seat order, with the names that the players had in it."""
 
     async def result(self, code: str, player: Account) -> list[Standing]:
         """The result of the player's last realtime match in a room of that code, which may have closed. Else empty."""

@@ -9,6 +9,7 @@ import msgspec
 
 from gameserver.game.base import Game
 from gameserver.game.context import Context
+from gameserver.game.schedule import Schedule
 
 S = TypeVar("S")
 In = TypeVar("In", bound=msgspec.Struct)
@@ -27,6 +28,9 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
 
     late_join: ClassVar[bool] = True
     """Whether a private match that has started takes new players, and those who had left."""
+
+    standing_schedule: Schedule[S] | None = None
+    """For a standing room that goes by the wall clock, remembers things between runs, or admits only some."""
 
     @abstractmethod
     def setup(self, ctx: Context) -> S:

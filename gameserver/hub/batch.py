@@ -72,6 +72,14 @@ class Sleep(msgspec.Struct):
     phase: str
 
 
+class StandingRecord(msgspec.Struct):
+    """What a game's standing room keeps from run to run."""
+
+    last_run: int = 0
+    code: str | None = None
+    notes: bytes | None = None
+
+
 class Farewell(msgspec.Struct):
     """The last document of a room for a player who was not connected as it ended or put them out."""
 
@@ -111,6 +119,8 @@ class Batch(msgspec.Struct):
     stakes: dict[int, dict[int, StakeChange]] = {}
     """By the stake's id. A change may be one that is already stored."""
     farewells: dict[int, list[Farewell]] = {}
+    standing: dict[int, tuple[str, str, bytes | None]] = {}
+    """For a run of a standing room: the game, the code and the notes of its schedule."""
     migrated: dict[int, int] = {}
     """The version of its game that the room has been carried over to."""
     seats: dict[int, dict[int, bool | None]] = {}
@@ -124,7 +134,7 @@ class Batch(msgspec.Struct):
     """The room's code, and the node that it goes to."""
 
     def __bool__(self) -> bool:
-        changes_a_room = self.entries or self.opened or self.snapshots or self.closed
+        changes_a_room = self.entries or self.opened or self.snapshots or self.closed or self.standing
         beside_it = self.seats or self.sleeping or self.aside or self.stakes or self.given or self.farewells
         return bool(changes_a_room or beside_it)
 
@@ -153,6 +163,8 @@ class Batch(msgspec.Struct):
             batch_for(stored.id).opened.append(stored)
         for closing in self.closed:
             batch_for(closing.room).closed.append(closing)
+        for room, kept in self.standing.items():
+            batch_for(room).standing[room] = kept
         for name in ("entries", "openings", "results", "forfeits", "milestones"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)

@@ -12,7 +12,7 @@ from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.hub.arrangements import Arrangement, Arrangements
 from gameserver.hub.bans import put_out_banned
-from gameserver.hub.batch import Batch, Farewell, RefusedWrite, StoredRoom
+from gameserver.hub.batch import Batch, Farewell, RefusedWrite, StandingRecord, StoredRoom
 from gameserver.hub.bots import Bots, BotSearch
 from gameserver.hub.capacity import Capacity, Claimant
 from gameserver.hub.codes import read_code
@@ -157,6 +157,12 @@ class Hub:
             raise Rejected("unavailable")
         return hosted
 
+    def save_schedule(self, game: str, now: float) -> HostedRoom:
+        """One of the game's routes has changed the notes of its standing room, which this gives."""
+        hosted = self.standing_room(game)
+        self._standing.schedules.apply(hosted, now)
+        return hosted
+
     def standing_codes(self) -> dict[str, str]:
         """By game."""
         return {game: hosted.code for game, hosted in self._standing.rooms.items()}
@@ -185,6 +191,7 @@ class Hub:
         """Refuse a join, or make sure that the account may have one more seat."""
         self.catch_up(hosted, now)
         room, account = hosted.room, claimant.account
+        self._check_schedule_admits(hosted, account, now)
         self._arrangements.check_join(hosted, account)
         if room.seat_to_free(account, now) is None:
             room.check(commands.Join(account, "", None))
@@ -194,6 +201,8 @@ class Hub:
 
     def join(self, hosted: HostedRoom, join: commands.Join, now: float) -> None:
         """Call `prepare_join` first."""
+        # Those who move on to a standing room's next run come without it.
+        self._check_schedule_admits(hosted, join.account, now)
         if (number := hosted.room.seat_to_free(join.account, now)) is not None:
             self.run(hosted, commands.Remove(number, "away"), now)
         self.run(hosted, join, now)
@@ -277,6 +286,9 @@ class Hub:
         if not hosted.is_open:
             raise Rejected("match_over")
 
+    def _check_schedule_admits(self, hosted: HostedRoom, account: int, now: float) -> None:
+        self.inspect(hosted, "check_player", lambda: self._standing.schedules.check_player(hosted, account), now)
+
     def _start_due_matches(self, now: float) -> None:
         self._rematches.advance(now)
         self._arrangements.advance(now)
@@ -352,6 +364,8 @@ class Hub:
             number = hosted.room.seats.held_by(account)
             assert number is not None
             self.enforce(hosted, commands.Remove(number, reason), now)
+        for hosted in self._standing.rooms.values() if reason == "banned" else ():
+            self._standing.schedules.note_ban(hosted, account, now)
         return bool(rooms)
 
     def rooms_set_aside(self, code: str) -> list[int]:
@@ -467,9 +481,9 @@ class Hub:
     def give_rooms_set_aside(self, game: str, version: int, node: int) -> None:
         self._registry.quarantine.give(game, version, node, self._registry.batch)
 
-    def begin_standing_rooms(self, finished_runs: Mapping[str, int], now: float) -> None:
-        """After restoring. It takes each game that this server holds, with the number of its last finished run."""
-        self._standing.begin(finished_runs, now)
+    def begin_standing_rooms(self, records: Mapping[str, StandingRecord], now: float) -> None:
+        """After restoring. It takes each game that this server holds, with what its standing room has kept."""
+        self._standing.begin(records, now)
 
     def count_sleeping_rooms(self, by_game: Mapping[str, int]) -> None:
         """The hub goes on from these counts as rooms fall asleep and wake."""

@@ -1,7 +1,7 @@
 """What can be done with an account: signing up, in and out, editing, muting, banning and deleting it."""
 
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
@@ -82,16 +82,41 @@ class Accounts:
         self._check_sign_up_is_open()
         if self._no_guests:
             raise Rejected("no_guests")
-        name, token, now = read_name(name), new_token(), time.time()
+        name = read_name(name)
         self._limits.guests.spend(address)
+        return await self._database.run(self._write_bot, name, plugin, profile)
+
+    async def add_bots(self, plugin: Plugin, bots: Mapping[str, Callable[[Any], None]]) -> list[tuple[Account, str]]:
+        """For the operator: all of them or none. A refusal has the `name` at fault among its fields."""
+
+        def write(connection: Connection) -> list[tuple[Account, str]]:
+            added = []
+            for name, profile in bots.items():
+                try:
+                    added.append(self._write_bot(connection, read_name(name), plugin, profile))
+                except Rejected as refusal:
+                    raise Rejected(refusal.code, refusal.text, **refusal.fields, name=name) from None
+            return added
+
+        return await self._database.run(write)
+
+    def _write_bot(
+        self, connection: Connection, name: str, plugin: Plugin, profile: Callable[[Any], None]
+    ) -> tuple[Account, str]:
+        token, now = new_token(), time.time()
         expires_at = now + BOT_TOKEN_SECONDS
+        account = accounts.add_passwordless(connection, name, now, digest_of(token), expires_at, unique=True)
+        self._profile_editor.change(connection, account.id, plugin, profile)
+        return account, token
 
-        def write(connection: Connection) -> Account:
-            account = accounts.add_passwordless(connection, name, now, digest_of(token), expires_at, unique=True)
-            self._profile_editor.change(connection, account.id, plugin, profile)
-            return account
-
-        return await self._database.run(write), token
+    async def replace_token(self, account: int) -> tuple[Account, str]:
+        """For the operator. Every token that the account had is revoked."""
+        token, expires_at = new_token(), time.time() + BOT_TOKEN_SECONDS
+        holder = await self._notices.change(account, accounts.replace_tokens, account, digest_of(token), expires_at)
+        for session in self._roster.of(account):
+            session.peer.dismiss()
+        await self._announce()
+        return holder, token
 
     async def sign_up(self, address: str, name: str, email: str, password: str) -> Account:
         self._check_sign_up_is_open()

@@ -21,7 +21,7 @@ from gameserver.runtime.other_nodes import OtherNodes
 from gameserver.runtime.party_searches import PartySearches
 from gameserver.runtime.session_queues import SessionQueues
 from gameserver.runtime.settings import Settings
-from gameserver.storage import leases, results, rooms, uptime
+from gameserver.storage import leases, rooms, standing_rooms, uptime
 from gameserver.storage.database import Database, cause_of
 
 # Sleeping rooms are looked through this often for those whose timer has come.
@@ -68,7 +68,7 @@ class SingleNode:
         for stored in awake.values():
             stored.stopped_at = stopped_at
         await core.runner.restore(awake.values())
-        self._hub.begin_standing_rooms(await database.run(results.last_runs, core.plugins), core.clock.now())
+        self._hub.begin_standing_rooms(await database.run(standing_rooms.read, core.plugins), core.clock.now())
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -157,6 +157,15 @@ def issue_token(connection: Connection, account: int, digest: bytes, expires_at:
     return holder
 
 
+def replace_tokens(connection: Connection, account: int, digest: bytes, expires_at: float) -> Account:
+    """Revoke all of an account's tokens for this one. Raises `Rejected`."""
+    lock(connection, [account])
+    if not connection.scalar(select(exists().where(accounts.c.id == account))):
+        raise Rejected("not_found", "No account has that id")
+    connection.execute(delete(tokens).where(tokens.c.account == account))
+    return issue_token(connection, account, digest, expires_at)
+
+
 def banned(connection: Connection, limit: int) -> list[Account]:
     """The latest bans first."""
     # Some versions of SQLite would answer IS NOT NULL by reading the index entry of every account.

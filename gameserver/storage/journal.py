@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, text, upda
 
 from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry, SetAside
-from gameserver.storage import accounts, farewells, ratings, results, room_keys, uptime
+from gameserver.storage import accounts, farewells, ratings, results, room_keys, standing_rooms, uptime
 from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
@@ -40,6 +40,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     add_entries(connection, batch.entries)
     _write_rooms(connection, batch)
     room_keys.write(connection, batch, now)
+    standing_rooms.write(connection, batch)
     _write_seats(connection, batch)
     _write_sleep(connection, batch, now)
     changes = _write_results(connection, batch, plugins, settler)

@@ -22,8 +22,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import insert
 
-from gameserver.hub.batch import Batch, StoredRoom
-from gameserver.storage import results
+from gameserver.hub.batch import Batch, StandingRecord, StoredRoom
+from gameserver.storage import standing_rooms
 from gameserver.storage.engines import TAKING, session_name
 from gameserver.storage.rooms import IS_ASLEEP, IS_AWAKE, IS_OPEN, PAGE, is_due, read_by_code
 from gameserver.storage.schema import claims, commits, nodes, notices, rooms, uptime
@@ -33,6 +33,7 @@ GAME = "game:"
 
 _HAS_OPEN_ROOM = (rooms.c.code == claims.c.name) & IS_OPEN
 _IS_UNCLAIMED = ~exists().where(claims.c.name == rooms.c.code)
+_IS_STANDING = claims.c.name.in_(select(standing_rooms.table.c.code))
 _UNOWNED = claims.c.node.is_(None)
 _ORPHANS = select(claims.c.name).join_from(claims, rooms, _HAS_OPEN_ROOM).where(_UNOWNED).correlate(None)
 _COUNT_BATCH = (
@@ -95,8 +96,8 @@ class ClaimRequest(NamedTuple):
 
 
 class Taken(NamedTuple):
-    games: dict[str, int]
-    """Every game that the node holds, with the last finished run of its standing room."""
+    games: dict[str, StandingRecord]
+    """Every game that the node holds, with what its standing room has kept."""
     rooms: list[StoredRoom]
     gifts: set[str]
     """The codes of those rooms that matchmaking has just opened on another node."""
@@ -131,9 +132,9 @@ def fence(connection: Connection, node: int, number: int) -> bool:
 def release(connection: Connection, batch: Batch) -> None:
     """Give up the claims on the rooms that a batch closes, puts to sleep or gives away."""
     if batch.closed:
-        # A standing room's next run keeps its code, and so its claim.
+        # A standing room's next run keeps its code, and so its claim, even if it does not begin at once.
         closed = claims.c.name.in_([closing.code for closing in batch.closed])
-        connection.execute(delete(claims).where(closed, ~exists().where(_HAS_OPEN_ROOM)))
+        connection.execute(delete(claims).where(closed, ~exists().where(_HAS_OPEN_ROOM), ~_IS_STANDING))
     if asleep := [room for room, sleep in batch.sleeping.items() if sleep is not None]:
         connection.execute(delete(claims).where(claims.c.name.in_(select(rooms.c.code).where(rooms.c.id.in_(asleep)))))
     if batch.given:
@@ -209,17 +210,21 @@ def take(connection: Connection, node: int, attempt: int, request: ClaimRequest,
         runs_here = _can_run(request.games) | ~_can_run(request.games_elsewhere)
         # A page at a time, so that survivors share the rooms of a lost node.
         claim(claims.c.name.in_(orphans.where(runs_anywhere, runs_here).limit(PAGE)))
-    _claim_spare_codes(connection, node, attempt, request.spare_codes)
+    standing = standing_rooms.read(connection, held_whole)
+    # A standing room that is between two runs has no room to bring its claim along.
+    awaited_codes = {record.code for record in standing.values() if record.code is not None}
+    _claim_spare_codes(connection, node, attempt, {*request.spare_codes, *awaited_codes})
     taken = select(claims.c.name, claims.c.stopped_at).where(is_mine, claims.c.taking == attempt)
     stopped_at = dict(connection.execute(taken.where(~claims.c.name.startswith(GAME))).all())
     stored = read_by_code(connection, stopped_at.keys(), now)
     for room in stored:
         if not room.asleep:
             room.stopped_at = stopped_at[room.code]
-    runs = results.last_runs(connection, held_whole)
-    spare_codes = list(stopped_at.keys() - {room.code for room in stored})
+    for record in standing.values():
+        record.code = record.code if record.code in stopped_at else None
+    spare_codes = list(stopped_at.keys() - {room.code for room in stored} - awaited_codes)
     left = set(connection.scalars(_ORPHANS.with_only_columns(rooms.c.game).where(too_new).distinct()))
-    return Taken({game: runs.get(game, 0) for game in held}, stored, set(gifts), spare_codes, left)
+    return Taken({game: standing.get(game) or StandingRecord() for game in held}, stored, set(gifts), spare_codes, left)
 
 
 def _can_run(games: Collection[Versions]) -> ColumnElement[bool]:

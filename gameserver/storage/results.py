@@ -9,7 +9,7 @@ from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.results import Result
 from gameserver.storage import runs
-from gameserver.storage.schema import accounts, matches, results
+from gameserver.storage.schema import matches, results
 
 Paid = list[tuple[int, str, bytes]]
 """Each account whose profile changed, the game, and the new profile."""
@@ -52,11 +52,8 @@ def last_runs(connection: Connection, games: Collection[str]) -> dict[str, int]:
 
 
 def read_standings(connection: Connection, game: str, run: int) -> list[Standing]:
-    """In seat order, each under its account's present name."""
-    name = func.coalesce(accounts.c.name, results.c.name)
-    seats = select(results.c.account, name, results.c.place, results.c.rewards, results.c.quit)
-    seats = seats.join(matches, matches.c.room == results.c.room).outerjoin(
-        accounts, accounts.c.id == results.c.account
-    )
+    """In seat order, each under the name that it had in that run."""
+    seats = select(*results.c["account", "name", "place", "rewards", "quit"])
+    seats = seats.join(matches, matches.c.room == results.c.room)
     rows = connection.execute(seats.where(matches.c.game == game, matches.c.run == run).order_by(results.c.seat))
     return [Standing(row[0], row[1], row.place, msgspec.json.decode(row.rewards), row.quit) for row in rows]

@@ -1,9 +1,9 @@
 """The `Host` that a game's own HTTP routes are given."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from aiohttp import web
@@ -16,9 +16,13 @@ from gameserver.hub.codes import is_code, read_code
 from gameserver.runtime.core import Core
 from gameserver.storage import private_results, profiles, results, runs, sanctions
 from gameserver.transports.callers import address_of, bearer_of
+from gameserver.transports.operator.guard import as_operator
+from gameserver.transports.operator.stored import until_stored
 from gameserver.transports.paths import server_url
 
 MEMBERS_AT_ONCE = 500
+
+T = TypeVar("T")
 
 
 class GameHost:
@@ -38,6 +42,16 @@ class GameHost:
 
     async def add_bot(self, request: web.Request, name: str, profile: Callable[[Any], None]) -> tuple[Account, str]:
         return await self._accounts.add_bot(address_of(request), name, self._plugin, profile)
+
+    async def as_operator(self, request: web.Request, work: Callable[[web.Request], Awaitable[T]]) -> T:
+        # A node relays a game's request before any handler has seen it.
+        return await as_operator(request, work, is_logged=False)
+
+    async def add_bots(self, bots: Mapping[str, Callable[[Any], None]]) -> list[tuple[Account, str]]:
+        return await self._accounts.add_bots(self._plugin, bots)
+
+    async def replace_token(self, account: int) -> tuple[Account, str]:
+        return await self._accounts.replace_token(account)
 
     async def caller(self, request: web.Request, token: str | None = None) -> Account:
         return (await self._accounts.holder(bearer_of(request) if token is None else token)).account
@@ -104,6 +118,11 @@ class GameHost:
                 expected = bool(await self.result(code, player))
             core.charges.count_guess(account, address, exists=core.hub.holds(code), expected=expected)
         return RouteRoom(core.hub, core.runner, plugin, code, caller=player, address=address, profile=profile)
+
+    async def save_schedule(self) -> None:
+        # The notes have changed already, so they go in the batch even while the database is away.
+        hosted = self._core.hub.save_schedule(self._plugin.name, self._core.runner.now())
+        await until_stored(self._core, {hosted.id: hosted.code})
 
     async def runs(
         self, *, options: Any = None, before: int | None = None, limit: int = 50, offset: int = 0

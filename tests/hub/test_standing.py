@@ -1,6 +1,7 @@
 import msgspec
 import pytest
 
+from gameserver import Rejected, Schedule
 from tests.support.race import Race, Runner
 from tests.support.world import World
 
@@ -90,7 +91,8 @@ def test_a_run_of_another_version_is_replaced_and_its_number_is_not_used_twice(w
     assert "version 1 of race, not 2" in caplog.text
 
 
-def test_after_the_games_own_faults_it_opens_again(caplog):
+@pytest.mark.parametrize("restarts", [False, True])
+def test_after_the_games_own_faults_it_opens_again_under_its_code(caplog, restarts):
     broken = [True]
 
     class Flaky(Track):
@@ -98,9 +100,87 @@ def test_after_the_games_own_faults_it_opens_again(caplog):
             assert not broken[0]
 
     world = World(Flaky)
+    code = arena(world).record.code
     world.wait(1)
     assert world.player("ana").refused("search_game", {"game": "race"}) == "unavailable"
     broken[0] = False
+    if restarts:
+        world.restart(Flaky)
     world.wait(10)
+    assert arena(world).record.code == code
     assert enter(world, "ben").view["seat"] == 0
     assert caplog.text.count("race failed on a tick") == 3
+
+
+def test_one_that_the_operator_closes_is_back_at_once_under_its_code(world):
+    ana, code = enter(world, "ana"), arena(world).record.code
+    world.hub.close_room(code, world.now)
+    world.flush()
+    assert (arena(world).record.code, arena(world).record.run, world.rows("matches")) == (code, 2, [])
+    assert ana.names()[-1] == "game_cancelled"
+    world.restart(Track)
+    world.player("ben").ok("join", code)
+
+
+class Diary(msgspec.Struct):
+    began: list[float] = []
+    barred: list[int] = []
+
+
+class Keeper(Schedule):
+    def __init__(self):
+        self.notes, self.times = Diary(), []
+
+    def options(self, run, now):
+        self.notes.began.append(now)
+        return Lap(run)
+
+    def keep_time(self, state, run, now):
+        self.times.append((run, now))
+
+    def check_player(self, account):
+        if account in self.notes.barred:
+            raise Rejected("barred", "Not you")
+
+
+class Scheduled(Track):
+    def __init__(self):
+        self.standing_schedule = Keeper()
+
+
+def keeper(world):
+    return world.plugins["race"].game.standing_schedule
+
+
+def test_a_schedule_chooses_each_run_keeps_its_notes_and_hears_of_lost_time():
+    world = World(Scheduled)
+    world.wait(1.5)
+    assert (keeper(world).times, arena(world).record.options) == ([(1, 1000), (2, 1001)], b'{"number":2}')
+    world.restart(Scheduled, after=100)
+    assert (keeper(world).notes.began, keeper(world).times) == ([1000, 1001], [(2, pytest.approx(1101.5))])
+
+
+def test_a_schedule_keeps_players_out_and_lets_them_back_in():
+    world = World(Scheduled)
+    ana, code = enter(world, "ana"), arena(world).record.code
+    keeper(world).notes.barred.append(ana.account)
+    world.hub.save_schedule("race", world.now)
+    world.flush()
+    assert (arena(world).seats.held_by(ana.account), ana.refused("join", code)) == (None, "barred")
+    keeper(world).notes.barred.clear()
+    ana.ok("join", code)
+
+
+def test_notes_outlast_a_time_in_which_the_game_has_no_schedule_or_cannot_read_them(caplog):
+    class Changed(Scheduled):
+        def __init__(self):
+            super().__init__()
+            self.standing_schedule.notes = msgspec.defstruct("Diary", [("began", str, "")])()
+
+    world = World(Scheduled)
+    for game in Track, Changed:
+        world.restart(game)
+        world.wait(1.5)
+    world.restart(Scheduled)
+    assert keeper(world).notes.began[0] == 1000
+    assert "Expected `str`, got `array`" in caplog.text

@@ -30,6 +30,7 @@ from gameserver.storage import (
     set_aside,
     settling,
     stakes,
+    standing_rooms,
     webhooks,
 )
 from tests.support.databases import opened
@@ -59,6 +60,7 @@ FILLING = [
     "INSERT INTO journal {numbers} SELECT n, 1, {digest} FROM numbers",
     """INSERT INTO matches {numbers} SELECT n, CASE WHEN n <= 10 THEN 'rare' ELSE 'nim' END, '0',
        n <= 100 OR n >= {size} / 2, CASE WHEN n > {size} - 20 THEN n END, 1, n, 'C' || (n / 2) FROM numbers""",
+    "INSERT INTO standing_rooms (game, code) VALUES ('nim', 'GONE')",
     "INSERT INTO run_lists {numbers} SELECT 'nim', '', n, n, n FROM numbers",
     # All of these sleep but ten, and the first three of them are due.
     """INSERT INTO rooms (id, code, game, version, snapshot, snapshot_seq, saved_at, slept_at, wake_at) {numbers}
@@ -174,6 +176,7 @@ READS = {
     "a private room's result": (lambda link: len(private_results.read(link, "nim", "C20", 2)), 2),
     "the result of others' room": (lambda link: private_results.read(link, "nim", "C2000", 2), []),
     "a run's standings": (lambda link: len(results.read_standings(link, "nim", SIZE)), 1),
+    "a standing room": (lambda link: standing_rooms.read(link, ["nim"])["nim"].code, "GONE"),
     "the first members": (lambda link: len(profiles.read_members(link, "nim", 0, 20)), 20),
     "later members": (lambda link: len(profiles.read_members(link, "nim", SIZE // 2, 20)), 20),
     "a rare game's members": (lambda link: len(profiles.read_members(link, "rare", 0, 20)), 10),

@@ -21,7 +21,7 @@ from gameserver.hub.registry import SOON_SECONDS
 from gameserver.hub.virtual_time import TOLERANCE_SECONDS, VirtualClock
 from gameserver.rooms.timing import Timing
 from gameserver.runtime.seatings import Seatings
-from gameserver.storage import journal, profiles, ratings, results, rooms, schema
+from gameserver.storage import journal, profiles, ratings, rooms, schema, standing_rooms
 from gameserver.storage.cashier import Cashier
 from gameserver.storage.settling import Settler
 from tests.support.inbox import Inbox, argument_of
@@ -68,7 +68,7 @@ class World:
         for stored in rooms.read_awake(self.connection, self.now):
             stored.stopped_at = stopped_at
             self.hub.restore(stored, self.now)
-        self.hub.begin_standing_rooms(results.last_runs(self.connection, self.plugins), self.now)
+        self.hub.begin_standing_rooms(standing_rooms.read(self.connection, self.plugins), self.now)
         self.flush()
         self.cashier.retry_now(self.connection, self.now)
         self.return_stakes()

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -20,6 +21,7 @@ from gameserver.transports.refusals import as_refusal
 # The database that has the log.
 LOG_DATABASE = web.AppKey("operator log", Database)
 
+T = TypeVar("T")
 Work = Callable[[web.Request], Awaitable[object]]
 
 log = logging.getLogger(__name__)
@@ -27,16 +29,19 @@ log = logging.getLogger(__name__)
 
 def guarded(work: Work) -> Handler:
     async def handler(request: web.Request) -> web.Response:
-        if not is_operator(request):
-            raise Rejected("unauthorized" if request.app[OPERATOR] else "operator_off")
         # A request that another node has relayed is in the log already.
-        is_logged = request.method not in ("GET", "HEAD") and relayed_for(request) is None
-        return answer(await (_logged(work, request) if is_logged else work(request)) or {})
+        return answer(await as_operator(request, work, is_logged=relayed_for(request) is not None) or {})
 
     return handler
 
 
-async def _logged(work: Work, request: web.Request) -> object:
+async def as_operator(request: web.Request, work: Callable[[web.Request], Awaitable[T]], *, is_logged: bool) -> T:
+    if not is_operator(request):
+        raise Rejected("unauthorized" if request.app[OPERATOR] else "operator_off")
+    return await (work(request) if is_logged or request.method in ("GET", "HEAD") else _logged(work, request))
+
+
+async def _logged(work: Callable[[web.Request], Awaitable[T]], request: web.Request) -> T:
     """The entry is stored before the work begins, so that not even a crash leaves a change without one."""
     database, token = request.app[LOG_DATABASE], request.app[OPERATOR]
     action = describe_action(request.method, own_path(request), token)
