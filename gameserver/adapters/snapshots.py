@@ -8,6 +8,7 @@ from gameserver.adapters.session import Session
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
+from gameserver.netcode.history import History
 from gameserver.netcode.stream import Sight
 
 # While the clock stands still, no tick makes up for a lost snapshot. So the last one is sent again after each of these
@@ -16,6 +17,8 @@ REPEAT_WAITS = [0.2] * 25 + [2.0] * 150
 
 Viewer = tuple[int | None, Session]
 """A seat, or None for a spectator, and one of its connections."""
+Source = tuple[History, Sight]
+"""What a viewer's snapshot is made from."""
 
 
 class Snapshots:
@@ -37,7 +40,7 @@ class Snapshots:
         engine = room.match.ticks
         self._prepared = self._write(viewers, room.record.now, ticking=self._is_ticking())
         # The other protocol's viewers may need older ticks than these do.
-        if not engine.game.rewind_seconds and len(self._hosted.observers.all) == 1:
+        if not engine.game.rewind_seconds and sum(each.keeps_awake for each in self._hosted.observers.all) == 1:
             engine.history.trim([session.stream for _, session in viewers if session.stream is not None])
 
     def commit(self) -> None:
@@ -93,29 +96,37 @@ class Snapshots:
         if not (viewers := self._viewers()):
             return []
         engine.record_entities(again=True)
-        behind = [
-            (viewer, session)
-            for viewer, session in viewers
-            if not engine.history.is_confirmed(session.open_stream(), engine.sight(viewer))
-        ]
+        behind = []
+        sources: dict[int | None, Source] = {}
+        for viewer, session in viewers:
+            if viewer not in sources:
+                sources[viewer] = self._source(viewer)
+            history, sight = sources[viewer]
+            if not history.is_confirmed(session.open_stream(), sight):
+                behind.append((viewer, session))
         return self._write(behind, now, ticking=False)
 
     def _write(self, viewers: Sequence[Viewer], now: float, *, ticking: bool) -> list[tuple[Session, bytes]]:
         engine = self._hosted.room.match.ticks
-        history, tick, window, inputs = engine.history, engine.counters.tick, engine.window, engine.inputs
-        sights: dict[int | None, Sight] = {}
+        tick, window, inputs = engine.counters.tick, engine.window, engine.inputs
+        sources: dict[int | None, Source] = {}
         snapshots = []
-        sight: Sight = None
         for viewer, session in viewers:
             stream = session.stream or session.open_stream()
             if stream.unconfirmed >= window and ticking and not stream.wants(tick, window):
                 continue
-            if history.tick != tick:
-                engine.record_entities()
-            if engine.limits_sight:
-                if viewer not in sights:
-                    sights[viewer] = engine.sight(viewer)
-                sight = sights[viewer]
+            if viewer not in sources:
+                sources[viewer] = self._source(viewer)
+            history, sight = sources[viewer]
             seq = 0 if viewer is None else inputs[viewer].applied
             snapshots.append((session, history.snapshot(stream, sight, seq, now)))
         return snapshots
+
+    def _source(self, viewer: int | None) -> Source:
+        """Every snapshot comes from here, so nobody without a seat gets past the spectators' delay."""
+        engine = self._hosted.room.match.ticks
+        if viewer is None and (delayed := engine.delayed_history(again=not self._is_ticking())) is not None:
+            return delayed, None
+        if engine.history.tick != engine.counters.tick:
+            engine.record_entities()
+        return engine.history, engine.sight(viewer) if engine.limits_sight else None

@@ -11,6 +11,7 @@ import msgspec
 
 from gameserver.engine.base import Engine, MakeContext
 from gameserver.engine.clock import MatchClock
+from gameserver.engine.spectators import DelayedSpectators
 from gameserver.engine.stored_state import StoredState, encode_readable_state
 from gameserver.game.announcements import Announcement
 from gameserver.game.context import Context
@@ -55,6 +56,7 @@ class TickEngine(Engine):
     """Tick n is due at n periods of match time, so lateness never adds up."""
 
     __slots__ = (
+        "_delayed",
         "_earlier_announcements",
         "_last_input",
         "_validates",
@@ -79,6 +81,9 @@ class TickEngine(Engine):
         self.inputs: defaultdict[int, InputQueue] = defaultdict(InputQueue)
         self.window = max(8, math.ceil(WINDOW_SECONDS / self.game.tick_seconds))
         self.history = History(2 * self.window + 1, SpatialIndex() if plugin.overrides("visible_area") else None)
+        self._delayed = None
+        if plugin.overrides("spectator_delay"):
+            self._delayed = DelayedSpectators(plugin, History(2 * self.window + 1))
         self._last_input: dict[int, int] = {}  # By seat, the tick that took it.
         self._earlier_announcements: list[Announcement] = []  # Made in earlier ticks, and not taken yet.
         self.bot_hung = False
@@ -201,6 +206,8 @@ class TickEngine(Engine):
             self.cancelled = True
         elif (result := self.game.result(self.state)) is not None:
             self.finish(result)
+        if self._delayed is not None:
+            self._delayed.note_tick(self.state, self.counters.tick, self.entities_in_sight)
 
     def take_announcements(self) -> list[Announcement]:
         earlier, self._earlier_announcements = self._earlier_announcements, []
@@ -210,6 +217,31 @@ class TickEngine(Engine):
         """Put the present tick in the history, unless it is there. `again` takes in what has changed since."""
         if again or self.history.tick != self.counters.tick:
             self.history.record(self.counters.tick, self.game.entities(self.state))
+
+    # What viewers see
+
+    def entities_in_sight(self) -> Mapping[Any, object]:
+        """What a spectator would see of the present tick if there were no delay."""
+        sight, entities = self.sight(None), self.game.entities(self.state)
+        if sight is None:
+            return entities
+        return {key: entity for key, entity in entities.items() if key in sight or id_named_by(key) in sight}
+
+    def entities_for_spectators(self) -> Mapping[Any, object]:
+        delayed = self._delayed_now()
+        return self.entities_in_sight() if delayed is None else delayed.entities(self.state)
+
+    def delayed_history(self, *, again: bool) -> History | None:
+        """While spectators are delayed, the history that their snapshots must come from, with the present tick."""
+        if (delayed := self._delayed_now()) is None:
+            return None
+        if again or delayed.history.tick != self.counters.tick:
+            delayed.history.record(self.counters.tick, delayed.entities(self.state))
+        return delayed.history
+
+    def _delayed_now(self) -> DelayedSpectators | None:
+        delayed = self._delayed
+        return delayed if delayed is not None and self.result is None and delayed.delay(self.state) else None
 
     def sight(self, seat: int | None) -> Sight:
         """What a seat, or with None a spectator, may see of the present tick.
@@ -266,7 +298,7 @@ class TickEngine(Engine):
         """The world steps back to its checkpoint, but ticks and ids go on, so that clients need notice nothing."""
         self.counters, self.inputs, self.history = broken.counters, broken.inputs, broken.history
         self.clock.origin, self.clock.stopped_at = broken.clock.origin, broken.clock.stopped_at
-        self._last_input = broken._last_input
+        self._last_input, self._delayed = broken._last_input, broken._delayed
 
     def _bot_inputs(self, bots: Sequence[int], random: Random) -> dict[int, Any]:
         chosen = {seat: self.game.bot(self.state, seat, random) for seat in bots}

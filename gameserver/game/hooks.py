@@ -10,6 +10,7 @@ _LATER_HOOKS = frozenset(
     [
         *("room_policy", "chat_audience", "take_stake", "stake_value", "return_stake"),
         *("migrate_state", "migrate_profile", "turn_deadline", "next_alarm", "on_alarm", "visible_area"),
+        *("spectator_delay", "live_entities"),
     ]
 )
 _LATER_TURN_HOOKS = _LATER_HOOKS | {"on_join", "dump", "load"}

@@ -40,6 +40,8 @@ class Plugin:
         self.name = kind.name
         self.hooks, self.warnings = find_hooks(self.game, self.contract)
         self.has_standing_room = self.overrides("standing_options")
+        # A game that is older than recordings may have something else of that name.
+        self.is_recorded = issubclass(kind, RealtimeGame) and kind.recorded is True
         self.has_own_clock = self.overrides("turn_deadline") or self.overrides("next_alarm")
         self.takes_stakes = self.overrides("take_stake")
         self.has_own_format = self.overrides("dump") or self.overrides("load")

@@ -29,6 +29,9 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
     late_join: ClassVar[bool] = True
     """Whether a private match that has started takes new players, and those who had left."""
 
+    recorded: ClassVar[bool] = False
+    """Whether its matches are recorded, to be watched and downloaded once they are over."""
+
     standing_schedule: Schedule[S] | None = None
     """For a standing room that goes by the wall clock, remembers things between runs, or admits only some."""
 
@@ -67,6 +70,14 @@ class RealtimeGame(Game, ABC, Generic[S, In]):
         In a game that has both methods, None from one counts as an empty list, unless the other gives None too.
         """
         return None
+
+    def spectator_delay(self, state: S) -> float:
+        """The seconds by which spectators are behind the players. With `math.inf` they wait until the match is over."""
+        return 0
+
+    def live_entities(self, state: S) -> Mapping[Any, Mapping[str, object] | msgspec.Struct]:
+        """Those of the entities that spectators get at once in spite of a delay, such as the scores."""
+        return {}
 
     def validate(self, state: S, seat: int, sent: In) -> None:
         """Raise `Rejected` to refuse an input as it arrives. The state may move on before `step` gets it."""

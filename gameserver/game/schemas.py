@@ -23,6 +23,7 @@ def describe(plugin: Plugin) -> dict[str, object]:
         "own_bot": plugin.overrides("bot"),
         "turn_seconds": game.turn_seconds if isinstance(game, TurnGame) else None,
         "tick_seconds": game.tick_seconds if isinstance(game, RealtimeGame) else None,
+        "recorded": plugin.is_recorded,
         "anytime": [tag_of(kind) for kind in game.anytime] if isinstance(game, TurnGame) else [],
         "options": _schema(game.options_type),
         "loadout": _schema(game.loadout_type),

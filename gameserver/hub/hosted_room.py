@@ -43,7 +43,7 @@ class HostedRoom:
     """
 
     __slots__ = (
-        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure"),
+        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure", "checkpoints"),
         *("_on_fault", "_timing", "_snapshot", "_tail", "_checkpoint_at", "_has_started", "_has_result"),
         *("_faults", "_errors", "_hit_a_limit"),
     )
@@ -67,6 +67,8 @@ class HostedRoom:
         """The game had to be interrupted in it."""
         self.failure: str | None = None
         """Why the room must be set aside."""
+        self.checkpoints = 0
+        """How many snapshots it has stored since it entered memory."""
         self._on_fault = on_fault
         self._timing = timing
         self._snapshot, self._tail = snapshot, tail
@@ -239,6 +241,7 @@ class HostedRoom:
         self._store_stakes(batch)
         if snapshot is not None:
             self._snapshot, self._tail, self._checkpoint_at = snapshot, [], record.now
+            self.checkpoints += 1
             batch.snapshots[self.id] = record.seq, record.now, snapshot
         if record.started_at is not None and not self._has_started:
             self._has_started = True

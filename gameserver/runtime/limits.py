@@ -115,6 +115,7 @@ class Limits:
         self.requests = Allowance(rate(5000, 1000), rate(10_000, 2000))
         # By address.
         self.guests = rate(300, 5)
+        self.recording_bytes = rate(256 * _MIB, 4 * _MIB)
         # By address and email.
         self.failed_logins = rate(20, 1 / 30)
         # By a JWT's subject.

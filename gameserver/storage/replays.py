@@ -44,14 +44,14 @@ def listed(
 
 
 def game_of(connection: Connection, replay_id: str) -> str:
-    game: str | None = connection.scalar(select(matches.c.game).where(matches.c.room == _room_of(replay_id)))
+    game: str | None = connection.scalar(select(matches.c.game).where(matches.c.room == room_of(replay_id)))
     if game is None:
         raise Rejected("not_found", "No finished match has that id")
     return game
 
 
 def read(connection: Connection, replay_id: str) -> Recording:
-    room = _room_of(replay_id)
+    room = room_of(replay_id)
     with_opening = select(*rooms.c["version", "opening", "opening_seq"]).where(rooms.c.opening.is_not(None))
     stored = connection.execute(with_opening.where(rooms.c.id == room)).first()
     summaries = _summaries(connection, [room])
@@ -64,7 +64,7 @@ def read(connection: Connection, replay_id: str) -> Recording:
     return Recording(summaries[0], stored.version, accounts, stored.opening, entries)
 
 
-def _room_of(replay_id: str) -> int:
+def room_of(replay_id: str) -> int:
     return int(replay_id, 16) if _REPLAY_ID.fullmatch(replay_id) else -1
 
 

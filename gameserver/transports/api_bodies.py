@@ -29,6 +29,7 @@ class GameEntry(msgspec.Struct):
     own_bot: bool
     turn_seconds: float | None
     tick_seconds: float | None
+    recorded: bool
     anytime: list[str]
     options: dict[str, Any]
     loadout: dict[str, Any]

@@ -21,6 +21,8 @@ from gameserver.transports.bodies import answer
 from gameserver.transports.callers import address_of, bearer_of, is_operator
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+GameName = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9_-]+$")]
+Moment = Annotated[float, msgspec.Meta(ge=0, lt=1e12)]
 
 
 class ListQuery(msgspec.Struct):
@@ -32,8 +34,8 @@ class LeaderboardQuery(ListQuery):
 
 
 class Page(ListQuery):
-    game: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9_-]+$")] | None = None
-    before: Annotated[float, msgspec.Meta(ge=0, lt=1e12)] | None = None
+    game: GameName | None = None
+    before: Moment | None = None
 
 
 class ViewQuery(msgspec.Struct):
@@ -58,6 +60,14 @@ class ReplayStep(msgspec.Struct):
     view: dict[str, Any]
 
 
+async def account_of(request: web.Request, accounts: Accounts) -> int | None:
+    """The caller's account, or None for the operator and for a caller without a token."""
+    token = bearer_of(request)
+    if not token or is_operator(request):
+        return None
+    return (await accounts.holder(token)).account.id
+
+
 class History:
     def __init__(self, database: Database, accounts: Accounts, plugins: Mapping[str, Plugin], limits: Limits) -> None:
         self._database, self._accounts, self._plugins, self._limits = database, accounts, plugins, limits
@@ -79,7 +89,7 @@ class History:
             raise Rejected("not_found")
         query = read_query(request, LeaderboardQuery)
         try:
-            account = await self._account(request)
+            account = await account_of(request, self._accounts)
         except Rejected as refusal:
             # A leaderboard is public, so a token that no longer works only costs the caller their own row.
             if refusal.code not in ("unauthorized", "banned"):
@@ -95,7 +105,7 @@ class History:
         return answer(OwnRatings(await self._database.read(leaderboards.read_own, account, self._plugins.keys())))
 
     async def _list(self, request: web.Request) -> web.Response:
-        page, account = read_query(request, Page), await self._account(request)
+        page, account = read_query(request, Page), await account_of(request, self._accounts)
         found = await self._database.read(
             replays.listed, page.game, account, everything=is_operator(request), before=page.before, limit=page.limit
         )
@@ -114,16 +124,9 @@ class History:
             raise Rejected("bad_request", cause=f"the steps are 0 to {len(frames) - 1}")
         return answer(ReplayStep(query.step, len(frames), frames[query.step].action, view_at(frames, query.step)))
 
-    async def _account(self, request: web.Request) -> int | None:
-        """The caller's account, or None for the operator and for a caller without a token."""
-        token = bearer_of(request)
-        if not token or is_operator(request):
-            return None
-        return (await self._accounts.holder(token)).account.id
-
     async def _replay(self, request: web.Request) -> Replay:
         """The replay, with every view that the caller may have."""
-        account, operator = await self._account(request), is_operator(request)
+        account, operator = await account_of(request, self._accounts), is_operator(request)
         self._limits.replays.spend(account, address_of(request))
         match = request.match_info["id"]
         async with self._retelling[await self._database.read(replays.game_of, match)]:

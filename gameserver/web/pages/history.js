@@ -4,7 +4,7 @@ import { button, every, grid, h, redraw } from "../dom.js";
 import { call, catalogue, session } from "../session.js";
 import { viewOf } from "../views.js";
 
-const when = (match) => new Date(1000 * match.ended_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const when = (match) => new Date(1000 * match.ended_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 const players = (match) => match.players.map(({ name, place, quit }) => `${name} (${place}${quit ? ", quit" : ""})`).join(", ");
 
 export async function replays({ root }) {
@@ -17,11 +17,12 @@ export async function replays({ root }) {
     return h("section", { class: "panel" }, h("h2", {}, title),
       rows.length ? grid(["Game", "Players and places", "Ended"], rows) : h("p", { class: "dim" }, "None has finished yet."));
   };
-  redraw(root, h("h1", {}, "Replays"), await Promise.all([section("Your matches", await ownToken()), section("Public matches", null)]));
+  const recordings = [...games.values()].some((game) => game.recorded) && h("a", { href: "/recordings" }, "Recordings of realtime games");
+  redraw(root, h("div", { class: "row spread" }, h("h1", {}, "Replays"), recordings), await Promise.all([section("Your matches", await ownToken()), section("Public matches", null)]));
 }
 
 /** Connecting first renews a guest's token that has expired. */
-async function ownToken() {
+export async function ownToken() {
   if (!session.token) return undefined;
   const client = await session.connect().catch(() => null);
   return client ? session.token : undefined;
