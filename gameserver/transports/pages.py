@@ -21,8 +21,12 @@ AUTHOR_FILES = WEB / "author"
 PAGES = (
     "/r/{code}",
     "/w/{code}",
+    "/g/{game}/{page}",
+    "/g/{game}/{page}/{id}",
     "/replays",
     "/replays/{id}",
+    "/recordings",
+    "/recordings/{id}",
     "/leaderboards",
     "/operator",
     "/account",

@@ -7,6 +7,7 @@ import { resumeLastGuest, signInFromAddress } from "./identity.js";
 import { showNotices } from "./notices.js";
 import { connect } from "./own-rooms.js";
 import { account } from "./pages/account.js";
+import { gamePage } from "./pages/game.js";
 import { home } from "./pages/home.js";
 import { replay, replays } from "./pages/history.js";
 import { leaderboards } from "./pages/leaderboards.js";
@@ -20,7 +21,7 @@ import { session, sessionEvents } from "./session.js";
 import { markTurnsInTitle } from "./title.js";
 
 const PAGES = {
-  "": home, r: room, w: room, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page),
+  "": home, r: room, w: room, g: gamePage, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page),
   account, "sign-in": signInPage, "sign-up": signUpPage,
 };
 

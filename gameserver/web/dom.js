@@ -68,6 +68,14 @@ export function say(text) {
 
 export const hush = () => (document.getElementById("notice").hidden = true);
 
+/** `what` names the text to the reader, such as "link". */
+export async function copy(what, text) {
+  // Only a page on HTTPS or localhost has a clipboard.
+  if (!isSecureContext) return void prompt(`Copy this ${what}:`, text);
+  await navigator.clipboard.writeText(text);
+  say(`The ${what} is copied`);
+}
+
 /** Returns a wrapper for handlers. While one wrapped handler is running, calls to any of them are ignored. */
 export function oneAtATime() {
   let busy = false;

@@ -18,14 +18,15 @@ function checkToken(token) {
   throw new Rejected("bad_token", `The token contains ${stray} (U+${number}), which no token has. Copy it again, with nothing around it`);
 }
 
+/** With a `body` it posts: a file as it is, and anything else as JSON. A refusal has the whole answer as its `fields`. */
 export async function call(path, { token, body, headers } = {}) {
   const how = { headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
   Object.values(how.headers).map(String).forEach(checkToken);
-  const sending = fetch(at(path), body ? { ...how, method: "POST", body: JSON.stringify(body) } : how);
+  const sending = fetch(at(path), body ? { ...how, method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) } : how);
   const answer = await sending.then((reply) => reply.json()).catch(() => {
     throw new Rejected("offline", "The server cannot be reached");
   });
-  if (answer.error) throw new Rejected(answer.code, answer.error);
+  if (answer.error) throw new Rejected(answer.code, answer.error, answer);
   return answer;
 }
 

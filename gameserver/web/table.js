@@ -82,6 +82,7 @@ export function showTable(root, mount, room, game, signal) {
 
   function draw() {
     if (signal.aborted) return;
+    table.gone = room.document.gone;
     // The last document may have no view at all, so the position stays as it was.
     if (room.document.gone) table.actions = [];
     else read();

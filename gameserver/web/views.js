@@ -1,15 +1,26 @@
-// Loads a game's own view, or the generic one, and the form for a player's loadout.
+// Loads a game's own view or the generic one, its own pages, and the form for a player's loadout.
 
 import { at } from "./address.js";
 import { h } from "./dom.js";
 import { form } from "./forms.js";
 
-export async function viewOf(game) {
+async function loadStyle(game) {
   const href = at(`/games/${game.name}/view.css`);
   if (game.view.includes("view.css") && !document.querySelector(`link[href="${href}"]`)) {
     await new Promise((done) => document.head.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done })));
   }
+}
+
+export async function viewOf(game) {
+  await loadStyle(game);
   return import(game.view.includes("view.js") ? at(`/games/${game.name}/view.js`) : "./generic.js");
+}
+
+/** Resolves to the game's own pages: `{title, show}` by name. */
+export async function pagesOf(game) {
+  if (!game.view.includes("view-pages.js")) return {};
+  await loadStyle(game);
+  return (await import(at(`/games/${game.name}/view-pages.js`))).default();
 }
 
 /** The actions that need no turn and no field. The page gives each a button, unless the view does. */

@@ -9,12 +9,14 @@ import { seatPoll } from "../seat-poll.js";
 import { catalogue, session } from "../session.js";
 import { showTable } from "../table.js";
 import { plainActionsOf, takesLoadout, viewOf } from "../views.js";
+import { pageLinks } from "./game.js";
 import { invitation, whyNoSeat } from "./invitation.js";
 import { chatPanel } from "./room/chat.js";
 import { farewell, isBarred, OUT_ALONE } from "./room/farewell.js";
 import { HiddenPlayers } from "./room/hidden-players.js";
 import { copyLink, lobbyOf } from "./room/lobby.js";
 import { reportPanel } from "./room/report.js";
+import { returnWhenReopened, willReopen } from "./room/reopening.js";
 import { resultPanel } from "./room/result.js";
 import { seatList } from "./room/seats.js";
 import { turnLine } from "./room/turn.js";
@@ -81,6 +83,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
   signal.addEventListener("abort", () => stopFollowing(room));
   const game = (await catalogue()).get(room.document.game);
   const view = await viewOf(game);
+  const links = room.code === game.standing && (await pageLinks(game));
   const lobby = room.document.phase === "lobby" && (await lobbyOf(room, game));
   if (signal.aborted) return;
   document.title = `${game.title} · ${room.code}`;
@@ -164,8 +167,9 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
       h("div", { class: "row spread", id: "room-heading" },
         h("div", { class: "row" }, h("h1", {}, game.title), h("span", { class: "code", id: "code" }, room.code),
           !gone && !isSeated(room) && h("span", { class: "tag" }, "watching")),
-        tools()),
+        links && keep(links), tools()),
       !isLeaving && farewell(room.document, wasSeated, isWatchable && (() => go(`/w/${room.code}`, { replace: true })), enterAgain),
+      isStanding && willReopen(room) && h("p", { role: "status" }, "It will open again, and this page then returns to it."),
       h("div", { class: ["room", (isStanding || (gone && !board)) && "standing", result && "finished"], id: "room" },
         h("div", { class: "stack play" }, keep(turn), phase === "lobby" && !gone && lobby(), board && keep(board.element)),
         h("div", { class: "stack side" }, resultPanel(room, game), seatList(room), keep(chat), keep(report))));
@@ -194,6 +198,7 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
     if (room.document.searching || room.document.gone === "matched") go(roomPath(found), { replace: true });
   }, { signal });
   askAfterPausedRoom({ root, signal, go }, room.code, () => room.document.gone === "set_aside");
+  if (isStanding) returnWhenReopened({ signal, go }, room);
   every(0.25, signal, drawTurn);
   draw();
 }

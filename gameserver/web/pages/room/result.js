@@ -56,5 +56,6 @@ export function resultPanel(room, game) {
     h("h2", { "aria-live": "polite" }, headline(document)),
     h("ol", { class: "plain", tabindex: 0, "aria-label": "Places" }, shown.map((entry) => standing(entry, document))),
     h("div", { class: "row" }, isSeated(room) && room.code !== game.standing && !isArranged(document) && rematch(room, game),
-      game.kind === "turns" && (isSeated(room) || document.public) && h("a", { class: "button", href: `/replays/${document.match}` }, "Replay")));
+      game.kind === "turns" && (isSeated(room) || document.public) && h("a", { class: "button", href: `/replays/${document.match}` }, "Replay"),
+      game.recorded && (isSeated(room) || document.public) && h("a", { class: "button", href: `/recordings/${document.match}` }, "Watch again")));
 }
