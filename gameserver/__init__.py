@@ -14,6 +14,7 @@ from gameserver.game.requests import read_body, read_query
 from gameserver.game.schedule import Schedule
 from gameserver.game.sync import Sync
 from gameserver.game.turns import TurnGame
+from gameserver.storage.recording_file import RecordingFile
 
 if TYPE_CHECKING:
     from gameserver.runtime.settings import StartError
@@ -28,6 +29,7 @@ __all__ = [
     "Outcome",
     "Policy",
     "RealtimeGame",
+    "RecordingFile",
     "Rejected",
     "Run",
     "Schedule",

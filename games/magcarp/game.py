@@ -35,6 +35,7 @@ class Magcarp(RealtimeGame[State, Orders]):
     max_players = 500
     tick_seconds = TICK_SECONDS
     rewind_seconds = 0
+    recorded = True
     options_type = Options
     profile_type = Profile
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+import msgspec
+
 from gameserver.adapters.seating import check_not_removed
 from gameserver.game.host import Account
 from gameserver.game.plugin import Plugin
@@ -70,6 +72,14 @@ class RouteRoom:
     @property
     def accounts(self) -> Sequence[int | None]:
         return [seat.account for seat in self._hosted.room.seats]
+
+    def spectator_entities(self) -> dict[str, dict[str, Any]]:
+        hosted = self._hosted
+        if hosted.room.record.started_at is None:
+            return {}
+        read = hosted.room.match.ticks.entities_for_spectators
+        encoded = self._hub.inspect(hosted, "entities", lambda: msgspec.json.encode(dict(read())), self._driver.now())
+        return msgspec.json.decode(encoded, type=dict[str, dict[str, Any]])
 
     def enter(self) -> int:
         hub, hosted, caller = self._hub, self._hosted, self._caller

@@ -70,6 +70,9 @@ class LiveRoom(Protocol):
     def accounts(self) -> Sequence[int | None]:
         """Each seat's account id; None for a bot."""
 
+    def spectator_entities(self) -> dict[str, dict[str, Any]]:
+        """What a spectator's socket is shown now, as JSON values. Unlike `state`, it keeps to `spectator_delay`."""
+
     def enter(self) -> int:
         """The seat of the player that the room was asked for, who is given one if need be."""
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import msgspec
 
 from gameserver.hub.milestones import Milestone
+from gameserver.hub.recorded import Recorded
 from gameserver.rooms.results import Result
 from gameserver.rooms.stakes import StakeChange
 
@@ -121,6 +122,8 @@ class Batch(msgspec.Struct):
     farewells: dict[int, list[Farewell]] = {}
     standing: dict[int, tuple[str, str, bytes | None]] = {}
     """For a run of a standing room: the game, the code and the notes of its schedule."""
+    recorded: dict[int, list[Recorded]] = {}
+    """It comes only with a snapshot of the room, or with its closing."""
     migrated: dict[int, int] = {}
     """The version of its game that the room has been carried over to."""
     seats: dict[int, dict[int, bool | None]] = {}
@@ -168,6 +171,17 @@ class Batch(msgspec.Struct):
         for name in ("entries", "openings", "results", "forfeits", "milestones"):
             for item in getattr(self, name):
                 getattr(batch_for(item[0]), name).append(item)
-        for name in ("snapshots", "seats", "sleeping", "aside", "given", "stakes", "migrated", "farewells", "keys"):
+        for name in (
+            "snapshots",
+            "seats",
+            "sleeping",
+            "aside",
+            "given",
+            "stakes",
+            "migrated",
+            "farewells",
+            "keys",
+            "recorded",
+        ):
             for room, value in getattr(self, name).items():
                 getattr(batch_for(room), name)[room] = value

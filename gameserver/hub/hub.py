@@ -25,6 +25,7 @@ from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.parties import check_party
 from gameserver.hub.placement import Placement
 from gameserver.hub.queue import Search
+from gameserver.hub.recorder import record_if_wanted
 from gameserver.hub.registry import Registry
 from gameserver.hub.rematches import Rematches
 from gameserver.hub.reports import RoomSummary, Statistics, mentions, summarise
@@ -260,6 +261,10 @@ class Hub:
     def listen_to_seats(self, listener: Callable[[HostedRoom], None]) -> None:
         """Have it told of each room whose seats may have changed, or that has been loaded, so that it can subscribe."""
         self._registry.seat_listeners.append(listener)
+
+    def record_matches(self) -> None:
+        """From now on, record those of the games that ask for it."""
+        self.listen_to_seats(lambda hosted: record_if_wanted(hosted, self._registry))
 
     def store_farewell(self, hosted: HostedRoom, farewell: Farewell) -> None:
         self._registry.batch.farewells.setdefault(hosted.id, []).append(farewell)

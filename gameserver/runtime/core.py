@@ -23,6 +23,7 @@ from gameserver.runtime.housekeeping import Housekeeping
 from gameserver.runtime.limits import Limits
 from gameserver.runtime.metrics import Metrics
 from gameserver.runtime.plugins import default_game
+from gameserver.runtime.recording_pruner import RecordingPruner
 from gameserver.runtime.roster import Roster
 from gameserver.runtime.runner import Runner
 from gameserver.runtime.scheduler import Scheduler
@@ -101,6 +102,10 @@ class Core:
         )
         self._settlements = Settlements(database, accounts, settler)
         self._housekeeping = Housekeeping(database, accounts, availability, clock, settings.replay_days * _DAY)
+        recording_bytes = settings.recording_megabytes * 1_000_000
+        self.recording_pruner = RecordingPruner(database, clock, recording_bytes, settings.replay_days * _DAY)
+        if recording_bytes:
+            hub.record_matches()
         metrics.add_hub(hub.statistics)
         metrics.add_gauge("connections", "Signed-in sockets", lambda: len(roster))
 
@@ -126,6 +131,7 @@ class Core:
             self.stakes.run(),
             housekeeping.give_signs_of_life(),
             housekeeping.purge_regularly(),
+            self.recording_pruner.run(),
         )
         tasks = [asyncio.create_task(chore) for chore in chores]
         if self.webhook_sender is not None:

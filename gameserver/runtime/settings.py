@@ -20,6 +20,8 @@ class Settings:
     nats: Sequence[str] = field(default=(), repr=False)
     node_name: str = ""
     replay_days: float = 30
+    recording_megabytes: float = 500
+    """For all recordings together. With 0, none is made."""
     game_files: Sequence[Path] = ()
     only: Sequence[NamedGame] | None = None
     """None for every installed game."""

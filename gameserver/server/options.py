@@ -87,7 +87,14 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         default=_DEFAULT.replay_days,
         type=_non_negative,
         metavar="DAYS",
-        help="How long journals are kept.",
+        help="How long journals and recordings are kept.",
+    ),
+    setting(
+        "--recording-megabytes",
+        default=_DEFAULT.recording_megabytes,
+        type=_non_negative,
+        metavar="MB",
+        help="How much all recordings may take. With 0, none is made.",
     ),
     setting(
         "--default-game",

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, text, upda
 
 from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry, SetAside
-from gameserver.storage import accounts, farewells, ratings, results, room_keys, standing_rooms, uptime
+from gameserver.storage import accounts, farewells, ratings, recordings, results, room_keys, standing_rooms, uptime
 from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
@@ -45,6 +45,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     _write_sleep(connection, batch, now)
     changes = _write_results(connection, batch, plugins, settler)
     farewells.write(connection, batch)
+    recordings.write(connection, batch.recorded)
     return changes
 
 

@@ -40,6 +40,7 @@ from gameserver.transports.operator.webhooks import WebhookRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.paths import own_path
 from gameserver.transports.play import Play, is_play_path
+from gameserver.transports.recordings import RecordingRoutes
 from gameserver.transports.refusals import refusing
 from gameserver.transports.relay import Relay
 from gameserver.transports.route_table import RouteTable
@@ -99,6 +100,7 @@ class Service:
         yield from Api(core, cluster).routes()
         yield from SignInRoutes(core, self._jwt_verifier, self._settings).routes()
         yield from History(core.database, core.accounts, catalogue.plugins, core.limits).routes()
+        yield from RecordingRoutes(core).routes()
         yield from RoomRoutes(core, cluster, relay).routes()
         yield from PlayerRoutes(core, cluster, relay).routes()
         yield from ModeratorRoutes(core).routes()

@@ -20,7 +20,7 @@ RUN = {"event": "run", "pace": 1}
 
 
 def touring(folder):
-    games = [ROOT / "tests/support/relay_race.py", ROOT / "tests/support/pot.py"]
+    games = [ROOT / "tests/support/relay_race.py", ROOT / "tests/support/pot.py", ROOT / "tests/support/hideout.py"]
     timing = Timing(bot=0, search=0)
     secrets = WITH_SECRET | {"operator_token": OPERATOR}
     secrets |= {"webhook_url": f"http://127.0.0.1:{free_port()}", "webhook_secret": SECRET}
@@ -108,6 +108,16 @@ async def tour_private_room(call, ana, ben):
     await call(f"GET /api/replays/{match}/view?step=1", ana)
 
 
+async def tour_recording(call, site):
+    player = await site.socket("scout")
+    code = (await player.ok("create_game", {"game": "hideout", "options": {"ticks": 1}}))["room"]
+    await player.tell("start_game", code)
+    match = (await player.sees(code, phase="finished"))["match"]
+    assert (await call("GET /api/recordings?game=hideout", player.token))["recordings"]
+    await call(f"GET /api/recordings/{match}")
+    await call(f"GET /api/recordings/{match}/download?part=1")
+
+
 async def tour_public_match(call, site):
     await call("POST /api/search", (searcher := await site.guest()), **RACE)
     await call("GET /api/search", searcher)
@@ -187,6 +197,7 @@ async def test_every_route_answers_as_the_openapi_file_says(tmp_path):
         ana, ben = [(await routes.call("POST /api/guests", name=name))["token"] for name in ("Ana", "Ben")]
         await tour_accounts(routes.call)
         await tour_private_room(routes.call, ana, ben)
+        await tour_recording(routes.call, site)
         await tour_public_match(routes.call, site)
         await tour_operator(routes.call, ben)
         await tour_back_end(routes.call, f"sqlite:///{tmp_path}/test.db")

@@ -19,6 +19,7 @@ from gameserver.storage import (
     private_results,
     profile_edits,
     profiles,
+    recordings,
     replays,
     reports,
     results,
@@ -70,6 +71,9 @@ FILLING = [
     "INSERT INTO results {numbers} SELECT n, 1, 2, 'name', 2, '{{}}', false, true FROM numbers WHERE n <= 100",
     """INSERT INTO farewells (account, made_at, document) {numbers} SELECT n / 64, n, {digest} FROM numbers""",
     "INSERT INTO room_keys {numbers} SELECT 'key' || n, {digest}, n, 'CODE', n FROM numbers",
+    "INSERT INTO recordings {numbers} SELECT n, 'nim', n, n > 10, 1, 9, 9, n, '[]' FROM numbers",
+    "INSERT INTO recording_pieces {numbers} SELECT (n + 3) / 4, n / 2 * 2, n, {digest} FROM numbers",
+    "INSERT INTO recording_lists {numbers} SELECT 0, 'nim', n, n FROM numbers WHERE n <= {size} / 4",
     "INSERT INTO profile_edits {numbers} SELECT n, 'nim', n FROM numbers",
     "INSERT INTO webhooks {numbers} SELECT 'msg' || n, '', n, n, n, n > {size} / 2, 0, NULL, {digest} FROM numbers",
     # Three stakes are unclaimed and three are due. Of the rest, rooms hold half, and half could not be returned.
@@ -157,6 +161,9 @@ READS = {
     "an idle account's replays": (listing(account=2), 20),
     "a newcomer's replays": (listing(account=3), 0),
     "one replay": (lambda link: replays.read(link, f"{5:016x}").accounts, [1, 2]),
+    "old recordings": (lambda link: len(recordings.listed(link, replays.PUBLIC, "nim", 500, 20)), 20),
+    "a run's recording": (lambda link: recordings.read(link, "nim-5").parts, [18, 20]),
+    "a part of a recording": (lambda link: recordings.read_part(link, recordings.read(link, f"{5:016x}"), 18), b"1819"),
     "a leaderboard": (lambda link: len(leaderboards.read_page(link, "nim", 0, 20, None).players), 20),
     # A rank costs an entry of the index for each player ahead, and nothing for those behind.
     "a later page": (lambda link: leaderboards.read_page(link, "nim", 200, 20, None).players[0].rating, SIZE - 200),
@@ -203,6 +210,7 @@ READS = {
 }
 WRITES = {
     "purging sanctions": (lambda link: sanctions.purge_page(link, 20), 10),
+    "pruning a recording": (lambda link: recordings.delete_oldest_part(link, True), 2),
     "pruning reports": (lambda link: reports.prune(link, reports.KEPT_SECONDS + 4), 3),
     "pruning the operator's log": (lambda link: operator_log.prune(link, operator_log.KEPT_SECONDS + 4), 3),
     "a new name": (lambda link: accounts.rename(link, Account(5, "name5", None), "new"), None),

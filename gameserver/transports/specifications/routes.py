@@ -9,6 +9,7 @@ from gameserver.adapters.protocol2.requests import CreateGame, SearchGame
 from gameserver.adapters.replay import Replay
 from gameserver.runtime.arranger import Arranged, RoomOrder
 from gameserver.storage.leaderboards import Leaderboard
+from gameserver.storage.recordings import RecordingWithParts
 from gameserver.storage.set_aside import RoomsSetAside
 from gameserver.transports.api_bodies import (
     Deletion,
@@ -36,6 +37,7 @@ from gameserver.transports.operator.settings import ShownSettings
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
+from gameserver.transports.recordings import DownloadQuery, Recordings, RecordingsQuery
 from gameserver.transports.sign_in_routes import JwtLogin, WaysIn
 from gameserver.transports.specifications.shapes import OperatorStatus
 
@@ -117,6 +119,23 @@ _REPLAYS = [
     Route("list_replays", "GET /api/replays", "Your replays, or with no token the public ones.", Replays, query=Page),
     Route("export_replay", "GET /api/replays/{id}", "A replay, with every view that you may have.", Replay),
     Route("replay_step", "GET /api/replays/{id}/view", "One view at one step.", ReplayStep, query=ViewQuery),
+    Route(
+        "list_recordings",
+        "GET /api/recordings",
+        "Your recordings of a game, or with no token the public ones.",
+        Recordings,
+        query=RecordingsQuery,
+    ),
+    Route(
+        "describe_recording", "GET /api/recordings/{id}", "A recording, by its id or as GAME-RUN.", RecordingWithParts
+    ),
+    Route(
+        "download_recording",
+        "GET /api/recordings/{id}/download",
+        "Its frames, as gzipped lines of JSON.",
+        "application/gzip",
+        query=DownloadQuery,
+    ),
 ]
 _HISTORY = [
     *_only_for("anybody", "player", "operator", routes=_REPLAYS),
