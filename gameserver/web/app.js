@@ -12,6 +12,7 @@ import { home } from "./pages/home.js";
 import { replay, replays } from "./pages/history.js";
 import { leaderboards } from "./pages/leaderboards.js";
 import { operator } from "./pages/operator.js";
+import { recording, recordings } from "./pages/recordings.js";
 import { room } from "./pages/room.js";
 import { tellOfLostSeats } from "./pages/room/farewell.js";
 import { signInPage, signUpPage } from "./pages/sign-in.js";
@@ -22,6 +23,7 @@ import { markTurnsInTitle } from "./title.js";
 
 const PAGES = {
   "": home, r: room, w: room, g: gamePage, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page),
+  recordings: (page) => (page.id ? recording : recordings)(page),
   account, "sign-in": signInPage, "sign-up": signUpPage,
 };
 
