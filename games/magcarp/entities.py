@@ -73,9 +73,9 @@ Entity = ShownWorld | ShownTeam | Anomaly | Carpet | Gear | Coin
 _shown_coins: WeakKeyDictionary[State, tuple[Ints, dict[str, Coin]]] = WeakKeyDictionary()  # with each slot's serial
 
 
-def all_entities(state: State) -> dict[str, Entity]:
-    """Numbers are rounded to hundredths, which halves a delta."""
-    world, anomalies = state.world, state.anomalies
+def scoreboard(state: State) -> dict[str, Entity]:
+    """The world and the teams, which say nothing of where anything is."""
+    world = state.world
     found: dict[str, Entity] = {
         "world": {"kind": "world", "id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
     }
@@ -87,6 +87,12 @@ def all_entities(state: State) -> dict[str, Entity]:
             "gold": team.gold,
             "wanted": is_wanted(team),
         }
+    return found
+
+
+def all_entities(state: State) -> dict[str, Entity]:
+    """Numbers are rounded to hundredths, which halves a delta."""
+    found, anomalies = scoreboard(state), state.anomalies
     rows = np.column_stack(
         [anomalies.position, anomalies.velocity, anomalies.core, anomalies.field, anomalies.strength]
     )
@@ -159,7 +165,7 @@ def visible_ids(state: State, seat: int | None) -> list[str] | None:
     ids = ["world", *(f"t{other}" for other in range(len(state.teams)))]
     ids += [f"a{serial}" for serial in state.anomalies.serial.tolist()]
     if seat is None:
-        return ids + state.carpet_ids + [f"c{serial}" for serial in state.coins.serial.tolist()]
+        return ids + state.carpet_ids + list(_coins(state))
     coins, enemies = Sight(state).of(state, seat)
     ids += [f"c{serial}" for serial in state.coins.serial[coins].tolist()]
     ids += [state.carpet_ids[carpet] for carpet in np.flatnonzero(enemies).tolist()]

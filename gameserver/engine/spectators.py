@@ -27,15 +27,15 @@ class DelayedSpectators:
             raise PluginError(f"spectator_delay gave {seconds!r}, not a number of seconds from 0 to math.inf")
         return seconds
 
-    def note_tick(self, state: Any, tick: int, in_sight: Callable[[], Mapping[Any, object]]) -> None:
-        """`in_sight` gives what they would see of this tick with no delay."""
+    def note_tick(self, state: Any, tick: int, in_sight: Callable[[], dict[Any, object]]) -> None:
+        """`in_sight` gives a new dict of what they would see of this tick with no delay."""
         seconds, tick_seconds = self.delay(state), self._game.tick_seconds
         if seconds in (0, math.inf):
             self._line = None
             return
         line = self._line = self._line or DelayLine(tick_seconds)
         if tick >= line.takes_tick:
-            entities = dict(in_sight())
+            entities = in_sight()
             for key in self._live_entities(state):
                 entities.pop(key, None)
             line.put(tick, entities, seconds)

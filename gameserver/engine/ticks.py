@@ -220,12 +220,16 @@ class TickEngine(Engine):
 
     # What viewers see
 
-    def entities_in_sight(self) -> Mapping[Any, object]:
+    def entities_in_sight(self) -> dict[Any, object]:
         """What a spectator would see of the present tick if there were no delay."""
-        sight, entities = self.sight(None), self.game.entities(self.state)
+        sight, entities = self.sight(None), dict(self.game.entities(self.state))
         if sight is None:
             return entities
-        return {key: entity for key, entity in entities.items() if key in sight or id_named_by(key) in sight}
+        # Sight names every id by a string, so a key that it lacks may still be in it.
+        for key in entities.keys() - sight:
+            if id_named_by(key) not in sight:
+                del entities[key]
+        return entities
 
     def entities_for_spectators(self) -> Mapping[Any, object]:
         delayed = self._delayed_now()
@@ -266,7 +270,7 @@ class TickEngine(Engine):
             each_id = iter(ids)
         except TypeError:
             raise PluginError(f"visible gave {ids!r} for seat {seat}, not a list of ids or None") from None
-        return frozenset([str(each) if type(each) is int else id_named_by(each) for each in each_id])
+        return frozenset([str(each) if type(each) in (str, int) else id_named_by(each) for each in each_id])
 
     # Time
 

@@ -13,7 +13,7 @@ from gameserver.game.sync import syncs_of
 from gameserver.netcode.world import World
 
 # Ticks are left out to stay within both of these. They count bytes of JSON, which is held deflated.
-MAX_BYTES_PER_SECOND = 1_000_000
+MAX_BYTES_PER_SECOND = 500_000
 MAX_HELD_BYTES = 120_000_000
 
 

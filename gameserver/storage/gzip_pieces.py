@@ -8,7 +8,7 @@ import zlib
 
 _RAW = -zlib.MAX_WBITS
 _HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
-# Higher levels save a tenth, and hold up the commit three times as long.
+# Level 6 would save a sixth, and hold up the commit nearly three times as long.
 _LEVEL = 3
 
 

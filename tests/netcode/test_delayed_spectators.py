@@ -92,7 +92,7 @@ def test_a_delay_that_changes_takes_effect_with_the_next_tick():
 
 
 def test_ticks_of_a_large_world_are_left_out_of_the_delay():
-    table = Table(Hideout, 1, options={"ballast": 900_000})
+    table = Table(Hideout, 1, options={"ballast": 450_000})
     ticks = set()
     for _ in range(20):
         table.advance(0.25)

@@ -34,7 +34,7 @@ async function list(game, token) {
     const page = (await call(`/api/recordings?game=${game.name}&limit=${PAGE}${before}`, { token })).recordings;
     found.push(...page);
     older.hidden = page.length < PAGE;
-    const row = (each) => [h("a", { href: `/recordings/${each.id}` }, each.run ? `Run ${each.run}` : "Match"), playersOf(each), minutes(each.seconds), when(each)];
+    const row = (each) => [h("a", { href: `/recordings/${each.id}` }, each.run ? `Run\u00a0${each.run}` : "Match"), playersOf(each), minutes(each.seconds), when(each)];
     redraw(rows, found.length ? grid(["Watch", "Players", "Length", "Ended"], found.map(row)) : h("p", { class: "dim" }, "None has finished yet."));
   }
 
@@ -65,7 +65,7 @@ export async function recordings({ root, signal }) {
     await showPlayer(shown, source, game, untilNext);
   }
 
-  const chooser = h("label", {}, "Open a file", h("input", { type: "file", onchange: attempt(openFile) }));
+  const chooser = h("label", { class: "stacked" }, "Open a file", h("input", { type: "file", onchange: attempt(openFile) }));
   redraw(root, h("div", { class: "row spread" }, h("h1", {}, "Recordings"), chooser), shown);
 }
 
