@@ -66,6 +66,9 @@ class Node:
     def games(self) -> set[str]:
         return set(self.core.plugins).union(*(about.games for about in self._placement.others.values()))
 
+    def holds_game(self, game: str) -> bool:
+        return self._placement.holders.get(game) == self.peers.node
+
     def standing_codes(self) -> dict[str, str]:
         elsewhere = {game: code for about in self._placement.others.values() for game, code in about.standing.items()}
         return elsewhere | self.core.hub.standing_codes()

@@ -100,6 +100,14 @@ ENGLISH = {
     "sanction_reason": "{text}. Reason: {reason}",
     "already_reported": "You have already reported {player} in this room",
     "too_many_reports": "{limit} of your reports are still waiting for the operator",
+    # Tournaments
+    "tournament_started": "That tournament has already started",
+    "tournament_over": "That tournament is over",
+    "tournament_full": "That tournament already has {limit} entrants, the most for its format",
+    "not_entered": "That account has not entered this tournament",
+    "removed_from_tournament": "The operator has removed you from that tournament",
+    "too_few_entrants": "A tournament needs at least 2 entrants",
+    "too_many_tournaments": "{limit} tournaments are unfinished. Cancel one first",
     # Replays
     "not_your_seat": "Only the player of that seat and operators can see its view",
     "replay_unavailable": "That match was played by a game, or by rules, that this server does not have",

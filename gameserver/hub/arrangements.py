@@ -1,8 +1,8 @@
 """Rooms that the operator arranges: their seats are given, and they start when all have come or the wait is over."""
 
+from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
@@ -10,7 +10,9 @@ from gameserver.hub.batch import RoomKey
 from gameserver.hub.capacity import Capacity
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.registry import Registry
-from gameserver.rooms.commands import Begin, Cancel, Command, Drop, Join, Stake
+from gameserver.rooms.commands import Begin, Cancel, Command, Drop, Join, Remove, Stake, Timer
+from gameserver.rooms.policy import PolicyKind
+from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 
 
@@ -31,6 +33,7 @@ class Arrangement(NamedTuple):
     key: str
     digest: bytes
     """Of the request, so that another one under the same key can be told from a retry."""
+    kind: PolicyKind
 
 
 class Arrangements:
@@ -43,8 +46,8 @@ class Arrangements:
     def open(self, arrangement: Arrangement, now: float) -> HostedRoom:
         """Its players are away until they come. Raises `Rejected`."""
         registry, plugin, options = self._registry, arrangement.plugin, arrangement.options
-        policy = replace(registry.policy_for(plugin, options, "private"), has_leader=False)
-        self._capacity.make_space(plugin, None, now)
+        policy = registry.policy_for(plugin, options, arrangement.kind)
+        self._make_space(plugin, now)
 
         def prepare(record: RoomRecord) -> None:
             record.key = arrangement.key
@@ -60,7 +63,7 @@ class Arrangements:
             commands += join, Drop(number)
         if not arrangement.wait_seconds:
             commands.append(Begin())
-        if not all(self.run_or_cancel(hosted, command, now) for command in commands):
+        if not all(self._run_or_cancel(hosted, command, now) for command in commands):
             raise Rejected("game_error")
         registry.batch.keys[hosted.id] = RoomKey(arrangement.key, arrangement.digest, hosted.code)
         return hosted
@@ -73,9 +76,60 @@ class Arrangements:
         while self.due:
             hosted, _ = self.due.popitem()
             if (command := _due_command(hosted)) is not None:
-                self.run_or_cancel(hosted, command, now)
+                self._run_or_cancel(hosted, command, now)
 
-    def run_or_cancel(self, hosted: HostedRoom, command: Command, now: float) -> bool:
+    def fire(self, hosted: HostedRoom, timer: Timer, now: float) -> bool:
+        """Carry out a timer that means something else in an arranged room. False for any other."""
+        record, acting = hosted.room.record, hosted.room.match.engine.acting
+        if timer == "join" and record.is_arranged:
+            self._end_wait(hosted, now)
+            return True
+        if timer == "idle" and record.policy.absence_forfeits and record.phase == "playing" and len(acting) == 1:
+            self._registry.run(hosted, Remove(acting[0], "idle"), now)
+            return True
+        return False
+
+    def end(self, room: int, code: str, losers: Mapping[int, Reason], now: float) -> None:
+        """Put the losers out, and cancel what is left of the match. It does nothing unless the room is here."""
+        registry = self._registry
+        hosted = registry.awake.get(code)
+        if room in registry.quarantine.rooms_with(code):
+            registry.close_set_aside([room], now)
+        elif hosted is not None and hosted.id == room:
+            self._put_out_and_cancel(hosted, losers, now)
+
+    def _end_wait(self, hosted: HostedRoom, now: float) -> None:
+        absent = [seat.account for seat in hosted.room.seats if seat.account is not None and not seat.attends(now)]
+        if absent and hosted.room.record.policy.absence_forfeits:
+            self._put_out_and_cancel(hosted, dict.fromkeys(absent, "away"), now)
+        else:
+            self._run_or_cancel(hosted, Begin(), now)
+
+    def _put_out_and_cancel(self, hosted: HostedRoom, losers: Mapping[int, Reason], now: float) -> None:
+        def is_unfinished() -> bool:
+            return hosted.is_open and hosted.room.record.phase != "finished"
+
+        for account, reason in losers.items():
+            number = hosted.room.seats.held_by(account)
+            if number is not None and is_unfinished():
+                self._registry.run(hosted, Remove(number, reason), now)
+        if is_unfinished():
+            self._registry.run(hosted, Cancel("too_few" if losers else "closed"), now)
+
+    def _make_space(self, plugin: Plugin, now: float) -> None:
+        """On a full server, a tournament's next round need not wait for the finished rooms of the last to close."""
+        try:
+            self._capacity.make_space(plugin, None, now)
+        except Rejected:
+            # The limit may be the game's own, so its rooms go first.
+            rooms = chain(self._registry.by_game[plugin.name], self._registry.awake.values())
+            oldest = next(filter(_is_spent, rooms), None)
+            if oldest is None:
+                raise
+            self._registry.run(oldest, Cancel(), now)
+            self._capacity.make_space(plugin, None, now)
+
+    def _run_or_cancel(self, hosted: HostedRoom, command: Command, now: float) -> bool:
         """Whether it took place. There is no leader who could try again, so otherwise the room is cancelled."""
         if self._registry.run(hosted, command, now):
             return True
@@ -86,6 +140,10 @@ class Arrangements:
     def _review(self, hosted: HostedRoom) -> None:
         if _due_command(hosted) is not None:
             self.due[hosted] = None
+
+
+def _is_spent(hosted: HostedRoom) -> bool:
+    return hosted.room.record.phase == "finished" and hosted.room.record.policy.absence_forfeits
 
 
 def _due_command(hosted: HostedRoom) -> Command | None:

@@ -358,6 +358,10 @@ class Hub:
         """Open a room with its players in their seats, and give its id."""
         return self._arrangements.open(arrangement, now).id
 
+    def end_arranged_room(self, room: int, code: str, losers: Mapping[int, Reason], now: float) -> None:
+        """Put the losers out, or with none cancel the match. It does nothing unless the room is in this hub."""
+        self._arrangements.end(room, code, losers, now)
+
     def close_room(self, typed_code: str, now: float) -> None:
         self.run(self.find(typed_code), commands.Cancel(), now)
         self._standing.advance(now)

@@ -35,6 +35,9 @@ class Milestone(msgspec.Struct):
     """For one that was cancelled, the forfeit by which it is rated, if it is."""
     reason: Reason | None = None
     """Why it was cancelled."""
+    has_started: bool = True
+    timed_out: list[int | None] = []
+    """The accounts whose last turn has expired."""
 
 
 def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Result | None = None) -> Milestone:
@@ -51,6 +54,8 @@ def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Res
         _participants(record),
         result,
         record.closed_because if kind == "cancelled" else None,
+        record.started_at is not None,
+        [seat.account for seat in record.seats if seat.timeouts],
     )
 
 

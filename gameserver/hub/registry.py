@@ -19,7 +19,7 @@ from gameserver.hub.seat_index import SeatIndex
 from gameserver.hub.timers import Timers
 from gameserver.rooms.commands import Act, Cancel, Command, Drop, Expire, Hold, Leave, Recover, Remove, Visit
 from gameserver.rooms.lifetime import keep_open
-from gameserver.rooms.policy import RoomKind, RoomPolicy, choose_policy
+from gameserver.rooms.policy import PolicyKind, RoomKind, RoomPolicy, choose_policy
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.snapshots import first_snapshot
 from gameserver.rooms.timing import Timing
@@ -75,7 +75,7 @@ class Registry:
 
     # Entering memory
 
-    def policy_for(self, plugin: Plugin, options: bytes, kind: RoomKind) -> RoomPolicy:
+    def policy_for(self, plugin: Plugin, options: bytes, kind: PolicyKind) -> RoomPolicy:
         """For a room that is about to open. Raises `Rejected`."""
         try:
             return choose_policy(plugin, options, kind, self._timing)
@@ -324,6 +324,9 @@ class Registry:
         room = hosted.room
         wake_in = min(room.record.timers.values(), default=math.inf) - now
         if hosted.observers.keep_awake or wake_in <= SOON_SECONDS or self._tables.must_stay_awake(hosted):
+            return
+        if "join" in room.record.timers:
+            # A poll counts as coming to a lobby that waits for its caller, and would not find one that sleeps.
             return
         hosted.save(self.batch)
         if hosted.failure is not None:

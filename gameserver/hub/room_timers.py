@@ -10,7 +10,6 @@ from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.open_tables import OpenTables
 from gameserver.hub.registry import Registry
 from gameserver.hub.rests import Rests
-from gameserver.rooms import commands
 
 # A tick is late once this share of its period has passed.
 LATE_TICK = 0.25
@@ -66,8 +65,8 @@ class RoomTimers:
             self._tick(hosted, now - due, now)
         elif timer == "bot":
             self._bots.move(hosted, now)
-        elif timer == "join" and hosted.room.record.is_arranged:
-            self._arrangements.run_or_cancel(hosted, commands.Begin(), now)
+        elif self._arrangements.fire(hosted, timer, now):
+            return
         elif timer == "join" and (until := self._tables.lobby_waits_until(hosted, now)) is not None:
             registry.timers.set(hosted, until)
         elif all(observer.heard_within(now - due) for observer in hosted.observers.all):

@@ -12,6 +12,8 @@ from gameserver.game.realtime import RealtimeGame
 from gameserver.rooms.timing import Timing
 
 RoomKind = Literal["private", "public", "standing"]
+PolicyKind = Literal[RoomKind, "arranged", "tournament"]
+"""The last two are private rooms that the server opens for given players."""
 
 PUBLIC_TIMEOUTS = 3
 PUBLIC_IDLE_SECONDS = 90
@@ -55,9 +57,12 @@ class RoomPolicy(Policy, frozen=True, kw_only=True):
 
     rated: bool = False
 
+    absence_forfeits: bool = False
+    """An arranged match is lost by whoever has not come when the wait is over, or abandons it on their own turn."""
 
-def default_policy(plugin: Plugin, kind: RoomKind, timing: Timing) -> RoomPolicy:
-    """The one place where the kind of a room decides anything."""
+
+def default_policy(plugin: Plugin, kind: PolicyKind, timing: Timing) -> RoomPolicy:
+    """What a room of that kind does, unless its game wants otherwise."""
     game = plugin.game
     if kind == "standing":
         return RoomPolicy(
@@ -83,6 +88,16 @@ def default_policy(plugin: Plugin, kind: RoomKind, timing: Timing) -> RoomPolicy
             fewest_players=max(1, game.min_humans),
             rated=True,
         )
+    if kind == "tournament":
+        return RoomPolicy(
+            pausable=False,
+            return_seconds=timing.grace if plugin.realtime else None,
+            max_timeouts=PUBLIC_TIMEOUTS,
+            bots=False,
+            clock_runs_when_away=True,
+            abandon_seconds=timing.abandon,
+            max_idle_seconds=PUBLIC_IDLE_SECONDS,
+        )
     private = RoomPolicy(has_leader=True, abandon_seconds=timing.abandon)
     if isinstance(game, RealtimeGame):
         return replace(private, open_table=game.late_join)
@@ -91,13 +106,34 @@ def default_policy(plugin: Plugin, kind: RoomKind, timing: Timing) -> RoomPolicy
     )
 
 
-def choose_policy(plugin: Plugin, options: bytes, kind: RoomKind, timing: Timing) -> RoomPolicy:
+def choose_policy(plugin: Plugin, options: bytes, kind: PolicyKind, timing: Timing) -> RoomPolicy:
     """The policy of a new room. This runs game code, which may raise anything."""
+    policy = _as_the_game_wants(plugin, options, kind, timing)
+    if kind == "arranged":
+        return replace(policy, has_leader=False)
+    if kind != "tournament":
+        return policy
+    # Whatever the game wants, a round must not wait for ever, and only the two entrants play.
+    return replace(
+        policy,
+        pausable=False,
+        bots=False,
+        bot_covers=False,
+        clock_runs_when_away=True,
+        abandon_seconds=policy.abandon_seconds or timing.abandon,
+        fewest_to_continue=2,
+        leaving_is_quitting=True,
+        absence_forfeits=True,
+    )
+
+
+def _as_the_game_wants(plugin: Plugin, options: bytes, kind: PolicyKind, timing: Timing) -> RoomPolicy:
     default = default_policy(plugin, kind, timing)
     if not plugin.overrides("room_policy"):
         return default
     offered = Policy(**{field: getattr(default, field) for field in Policy.__struct_fields__})
-    chosen = checked_policy(plugin.game.room_policy(plugin.options(options), offered, public=kind != "private"))
+    public = kind in ("public", "standing")
+    chosen = checked_policy(plugin.game.room_policy(plugin.options(options), offered, public=public))
     policy = replace(default, **msgspec.structs.asdict(chosen))
     if kind == "standing":
         policy = replace(policy, open_table=True)

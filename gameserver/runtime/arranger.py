@@ -1,4 +1,4 @@
-"""Opens the rooms that the operator's back end asks for, once for each key."""
+"""Opens the rooms that the operator's back end or a tournament asks for, once for each key."""
 
 import asyncio
 import hashlib
@@ -16,6 +16,7 @@ from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.game.profiles import BadProfile
 from gameserver.game.refusals import Rejected
 from gameserver.hub.arrangements import ArrangedSeat, Arrangement
+from gameserver.rooms.policy import PolicyKind
 from gameserver.runtime.core import Core
 from gameserver.storage import named_accounts, profiles, room_keys, sanctions
 from gameserver.storage.named_accounts import AccountName, NamedAccount
@@ -62,14 +63,14 @@ class Arranger:
         stored = await self._core.database.look_up(room_keys.read, order.key)
         return None if stored is None else _opened_before(stored, order.key, _digest_of(order))
 
-    async def arrange(self, plugin: Plugin, order: RoomOrder) -> Arranged:
-        """Raises `Rejected`."""
+    async def arrange(self, plugin: Plugin, order: RoomOrder, kind: PolicyKind = "arranged") -> Arranged:
+        """Raises `Rejected`, with the field `account` if the cause lies with one player."""
         key = order.key or secrets.token_hex(16)
         async with self._locks.setdefault(key, asyncio.Lock()):
             if (earlier := await self.find_earlier(order)) is not None:
                 return earlier
             options, seats = await self.read_order(plugin, order)
-            arrangement = Arrangement(plugin, options, seats, order.wait_seconds, key, _digest_of(order))
+            arrangement = Arrangement(plugin, options, seats, order.wait_seconds, key, _digest_of(order), kind)
             return await self._open_once(arrangement)
 
     async def read_order(self, plugin: Plugin, order: RoomOrder) -> tuple[bytes, list[ArrangedSeat]]:
@@ -117,7 +118,7 @@ class Arranger:
         players = [named_accounts.find(connection, seat, self._issuer) for seat in seats]
         ids = [player.id for player in players]
         if banned := sanctions.banned_among(connection, ids, time.time()):
-            raise Rejected("account_banned", f"Account {min(banned)} is banned")
+            raise Rejected("account_banned", f"Account {min(banned)} is banned", account=min(banned))
         return players, profiles.read_many(connection, game, ids)
 
     async def _take_stake(self, account: int, terms: StakeTerms) -> TakenStake:
@@ -128,7 +129,8 @@ class Arranger:
             if refusal.code in ("unavailable", "server_error"):
                 raise
             text = terms.plugin.texts.render(refusal.code, refusal.fields, refusal.text)
-            raise Rejected("stake_refused", f"The game takes no stake from account {account}: {text}") from None
+            cause = f"The game takes no stake from account {account}: {text}"
+            raise Rejected("stake_refused", cause, account=account) from None
         assert taken is not None
         return taken
 
@@ -168,4 +170,5 @@ def _check_players(plugin: Plugin, players: Sequence[NamedAccount], stored_profi
         try:
             plugin.profiles.check(stored_profiles.get(player.id))
         except BadProfile as error:
-            raise Rejected("unreadable_profile", f"Account {player.id} cannot play: {error}") from None
+            cause = f"Account {player.id} cannot play: {error}"
+            raise Rejected("unreadable_profile", cause, account=player.id) from None

@@ -42,5 +42,8 @@ class Cluster(Protocol):
     def games(self) -> set[str]:
         """Those that any node has loaded."""
 
+    def holds_game(self, game: str) -> bool:
+        """Whether this is the one node that has the game's queues just now."""
+
     def standing_codes(self) -> dict[str, str]:
         """By game, the codes of the standing rooms on all nodes."""

@@ -37,6 +37,8 @@ class Lookout:
         """The account's rooms that are awake here, once all that they show is stored. Raises `Rejected`."""
         now = self._runner.admit()
         self._rooms.prolong_visits(account, now)
+        if documents:
+            self._rooms.come_to_lobbies(account, now)
         sightings = self._rooms.look(account, now, documents=documents)
         await self._runner.flush()
         return sightings.stored()

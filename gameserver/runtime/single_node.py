@@ -52,6 +52,9 @@ class SingleNode:
     def games(self) -> set[str]:
         return set(self.core.plugins)
 
+    def holds_game(self, game: str) -> bool:
+        return game in self.core.plugins
+
     def standing_codes(self) -> dict[str, str]:
         return self._hub.standing_codes()
 

@@ -10,7 +10,17 @@ from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry, RefusedWrite, SetAside
 from gameserver.runtime.accounts import Accounts
 from gameserver.runtime.clock import Clock
-from gameserver.storage import accounts, commit_log, journal, leases, notices, refusals, replicas, webhook_events
+from gameserver.storage import (
+    accounts,
+    commit_log,
+    journal,
+    leases,
+    notices,
+    pairings,
+    refusals,
+    replicas,
+    webhook_events,
+)
 from gameserver.storage.cashier import Cashier
 from gameserver.storage.database import Database
 from gameserver.storage.settling import Settler
@@ -28,6 +38,8 @@ class Writer:
         on_webhooks: Callable[[], None] | None = None,
     ) -> None:
         """`on_webhooks` is called after each commit that has stored some. Without it, none are stored."""
+        self.tournament_listeners: list[Callable[[], None]] = []
+        """Each is called after a commit that may have ended a tournament's match."""
         self._on_webhooks = on_webhooks
         self._database = database
         self._accounts = accounts
@@ -76,6 +88,9 @@ class Writer:
         self._batches_written += 1
         if self._on_webhooks is not None and webhook_events.has_any(batch):
             self._on_webhooks()
+        if pairings.is_touched_by(batch):
+            for listener in self.tournament_listeners:
+                listener()
         return refused
 
     async def _write_whole(self, batch: Batch) -> journal.Changes | None:

@@ -7,7 +7,17 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, text, upda
 
 from gameserver.game.plugin import Plugin
 from gameserver.hub.batch import Batch, Entry, SetAside
-from gameserver.storage import accounts, farewells, ratings, recordings, results, room_keys, standing_rooms, uptime
+from gameserver.storage import (
+    accounts,
+    farewells,
+    pairings,
+    ratings,
+    recordings,
+    results,
+    room_keys,
+    standing_rooms,
+    uptime,
+)
 from gameserver.storage.schema import journal, rooms, seats
 from gameserver.storage.settling import Settler
 
@@ -46,6 +56,7 @@ def write(connection: Connection, batch: Batch, plugins: Mapping[str, Plugin], s
     changes = _write_results(connection, batch, plugins, settler)
     farewells.write(connection, batch)
     recordings.write(connection, batch.recorded)
+    pairings.write(connection, batch)
     return changes
 
 

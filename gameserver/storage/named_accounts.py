@@ -40,5 +40,5 @@ def find(connection: Connection, named: AccountName, issuer: str | None) -> Name
         missing = f"Nobody has signed in with the sub {named.sub!r} yet"
     row = connection.execute(_ACCOUNTS.outerjoin_from(accounts, identities).where(chosen)).first()
     if row is None:
-        raise Rejected("unknown_account", missing)
+        raise Rejected("unknown_account", missing, account=named.account)
     return NamedAccount(*row)

@@ -30,6 +30,7 @@ _STATUS = {
     "banned": 403,
     "muted_by_operator": 403,
     "removed_by_operator": 403,
+    "removed_from_tournament": 403,
     "operator_off": 404,
     "not_your_seat": 403,
     "replay_unavailable": 410,

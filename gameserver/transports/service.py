@@ -17,6 +17,7 @@ from gameserver.runtime.jwt_verifier import JwtVerifier
 from gameserver.runtime.plugins import Catalogue, explain
 from gameserver.runtime.settings import Settings, StartError
 from gameserver.runtime.single_node import SingleNode
+from gameserver.runtime.tournament_director import TournamentDirector
 from gameserver.storage.database import Database
 from gameserver.storage.engines import INSTALL_CLUSTER
 from gameserver.transports.api import Api
@@ -36,6 +37,7 @@ from gameserver.transports.operator.players import PlayerRoutes
 from gameserver.transports.operator.rooms import RoomRoutes
 from gameserver.transports.operator.set_aside import SetAsideRoutes
 from gameserver.transports.operator.settings import SettingsRoutes
+from gameserver.transports.operator.tournaments import OrganiserRoutes
 from gameserver.transports.operator.webhooks import WebhookRoutes
 from gameserver.transports.pages import Pages
 from gameserver.transports.paths import own_path
@@ -47,6 +49,7 @@ from gameserver.transports.route_table import RouteTable
 from gameserver.transports.sign_in_routes import SignInRoutes
 from gameserver.transports.sockets import Sockets
 from gameserver.transports.specifications.serving import specification_routes
+from gameserver.transports.tournament_routes import TournamentRoutes
 from gameserver.transports.udp import Datagrams
 
 if TYPE_CHECKING:
@@ -75,6 +78,7 @@ class Service:
         self.datagrams = None if settings.udp_port is None else Datagrams(core.dispatcher, core.clock)
         self.sockets = Sockets(core, self._cluster.events, self.datagrams, settings)
         self._relay = None if node is None else Relay(node)
+        self._director = TournamentDirector(self._cluster)
         self._cors = Cors()
         self._cors.allow(settings.cors_origins or LOCALHOST)
         self._routes = RouteTable(self._core_routes(catalogue))
@@ -111,6 +115,8 @@ class Service:
         yield from WebhookRoutes(core).routes()
         yield from BackEndRoutes(core, relay, self._settings.jwt_issuer).routes()
         yield from SetAsideRoutes(core, cluster, relay).routes()
+        yield from TournamentRoutes(cluster, self._director).routes()
+        yield from OrganiserRoutes(core, self._director).routes()
         yield from Pages(catalogue.plugins).routes()
         for path in ("/socket.io/", "/socket.io"):
             yield from (web.route(method, path, self._socket_io) for method in ("GET", "POST"))
@@ -140,6 +146,7 @@ class Service:
                 await stack.enter_async_context(self._relay.running(loopback))
             await stack.enter_async_context(self._cluster.running())
             committing = await stack.enter_async_context(self.core.running())
+            stack.enter_context(self._director.running())
             if listener is not None:
                 # It is closed first, so that nobody connects during the last commit.
                 stack.callback(listener.close)

@@ -180,6 +180,20 @@ async def tour_back_end(call, database):
     await call("POST /api/operator/set-aside/close", OPERATOR, code=opened["room"])
 
 
+async def tour_tournament(call, *tokens):
+    made = await call("POST /api/operator/tournaments", OPERATOR, game="tictactoe", name="Cup", format="round_robin")
+    path = f"tournaments/{made['id']}"
+    for token in tokens:
+        await call(f"POST /api/{path}/join", token)
+    await call(f"POST /api/operator/{path}/start", OPERATOR)
+    assert (await call("GET /api/tournaments?phase=playing"))["tournaments"]
+    [own] = (await call("GET /api/me/tournaments", tokens[0]))["tournaments"]
+    assert (await call(f"GET /api/{path}"))["rounds"]
+    await call(f"POST /api/{path}/withdraw", tokens[0])
+    await call(f"POST /api/operator/{path}/remove", OPERATOR, account=own["account"])
+    await call(f"POST /api/operator/{path}/cancel", OPERATOR)
+
+
 async def tour_browser(routes):
     for (method, path), operation in OPERATIONS.items():
         if operation["tags"] == ["server"] or operation["operationId"].startswith("page"):
@@ -201,6 +215,7 @@ async def test_every_route_answers_as_the_openapi_file_says(tmp_path):
         await tour_public_match(routes.call, site)
         await tour_operator(routes.call, ben)
         await tour_back_end(routes.call, f"sqlite:///{tmp_path}/test.db")
+        await tour_tournament(routes.call, *[await site.guest() for _ in range(4)])
         await tour_browser(routes)
     assert routes.answered == OPERATIONS.keys()
 

@@ -5,17 +5,19 @@ from unittest.mock import Mock
 from sqlalchemy import insert
 
 from gameserver.game.host import Account
-from gameserver.hub.batch import Batch, Closing, Farewell
+from gameserver.hub.batch import Batch, Closing, Farewell, RoomKey
 from gameserver.rooms.stakes import StakeChange
 from gameserver.storage import (
     account_search,
     accounts,
+    entrants,
     farewells,
     journal,
     leaderboards,
     named_accounts,
     notices,
     operator_log,
+    pairings,
     private_results,
     profile_edits,
     profiles,
@@ -32,6 +34,8 @@ from gameserver.storage import (
     settling,
     stakes,
     standing_rooms,
+    tournament_rounds,
+    tournaments,
     webhooks,
 )
 from tests.support.databases import opened
@@ -76,6 +80,12 @@ FILLING = [
     "INSERT INTO recording_lists {numbers} SELECT 0, 'nim', n, n FROM numbers WHERE n <= {size} / 4",
     "INSERT INTO profile_edits {numbers} SELECT n, 'nim', n FROM numbers",
     "INSERT INTO webhooks {numbers} SELECT 'msg' || n, '', n, n, n, n > {size} / 2, 0, NULL, {digest} FROM numbers",
+    # Each tournament has ten entrants and ten pairings. The first is open, the second is played, and the rest are over.
+    """INSERT INTO tournaments {numbers} SELECT n, '', 'nim', 'swiss', '{{}}', 0,
+       CASE n WHEN 1 THEN 'open' WHEN 2 THEN 'playing' ELSE 'finished' END, 1, 1, NULL, 0 FROM numbers""",
+    "INSERT INTO entrants {numbers} SELECT n / 10 + 1, n, '', n, 'entered', NULL FROM numbers",
+    """INSERT INTO pairings {numbers} SELECT n / 10 + 2, 1, n, 1, n + 9, 19, NULL, NULL, n, 'CODE', 'tournament-' || n,
+       CASE WHEN n < 5 THEN 'waiting' WHEN n < 10 THEN 'playing' END FROM numbers""",
     # Three stakes are unclaimed and three are due. Of the rest, rooms hold half, and half could not be returned.
     """INSERT INTO stakes {numbers} SELECT n, n, 'nim', 1, CASE WHEN n <= 3 THEN n END,
        CASE WHEN n > {size} / 2 THEN n / 2 END, CASE WHEN n > 3 AND n <= {size} / 2 THEN n END, 0 FROM numbers""",
@@ -147,6 +157,12 @@ def add_farewell(connection):
     return len(documents), documents[0], documents[-1]
 
 
+def follow_tournament_rooms(connection):
+    closed = [Closing(5, "CODE", 0, keep=True, was_set_aside=True)]
+    pairings.write(connection, Batch(keys={1: RoomKey("tournament-1", b"", "CODE")}, closed=closed))
+    return sorted((each.pairing.board, each.pairing.attempt) for each in pairings.read_waiting(connection, 2, 20))
+
+
 # Each query, and what it must give.
 READS = {
     "public replays": (listing(), 20),
@@ -204,6 +220,12 @@ READS = {
     "why a room is set aside": (lambda link: set_aside.cause_for(link, "C500"), None),
     "whether a webhook is due": (lambda link: webhooks.is_any_due(link, 0), False),
     "the oldest webhooks": (lambda link: len(webhooks.read_oldest(link, given_up=True, limit=20)), 20),
+    "tournaments": (lambda link: len(tournaments.read_page(link, ["open", "playing", "finished"], None, 20)), 20),
+    "running tournaments": (lambda link: len(tournaments.read_playing(link)), 1),
+    "a whole tournament": (lambda link: len(tournaments.read_whole(link, 500).pairings), 10),
+    "an account's tournaments": (lambda link: [own.room for own in entrants.read_own(link, 12, 20)], ["CODE"]),
+    "whether a round goes on": (lambda link: pairings.has_undecided(link, 500), False),
+    "matches to end": (pairings.read_closing, []),
     "a login": (lambda link: accounts.read_login(link, "5@example.com").account, 5),
     "a name": (lambda link: accounts.find(link, "name5").id, 5),
     "an account's state": (lambda link: notices.read_states(link, [5])[5].digests, {b"5"}),
@@ -218,6 +240,10 @@ WRITES = {
     "deleting an account": (lambda link: accounts.remove(link, b"1", 0).id, 1),
     "a purge with nothing to do": (lambda link: accounts.purge_page(link, 0), 0),
     "a page of a large purge": (lambda link: accounts.purge_page(link, SIZE), 20),
+    "entering a tournament": (lambda link: entrants.enter(link, 1, 500, "name", None), None),
+    "starting a tournament": (lambda link: tournament_rounds.start(link, 1, 0), None),
+    "withdrawing": (lambda link: entrants.withdraw(link, 2, 12), None),
+    "a tournament's rooms": (follow_tournament_rooms, [(2, 1), (3, 1), (4, 1), (5, 2)]),
     "claiming webhooks": (lambda link: len(webhooks.claim(link, SIZE, SIZE + 20, 20)), 20),
     "pruning webhooks": (lambda link: webhooks.prune(link, 0), 0),
     "pruning journals": (lambda link: journal.prune(link, 11), 10),

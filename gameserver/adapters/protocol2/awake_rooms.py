@@ -12,6 +12,7 @@ from gameserver.adapters.protocol2.visits import Visits
 from gameserver.game.refusals import Rejected
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.hub import Hub
+from gameserver.rooms.commands import Join
 
 
 class Sighting(msgspec.Struct, array_like=True):
@@ -37,7 +38,7 @@ class Sightings:
 
 
 class AwakeRooms:
-    """It journals nothing: it only reads rooms, and prolongs the visits that they already have."""
+    """It reads rooms and prolongs their visits. It journals nothing but a caller's coming to an arranged lobby."""
 
     def __init__(self, hub: Hub, polls: Polls, channel_of: Callable[[HostedRoom], Channel]) -> None:
         self._hub = hub
@@ -48,6 +49,16 @@ class AwakeRooms:
     def look(self, account: int, now: float, *, documents: bool) -> Sightings:
         rooms = self._hub.rooms_of(account)
         return Sightings([(hosted, self._sight(hosted, account, now, documents=documents)) for hosted in rooms])
+
+    def come_to_lobbies(self, account: int, now: float) -> None:
+        """Whoever asks for their turns is ready for a match that waits for them to come."""
+        for hosted in self._hub.rooms_of(account):
+            record, number = hosted.room.record, hosted.room.seats.held_by(account)
+            if number is None or not record.is_arranged or record.phase != "lobby" or hosted.plugin.realtime:
+                continue
+            seat = record.seats[number]
+            if seat.absence is not None:
+                self._hub.enforce(hosted, Join(account, seat.name, seat.profile, lasting=True, visits=True), now)
 
     def prolong_visits(self, account: int, last_seen_at: float) -> None:
         """This also gives each of the account's rooms the channel that nudges its polls."""

@@ -58,6 +58,9 @@ class Connection:
         link = self._rooms.get(code)
         if self._is_closed or (link is not None and link.place.code is not None and not link.place.watching):
             return
+        is_full = link is None and len(self._links) >= MAX_ROOMS_PER_SOCKET
+        if is_full and (finished := next((each for each in self._links if each.place.finished), None)):
+            self._put_out(finished, "left")
         if link is not None or len(self._links) < MAX_ROOMS_PER_SOCKET:
             _join_unasked(self._link_to(code), {"room": code, "returning": True}, lambda answer: None)
 

@@ -11,6 +11,7 @@ from gameserver.runtime.arranger import Arranged, RoomOrder
 from gameserver.storage.leaderboards import Leaderboard
 from gameserver.storage.recordings import RecordingWithParts
 from gameserver.storage.set_aside import RoomsSetAside
+from gameserver.tournaments.document import TournamentDocument
 from gameserver.transports.api_bodies import (
     Deletion,
     Games,
@@ -34,12 +35,14 @@ from gameserver.transports.operator.players import AccountChoice, AccountsQuery,
 from gameserver.transports.operator.rooms import RoomChoice, StatusQuery
 from gameserver.transports.operator.set_aside import Retried, SetAsideQuery
 from gameserver.transports.operator.settings import ShownSettings
+from gameserver.transports.operator.tournaments import MadeTournament, NewTournament
 from gameserver.transports.operator.webhooks import Resent, WebhookChoice, Webhooks
 from gameserver.transports.pages import PAGES
 from gameserver.transports.play_bodies import EVENT_BODIES, Done, OwnRooms, Queued, Turns, TurnsQuery
 from gameserver.transports.recordings import DownloadQuery, Recordings, RecordingsQuery
 from gameserver.transports.sign_in_routes import JwtLogin, WaysIn
 from gameserver.transports.specifications.shapes import OperatorStatus
+from gameserver.transports.tournament_routes import OwnTournaments, TournamentEntry, Tournaments, TournamentsQuery
 
 Caller = Literal["anybody", "player", "operator"]
 
@@ -206,6 +209,21 @@ _MODERATOR = [
         "read_log", "GET /api/operator/log", "What operators did.", moderation.OperatorLog, query=moderation.LogQuery
     ),
 ]
+_TOURNAMENTS = [
+    Route("list_tournaments", "GET /api/tournaments", "The newest first.", Tournaments, query=TournamentsQuery),
+    Route("show_tournament", "GET /api/tournaments/{id}", "Its rounds and standings.", TournamentDocument),
+]
+_ENTRANT = [
+    Route("join_tournament", "POST /api/tournaments/{id}/join", "Enters it, until it starts.", Done, TournamentEntry),
+    Route("withdraw", "POST /api/tournaments/{id}/withdraw", "Leaves it, and loses an unfinished match.", Done),
+    Route("own_tournaments", "GET /api/me/tournaments", "Those that you have entered.", OwnTournaments),
+]
+_ORGANISER = [
+    Route("make_tournament", "POST /api/operator/tournaments", "Opens one for entries.", MadeTournament, NewTournament),
+    Route("start_tournament", "POST /api/operator/tournaments/{id}/start", "Pairs its first round.", Done),
+    Route("cancel_tournament", "POST /api/operator/tournaments/{id}/cancel", "Ends it and its matches.", Done),
+    Route("remove_entrant", "POST /api/operator/tournaments/{id}/remove", "Disqualifies one.", Done, AccountChoice),
+]
 _BROWSER = [
     *(_page(path) for path in ("/", *PAGES)),
     Route("static_file", "GET /static/{file}", "A file of the pages, or of the JavaScript client.", "*/*"),
@@ -221,6 +239,7 @@ ROUTES = {
     "history": _HISTORY,
     "operator": _only_for("operator", routes=[*_OPERATOR, *_BACK_END]),
     "moderation": [*_MODERATION, *_only_for("operator", routes=_MODERATOR)],
+    "tournaments": [*_TOURNAMENTS, *_only_for("player", routes=_ENTRANT), *_only_for("operator", routes=_ORGANISER)],
     "browser": _BROWSER,
 }
 """By tag. A generated client has a class for each."""
