@@ -12,6 +12,7 @@ from gameserver.bots.levels import LEVELS
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.turns import TurnGame
+from gameserver.rooms.untimed_match import NoSeat
 from gameserver.runtime.plugins import explain
 from gameserver.tools.choice import one_game_of, read_options
 from gameserver.tools.duel_match import CannotDuel, Duelist, DuelMatch
@@ -61,7 +62,7 @@ def duel(game: str, bots: tuple[str, ...], games: int, seed: int, options: str, 
         try:
             match = DuelMatch(plugin, seated, stored, seed + number, timed=not untimed)
             places = match.play(moves)
-        except CannotDuel as error:
+        except (CannotDuel, NoSeat) as error:
             raise click.ClickException(f"{plugin.name} cannot be duelled: {error}") from None
         except Exception as error:
             cause = _explain(plugin, error)
