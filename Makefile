@@ -14,7 +14,7 @@ test test-lowest: export OPENBLAS_NUM_THREADS = 1
 LOWEST_TESTS = tests/transports tests/cluster/test_broker.py tests/games/magcarp/test_move.py \
   tests/games/magcarp/test_against_scalar.py tests/hardening/test_bytes.py tests/hardening/test_wire_limits.py \
   tests/hardening/test_stopped_server.py tests/storage/test_both_databases.py tests/storage/test_migrations.py \
-  tests/tools/test_scaffold.py
+  tests/tools/test_scaffold.py tests/rl/test_small_games.py tests/games/magcarp/test_rl.py
 
 .PHONY: run test test-lowest lint chaos bench
 
@@ -60,7 +60,7 @@ lint: .venv/dev.stamp
 	.venv/bin/python -m venv --clear .venv/lowest
 	.venv/bin/python .ci/lower_bounds.py > .venv/lowest/constraints.txt
 	.venv/lowest/bin/python $(PIP_INSTALL) --constraint .venv/lowest/constraints.txt \
-	  --editable '.[cluster]' chess hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
+	  --editable '.[cluster,rl]' chess hypothesis jsonschema pytest pytest-asyncio pytest-xdist PyYAML
 	@touch $@
 
 # Without npm, the tests that need the JavaScript client skip and say so.

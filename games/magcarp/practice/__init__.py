@@ -1,0 +1,1 @@
+"""Runs bots against each other in lockstep, over the routes of the real server."""
