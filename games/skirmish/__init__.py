@@ -24,7 +24,7 @@ class Options(msgspec.Struct):
     kills: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
     seconds: Annotated[int, msgspec.Meta(ge=1, le=3600)] = 180
     rewind: bool = True
-    teams: Annotated[bool, msgspec.Meta(description="Two teams, whose kills add up")] = False
+    teams: Annotated[bool, msgspec.Meta(description="Two sides, each with one score")] = False
 
 
 class Point(msgspec.Struct):

@@ -1,10 +1,12 @@
 // The search for a public match. One tab runs it and takes it up again after a reload. The player's other tabs show it too.
 
 import { button, h, patch, say } from "./dom.js";
-import { connect, follow, heldSeats } from "./own-rooms.js";
+import { showsRoom } from "./other-tabs.js";
+import { connect, follow, heldSeats, ownRooms } from "./own-rooms.js";
 import { session, sessionEvents } from "./session.js";
 import { ownKey, tabStorage } from "./storage.js";
 
+const PARTY_FOLLOW_MS = 10_000;
 const otherTabs = new BroadcastChannel(ownKey("search"));
 /** Fires `found`, with the room's code as `detail`, in every tab that showed the search. */
 export const searches = new EventTarget();
@@ -86,6 +88,13 @@ otherTabs.onmessage = ({ data: { type, search, code, token } }) => {
   else if (type === "ask" && ownSearch) tell("began", ownSearch);
   else if (type === "stop" && ownSearch?.id === search.id) stopSearch();
 };
+
+// A party's lobby lets its player go just before the match comes. The lobby's own page follows by itself.
+ownRooms.addEventListener("unseated", ({ detail: lobby }) => {
+  if (lobby.document.gone !== "matched" || showsRoom(lobby.code)) return;
+  const followParty = ({ detail: match }) => searches.dispatchEvent(new CustomEvent("found", { detail: match.code }));
+  ownRooms.addEventListener("seated", followParty, { once: true, signal: AbortSignal.timeout(PARTY_FOLLOW_MS) });
+});
 
 sessionEvents.addEventListener("closed", () => show(null));
 

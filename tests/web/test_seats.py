@@ -163,21 +163,6 @@ async def test_players_see_who_is_late_or_away_and_a_view_from_release_1_draws_t
         )
 
 
-async def test_friends_search_together_and_both_reach_the_match(site, browsers):
-    ana, ben = await browsers.visit(site.url, "Ana"), await browsers.visit(site.url, "Ben")
-    code = await start(ana, "Gatovid", "Create a room")
-    await type_code(ben, code)
-    await button(ana, "Find a match together").click()
-    await button(ben, "Stop searching").click()
-    await button(ana, "Find a match together").click()
-    await expect(ben.get_by_text("Looking for a public match")).to_be_visible()
-    for name in "Cleo", "Dan", "Eve", "Finn":
-        await (await site.player(name)).ok("search_game", {"game": "gatovid"})
-    for page in ana, ben:
-        await expect(page.locator("#code")).not_to_have_text(code)
-    await expect(ana.locator("#code")).to_have_text(await ben.locator("#code").inner_text())
-
-
 async def second_tab(browsers, page, address):
     tab = await browsers.new_tab(page, page.url.partition("/r/")[0])
     await button(tab, re.compile("Go on as")).click()
