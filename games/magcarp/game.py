@@ -1,7 +1,6 @@
 """magcarp as a plugin: ties the simulation to rooms, and chooses the arena's worlds."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from random import Random
@@ -12,6 +11,8 @@ from numpy.random import Generator, default_rng
 
 from games.magcarp import simulation
 from games.magcarp.bot import pilot
+from games.magcarp.contest.plan import read_plan
+from games.magcarp.contest.schedule import Contest
 from games.magcarp.entities import Entity, all_entities, visible_ids
 from games.magcarp.http.answers import error_of
 from games.magcarp.http.hub import Hub
@@ -20,10 +21,12 @@ from games.magcarp.options import Options
 from games.magcarp.orders import Orders
 from games.magcarp.scores import Profile, Score, combined, one_run, places, score_of
 from games.magcarp.state import State, dump_state, load_state
-from games.magcarp.worlds import TICK_SECONDS, read_worlds
+from games.magcarp.voting import Voting, next_world
+from games.magcarp.worlds import BREAK, PLAIN, TICK_SECONDS, World, read_worlds
 from gameserver import Context, Host, Outcome, RealtimeGame, Rejected
 
 PRIVATE_ROOMS = 8  # each is a whole simulation
+INCLUDED_CONTEST = "contest-2024"
 
 
 class Magcarp(RealtimeGame[State, Orders]):
@@ -40,35 +43,44 @@ class Magcarp(RealtimeGame[State, Orders]):
     profile_type = Profile
 
     def __init__(self) -> None:
-        self.worlds = read_worlds(
-            Path(os.environ.get("GAMESERVER_MAGCARP_WORLDS") or Path(__file__).with_name("worlds.toml"))
-        )
-        self.pinned = os.environ.get("GAMESERVER_MAGCARP_WORLD", "").strip().lower() or None
+        self.worlds = read_worlds(Path(_setting("WORLDS") or Path(__file__).with_name("worlds.toml")))
+        self.pinned = _setting("WORLD").lower() or None
         if self.pinned is not None and self.pinned not in self.worlds:
             raise ValueError(f"GAMESERVER_MAGCARP_WORLD is {self.pinned!r}, not one of: {', '.join(self.worlds)}")
-        if not (rooms := os.environ.get("GAMESERVER_MAGCARP_ROOMS", "").strip() or str(PRIVATE_ROOMS)).isdecimal():
+        if not (rooms := _setting("ROOMS") or str(PRIVATE_ROOMS)).isdecimal():
             raise ValueError(f"GAMESERVER_MAGCARP_ROOMS is {rooms!r}, not a whole number")
         self.max_rooms = int(rooms)
         self.first = self.worlds[self.pinned or next(iter(self.worlds))]
+        self.contest: Contest | None = None
+        if contest_file := _setting("CONTEST"):
+            if self.pinned is not None:
+                raise ValueError("A contest's file chooses the worlds, so unset GAMESERVER_MAGCARP_WORLD")
+            self.contest = Contest(read_plan(_contest_path(contest_file), self.worlds))
+            self.worlds = self.contest.plan.worlds
+        self.standing_schedule = self.contest or Voting()
 
     def check_options(self, options: Options) -> None:
-        if options.world is not None and options.world.lower() not in self.worlds:
-            raise Rejected("bad_options", cause=f"the world must be one of: {', '.join(self.worlds)}")
+        worlds = self._public_worlds()
+        if options.world is not None and options.world.lower() not in worlds:
+            raise Rejected("bad_options", cause=f"the world must be one of: {', '.join(worlds)}")
+
+    def _public_worlds(self) -> dict[str, World]:
+        return self.worlds if self.contest is None else self.contest.public_worlds() or {PLAIN.id: PLAIN}
 
     def standing_options(self, previous: State | None, random: Random) -> Options:
+        """It is not asked in a contest, whose schedule chooses."""
         if self.pinned is not None or previous is None or self._displaced(previous):
             return Options(self.first.id)
-        if votes := Counter(world for world in previous.votes.values() if world in self.worlds):
-            return Options(random.choice([world for world, count in votes.items() if count == max(votes.values())]))
-        # A bot is written for one rule set, so only a vote brings the other.
-        alike = [world.id for world in self.worlds.values() if world.config.rules == self.first.config.rules]
-        return Options(random.choice([world for world in alike if world != previous.world.id] or alike))
+        return Options(next_world(previous, self.worlds, self.first, random))
 
     def setup(self, ctx: Context) -> State:
         options: Options = ctx.options or Options()
-        world = self.worlds.get((options.world or "").lower(), self.first)  # a lobby can outlast its world
+        is_arena = not ctx.seats  # only the arena starts empty
+        worlds = {**self.worlds, BREAK.id: BREAK} if is_arena else self._public_worlds()
+        default = worlds.get(self.first.id) or next(iter(worlds.values()))
+        world = worlds.get((options.world or "").lower(), default)  # a lobby can outlast its world
         state = simulation.begin(world, options.seconds or world.config.run_seconds, _generator(ctx))
-        state.standing = not ctx.seats  # only the arena starts empty
+        state.standing = is_arena
         return state
 
     def on_join(self, state: State, seat: int, ctx: Context) -> None:
@@ -98,15 +110,18 @@ class Magcarp(RealtimeGame[State, Orders]):
         return places([score_of(state, seat) for seat in range(len(state.teams))])
 
     def _displaced(self, state: State) -> bool:
-        """Whether this is a run of the arena that was restored after the operator changed or pinned the worlds."""
+        """Whether this is a run of the arena that was restored after a change to the worlds, the pin or the contest."""
+        if not state.standing or self.contest is not None:
+            return False
         world = state.world
-        return state.standing and (self.pinned not in (None, world.id) or self.worlds.get(world.id) != world)
+        return state.round is not None or self.pinned not in (None, world.id) or self.worlds.get(world.id) != world
 
     def rewards(self, state: State, seat: int) -> dict[str, int | None]:
         return msgspec.structs.asdict(score_of(state, seat))
 
     def settle(self, profile: Profile, outcome: Outcome) -> None:
-        if outcome.run is not None:  # gold from a private room would be too easy
+        # Gold from a private room would be too easy.
+        if outcome.run is not None and outcome.options.world != BREAK.id:
             world, this = outcome.options.world, one_run(msgspec.convert(outcome.rewards, Score), outcome.run)
             profile.worlds[world] = combined([profile.worlds[world], this]) if world in profile.worlds else this
 
@@ -120,7 +135,7 @@ class Magcarp(RealtimeGame[State, Orders]):
         return load_state(stored)
 
     def routes(self, host: Host) -> Iterable[AbstractRouteDef]:
-        return [*Play(host).table(), *Hub(host, self.worlds, self.pinned).table()]
+        return [*Play(host).table(), *Hub(host, self.worlds, self.pinned, self.contest).table()]
 
     def refusal_fields(self, code: str) -> dict[str, int]:
         return {"errCode": error_of(code)[1]}
@@ -128,3 +143,12 @@ class Magcarp(RealtimeGame[State, Orders]):
 
 def _generator(ctx: Context) -> Generator:
     return default_rng(ctx.random.getrandbits(128))
+
+
+def _setting(name: str) -> str:
+    return os.environ.get(f"GAMESERVER_MAGCARP_{name}", "").strip()
+
+
+def _contest_path(setting: str) -> Path:
+    """The included file goes by its bare name, since an installed package is in no known place."""
+    return Path(__file__).with_name(f"{setting}.toml") if setting == INCLUDED_CONTEST else Path(setting)

@@ -1,13 +1,14 @@
 """A run's state, as arrays with a row for each carpet, anomaly or coin. Stored: add fields only with defaults."""
 
 import hashlib
+import math
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from games.magcarp.worlds import TICK_MS, Config, World
+from games.magcarp.worlds import TICK_MS, Config, WatchDelay, World
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -15,6 +16,7 @@ Flags = NDArray[np.bool_]
 
 FULL_HEALTH = 100
 NEVER = 2**62
+DEFAULT_WATCH_DELAY = 60  # seconds
 
 
 class Carpets(msgspec.Struct):
@@ -78,6 +80,8 @@ class State(msgspec.Struct, eq=False, weakref=True):
     carpet_ids: list[str] = []
     votes: dict[int, str] = {}  # account to the world that it wants next
     thrust_ends: dict[int, int] = {}  # For each carpet whose order had `holdMs`, when its thrust ends.
+    round: str | None = None  # The id of the contest's round that this run is.
+    round_watch_delay: WatchDelay = None
 
     @property
     def config(self) -> Config:
@@ -91,6 +95,15 @@ class State(msgspec.Struct, eq=False, weakref=True):
     def size(self) -> tuple[int, int]:
         return self.world.config.arena_width, self.world.config.arena_height
 
+    @property
+    def watch_delay(self) -> float:
+        """The seconds by which watchers are behind. With infinity they see nothing until the run is over."""
+        if self.config.rules == "open":
+            return 0
+        chosen = self.round_watch_delay, self.world.watch_delay, DEFAULT_WATCH_DELAY
+        delay = next(delay for delay in chosen if delay is not None)
+        return math.inf if delay == "end" else delay
+
     def fleet(self, seat: int) -> slice:
         count = self.world.config.carpet_count
         return slice(seat * count, (seat + 1) * count)
@@ -99,15 +112,20 @@ class State(msgspec.Struct, eq=False, weakref=True):
         return self.teams[carpet // self.world.config.carpet_count]
 
     def add_team(self, name: str) -> None:
-        """Its carpets' ids come from its name, so a bot that keeps them flies on in the next run."""
-        key, count = hashlib.blake2b(name.encode(), digest_size=16).hexdigest(), self.config.carpet_count
+        count = self.config.carpet_count
         self.teams.append(Team(name))
-        self.carpet_ids += [f"{key}{index:08x}" for index in range(count)]
+        self.carpet_ids += carpet_ids_of(name, count)
         self.carpets.add(count)
 
     def new_serials(self, count: int) -> Ints:
         self.serials += count
         return np.arange(self.serials - count + 1, self.serials + 1)
+
+
+def carpet_ids_of(team_name: str, count: int) -> list[str]:
+    """They come from the name, so a bot that keeps them flies on in the next run."""
+    key = hashlib.blake2b(team_name.encode(), digest_size=16).hexdigest()
+    return [f"{key}{index:08x}" for index in range(count)]
 
 
 def empty_state(world: World, ticks: int, salt: int) -> State:

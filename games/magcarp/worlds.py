@@ -1,28 +1,37 @@
 """What a world can set, and reading the file of worlds."""
 
-import tomllib
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
+from games.magcarp.files import Table, check_keys, convert, located, read_id, read_toml, tables_of
+
 TICK_SECONDS = 0.2
 TICK_MS = 200
 MAX_WORLDS = 200
+MAX_WATCH_DELAY = 600
 
 Side = Annotated[int, Meta(ge=500, le=100_000)]
 Amount = Annotated[float, Meta(ge=0, le=1_000_000)]
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 Whole = Annotated[int, Meta(ge=0, le=1_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+RunSeconds = Annotated[int, Meta(ge=1, le=86_400)]
+Name = Annotated[str, Meta(min_length=1, max_length=100)]
+Description = Annotated[str, Meta(max_length=1000)]
+WatchDelay = Annotated[int, Meta(ge=0, le=MAX_WATCH_DELAY)] | Literal["end"] | None
+"""How many seconds watchers are behind under limited sight, or that they see nothing until the run's end."""
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Stored with each run: add fields only with defaults."""
 
     rules: Literal["open", "contest"] = "open"
-    run_seconds: Annotated[int, Meta(ge=1, le=86_400)] = 1200
+    run_seconds: RunSeconds = 1200
     arena_width: Side = 9000
     arena_height: Side = 9000
     max_velocity: Annotated[float, Meta(gt=0, le=2000)] = 110.0
@@ -89,31 +98,70 @@ _CONTEST = {
 
 
 class World(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    id: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]{0,39}\Z")]
-    name: Annotated[str, Meta(min_length=1, max_length=100)]
-    description: Annotated[str, Meta(max_length=1000)] = ""
+    id: str
+    name: Name
+    description: Description = ""
     config: Config = Config()
+    watch_delay: WatchDelay = None
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
-    world: Annotated[list[dict[str, Any]], Meta(min_length=1, max_length=MAX_WORLDS)]
+# No file can have these two ids. The first is the arena between two rounds of a contest that has no warm-up.
+BREAK = World("_break", "Between rounds", "", Config(run_seconds=86_400, anomaly_quota=0, bounty_quota=0))
+# This is the world of private rooms while a contest has no public one.
+PLAIN = World("_plain", "Plain Desert")
+
+_COMBAT_KEYS = [key for key in Config.__struct_fields__ if key.startswith(("attack_", "shield_"))]
+# The answers to moves have other names for some keys, and people copy those.
+_KEY_FOR = {
+    "maxspeed": "`max_velocity`",
+    "maxaccel": "`max_acceleration`",
+    "mapsize": "`arena_width` and `arena_height`",
+    "seconds": "`run_seconds`",
+    **{key.replace("_", ""): f"`{key}`" for key in Config.__struct_fields__},
+}
 
 
 def read_worlds(path: Path) -> dict[str, World]:
     """By id, in the file's order. Raises `ValueError`, naming the file, the world and the key."""
-    worlds: dict[str, World] = {}
-    where = str(path)
-    try:
-        for number, entry in enumerate(msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).world, 1):
-            where = f"{path}, world {number} ({entry.get('id', 'no id')})"
-            for table, key in ((entry, "id"), (entry.get("config"), "rules")):
-                if isinstance(table, dict) and isinstance(table.get(key), str):
-                    table[key] = table[key].strip().lower()
-            if isinstance(config := entry.get("config"), dict) and config.get("rules") == "contest":
-                entry["config"] = _CONTEST | config
-            world = msgspec.convert(entry, World)
-            if worlds.setdefault(world.id, world) is not world:
-                raise ValueError("an earlier world has that id")
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise ValueError(f"{where}: {error}") from None
+    with located(path):
+        document = read_toml(path)
+        advice = dict.fromkeys([*World.__struct_fields__, *Config.__struct_fields__], "Move it under a [[world]]")
+        advice |= {"worlds": "Begin each world with [[world]]", "config": "Write [world.config]"}
+        check_keys(document, ["world"], advice)
+        if not (worlds := worlds_in(document, {})):
+            raise ValueError("it has no world. Begin each with [[world]]")
     return worlds
+
+
+def worlds_in(document: Table, advice: Mapping[str, str]) -> dict[str, World]:
+    """`advice` is for keys of the document that have strayed into a world."""
+    worlds: dict[str, World] = {}
+    for number, table in enumerate(tables_of(document, "world", MAX_WORLDS), 1):
+        with located(f"world {number} ({table.get('id', 'no id')})"):
+            world = _read_world(table, advice)
+            if worlds.setdefault(world.id, world) is not world:
+                raise ValueError("an earlier world has that id. Give each its own")
+    return worlds
+
+
+def _read_world(table: Table, advice: Mapping[str, str]) -> World:
+    inside = {key: f"Set {name} in the world's `config`" for key in table if (name := _config_key_for(key))}
+    check_keys(table, World.__struct_fields__, {**advice, **inside})
+    key, config = read_id(table), table.get("config", {})
+    if isinstance(config, dict):
+        config = _with_defaults(config, advice)
+    return convert({"name": key, **table, "id": key, "config": config}, World, words=["watch_delay"])
+
+
+def _with_defaults(config: Table, advice: Mapping[str, str]) -> Table:
+    renamed = {key: f"Write {name}" for key in config if (name := _config_key_for(key))}
+    outside = dict.fromkeys(World.__struct_fields__, "Move it out of `config`, to just below [[world]]")
+    check_keys(config, Config.__struct_fields__, {**advice, **outside, **renamed})
+    rules = str(config.get("rules", "open")).strip().lower()
+    if rules == "open" and (armed := [key for key in config if key in _COMBAT_KEYS]):
+        raise ValueError(f'`{armed[0]}` is for combat, which the open rules lack. Add rules = "contest", or remove it')
+    return (_CONTEST if rules == "contest" else {}) | config | {"rules": rules}
+
+
+def _config_key_for(typed: str) -> str | None:
+    return _KEY_FOR.get(re.sub(r"[-_ ]", "", typed.lower()))

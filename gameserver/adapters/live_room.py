@@ -81,6 +81,9 @@ class RouteRoom:
         encoded = self._hub.inspect(hosted, "entities", lambda: msgspec.json.encode(dict(read())), self._driver.now())
         return msgspec.json.decode(encoded, type=dict[str, dict[str, Any]])
 
+    def has_removed(self, account: int) -> bool:
+        return self._hosted.room.why_gone(account) == "removed"
+
     def enter(self) -> int:
         hub, hosted, caller = self._hub, self._hosted, self._caller
         if caller is None:

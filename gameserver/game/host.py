@@ -73,6 +73,9 @@ class LiveRoom(Protocol):
     def spectator_entities(self) -> dict[str, dict[str, Any]]:
         """What a spectator's socket is shown now, as JSON values. Unlike `state`, it keeps to `spectator_delay`."""
 
+    def has_removed(self, account: int) -> bool:
+        """Whether the operator has taken this account out of the room, so that it cannot enter again."""
+
     def enter(self) -> int:
         """The seat of the player that the room was asked for, who is given one if need be."""
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import string
 
 from gameserver.game.refusals import Rejected
 
@@ -11,7 +12,8 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 
 
 def new_token() -> str:
-    return secrets.token_urlsafe(32)
+    """It begins with a letter, since a spreadsheet takes a leading `-` for a formula, and a command for a flag."""
+    return secrets.choice(string.ascii_letters) + secrets.token_urlsafe(32)[:-1]
 
 
 def digest_of(token: str) -> bytes:

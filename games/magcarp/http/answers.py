@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
+from typing import Annotated
 
 import msgspec
 from aiohttp import web
@@ -10,6 +11,8 @@ from aiohttp import web
 from gameserver import Host, Rejected
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
+Answer = dict[str, object]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 _INACTIVE = "session is not active"
 # The core's code to the status, the contest's `errCode`, and the words that bots know, where they differ.
@@ -17,6 +20,8 @@ _ERRORS: dict[str, tuple[int, int, str | None]] = {
     "unauthorized": (401, 14, "unauthorized"),
     "banned": (403, 26, None),
     "removed_by_operator": (403, 26, None),
+    "disqualified": (403, 26, None),
+    "not_a_team": (403, 26, None),
     "watcher": (403, 26, None),
     "not_found": (404, 11, None),
     "unknown_room": (404, 11, "realm not found"),
@@ -41,6 +46,22 @@ def token_of(request: web.Request) -> str | None:
 
 def as_json(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def answering(answer: Callable[[web.Request], Awaitable[Answer]]) -> Handler:
+    async def handler(request: web.Request) -> web.Response:
+        return as_json(await answer(request))
+
+    return handler
+
+
+def attached(response: web.Response, file_name: str) -> web.Response:
+    response.headers["Content-Disposition"] = f'attachment; filename="{file_name}"'
+    return response
+
+
+def as_csv_file(content: bytes, file_name: str) -> web.Response:
+    return attached(web.Response(body=content, content_type="text/csv", charset="utf-8"), file_name)
 
 
 def as_refusal(host: Host, refusal: Rejected, more: dict[str, object] | None = None) -> web.Response:

@@ -10,11 +10,13 @@ import msgspec
 
 from games.magcarp.options import Options
 from games.magcarp.scores import Profile, Record, Score, combined, one_run
+from games.magcarp.worlds import BREAK
 from gameserver import Account, Host, Run, Standing
 
 KEEP_SECONDS = 1
 MOST_KEPT = 256
 MOST_RUNS = 200  # that one leaderboard of recent runs adds up
+MOST_BREAKS = 2000  # Beyond so many, a page of the oldest runs may begin too early.
 
 T = TypeVar("T")
 Records = list[tuple[int, str, Record]]
@@ -33,11 +35,17 @@ class History:
         return await self._once("teams", self._host.members)
 
     async def runs(self, before: int, world: str | None, limit: int, offset: int = 0) -> tuple[int, list[Run]]:
-        options = None if world is None else Options(world)
-        return await self._once(
-            (before, world, limit, offset),
-            lambda: self._host.runs(options=options, before=before, limit=limit, offset=offset),
-        )
+        return await self._once((before, world, limit, offset), lambda: self._read_runs(before, world, limit, offset))
+
+    async def _read_runs(self, before: int, world: str | None, limit: int, offset: int) -> tuple[int, list[Run]]:
+        """The breaks between a contest's rounds are stored as runs too, and are left out."""
+        if world is not None:
+            return await self._host.runs(options=Options(world), before=before, limit=limit, offset=offset)
+        count, breaks = await self._host.runs(options=Options(BREAK.id), before=before, limit=MOST_BREAKS)
+        total, page = await self._host.runs(before=before, limit=limit + len(breaks), offset=offset)
+        # The offset has passed over so many breaks in place of runs.
+        skipped = sum(each.number > page[0].number for each in breaks) if page else 0
+        return total - count, [run for run in page if run.options.world != BREAK.id][skipped : skipped + limit]
 
     async def standings(self, run: int) -> list[Standing]:
         return await self._once(run, lambda: self._host.standings(run))
@@ -62,6 +70,7 @@ class History:
                     names.setdefault(standing.account, standing.name)
                     records[standing.account].append(one_run(msgspec.convert(standing.rewards, Score), run.number))
         banned = await self.banned(records)
+        names |= {team.id: team.name for team, _ in await self.teams()}
         return [(team, names[team], combined(some)) for team, some in records.items() if team not in banned]
 
     async def _once(self, key: Hashable, read: Callable[[], Coroutine[Any, Any, T]]) -> T:

@@ -37,7 +37,7 @@ paths:
   /rounds/magcarp:
     get:
       operationId: rounds
-      summary: The current run and the nine before it, as the contest listed rounds
+      summary: A contest's rounds, or without one the current run and the nine before it
       responses:
         "200":
           description: Latest first
@@ -59,7 +59,7 @@ paths:
                         startAt: {$ref: "#/components/schemas/Time"}
                         endAt: {$ref: "#/components/schemas/Time"}
                         duration: {type: integer, description: Seconds}
-                        status: {enum: [active, ended]}
+                        status: {enum: [not started, active, ended]}
                         repeat: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
 
@@ -122,12 +122,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [team_id, name, format, pace]
+                required: [team_id, name, format, pace, seat, carpets, barred]
                 properties:
                   team_id: {type: integer}
                   name: {type: string}
                   format: {$ref: "#/components/schemas/Format"}
                   pace: {type: boolean}
+                  seat: {type: [integer, "null"], description: In the arena's run under way}
+                  carpets: {type: array, items: {type: string}, description: The ids that it has or will get in that run}
+                  barred: {type: [string, "null"], description: Why it may not play in the arena now}
         default: {$ref: "#/components/responses/Refusal"}
 
   /api/worlds:
@@ -136,13 +139,14 @@ paths:
       summary: The worlds, and the run under way
       responses:
         "200":
-          description: In the order of the worlds file
+          description: In the order of the worlds file. A contest shows only its public ones
           content:
             application/json:
               schema:
                 type: object
-                required: [active, worlds]
+                required: [active, worlds, contest]
                 properties:
+                  contest: {type: [string, "null"], description: Its name}
                   active:
                     $ref: "#/components/schemas/Run"
                     required: [run_id, room, url, ends_at, seconds_remaining, tick, teams]
@@ -165,6 +169,7 @@ paths:
                         description: {type: string}
                         world_number: {type: integer}
                         config: {type: object, additionalProperties: {type: [number, string, boolean]}}
+                        watch_delay: {type: [integer, string, "null"]}
                         active: {type: boolean}
         default: {$ref: "#/components/responses/Refusal"}
 
@@ -172,6 +177,7 @@ paths:
     get:
       operationId: votes
       summary: The votes for the next world
+      security: [{}, {team: []}]
       responses:
         "200":
           description: They are cleared as a run begins
@@ -179,15 +185,18 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [total_votes, worlds]
+                required: [total_votes, worlds, open, your_vote]
                 properties:
+                  open: {type: boolean, description: Whether votes are taken}
+                  your_vote: {type: [string, "null"], description: That of the token's team}
                   total_votes: {type: integer}
                   worlds:
                     type: array
                     items:
                       type: object
-                      required: [world_id, name, votes]
+                      required: [world_id, name, description, votes]
                       properties:
+                        description: {type: string}
                         world_id: {type: string}
                         name: {type: string}
                         votes: {type: integer}
@@ -289,15 +298,167 @@ paths:
                   teams: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /api/magcarp/contest:
+    get:
+      operationId: contest
+      summary: The contest with its rounds and teams. Without a contest, this and the routes below give 404
+      responses:
+        "200": {$ref: "#/components/responses/Contest"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/magcarp/contest/standings:
+    get:
+      operationId: standings
+      summary: The finished rounds that count, added up
+      responses:
+        "200": {$ref: "#/components/responses/Standings"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/magcarp/contest/standings.json:
+    get:
+      operationId: standingsAsJson
+      summary: The same as a download
+      responses:
+        "200": {$ref: "#/components/responses/Standings"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/magcarp/contest/standings.csv:
+    get:
+      operationId: standingsAsCsv
+      summary: The same for a spreadsheet
+      responses:
+        "200": {$ref: "#/components/responses/Csv"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/start:
+    post:
+      operationId: start
+      summary: Start a round now
+      security: [{organiser: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [round]
+              properties:
+                round: {type: string, description: Its id or its name}
+                again: {type: boolean, description: Replaces the result of a round that was played}
+      responses:
+        "200": {$ref: "#/components/responses/Contest"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/stop:
+    post:
+      operationId: stop
+      summary: End the round under way. Its result stands
+      security: [{organiser: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [round]
+              properties:
+                round: {type: string, description: Its id or its name}
+      responses:
+        "200": {$ref: "#/components/responses/Contest"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/disqualify:
+    post:
+      operationId: disqualify
+      summary: Put a team out of the arena and the standings
+      security: [{organiser: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [team]
+              properties:
+                team: {type: [integer, string], description: Its id or its name}
+                reason: {type: string, maxLength: 200, description: The team is told it}
+      responses:
+        "200": {$ref: "#/components/responses/Contest"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/reinstate:
+    post:
+      operationId: reinstate
+      summary: Take a disqualification back
+      security: [{organiser: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [team]
+              properties:
+                team: {type: [integer, string], description: Its id or its name}
+      responses:
+        "200": {$ref: "#/components/responses/Contest"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/token:
+    post:
+      operationId: replaceToken
+      summary: Give a team a new token in place of its old one
+      security: [{organiser: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [team]
+              properties:
+                team: {type: [integer, string], description: Its id or its name}
+      responses:
+        "200": {$ref: "#/components/responses/Token"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/teams:
+    post:
+      operationId: importTeams
+      summary: Import a list of teams
+      security: [{organiser: []}]
+      parameters: [{$ref: "#/components/parameters/Adopt"}]
+      requestBody: {$ref: "#/components/requestBodies/TeamList"}
+      responses:
+        "200": {$ref: "#/components/responses/Tokens"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /api/operator/magcarp/teams.csv:
+    post:
+      operationId: importTeamsAsCsv
+      summary: The same, with the tokens as CSV
+      security: [{organiser: []}]
+      parameters: [{$ref: "#/components/parameters/Adopt"}]
+      requestBody: {$ref: "#/components/requestBodies/TeamList"}
+      responses:
+        "200": {$ref: "#/components/responses/Csv"}
+        default: {$ref: "#/components/responses/Refusal"}
+
 components:
   securitySchemes:
+    organiser: {type: http, scheme: bearer, description: The operator's token}
     team: {type: apiKey, in: header, name: X-Auth-Token}
 
   parameters:
     Room: {name: room, in: query, description: The code of a private room, schema: {type: string}}
     World: {name: world, in: query, description: A world's id or number, schema: {type: string}}
+    Adopt: {name: adopt, in: query, description: Enters the bots that have listed names, schema: {type: boolean}}
 
   requestBodies:
+    TeamList:
+      description: A column `name`, and optionally `format` and `pace`
+      required: true
+      content: {text/csv: {schema: {type: string}}}
     Move:
       content:
         application/json:
@@ -321,6 +482,26 @@ components:
     Desert:
       description: The world as of the last tick
       content: {application/json: {schema: {$ref: "#/components/schemas/Desert"}}}
+    Contest:
+      description: Its rounds are in the order of its file
+      content: {application/json: {schema: {$ref: "#/components/schemas/Contest"}}}
+    Standings:
+      description: Best first. Teams that are level share a rank
+      content: {application/json: {schema: {$ref: "#/components/schemas/Standings"}}}
+    Token:
+      description: The token is shown once
+      content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+    Tokens:
+      description: In the order of the list
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [teams]
+            properties: {teams: {type: array, items: {$ref: "#/components/schemas/Token"}}}
+    Csv:
+      description: UTF-8 with a byte order mark
+      content: {text/csv: {schema: {type: string}}}
     Refusal:
       description: 400, 413 or 503 (errCode 22), 401 (14), 403 (26), 404 (11), or 429 (24)
       content:
@@ -347,7 +528,7 @@ components:
   schemas:
     Format:
       enum: [spec, contest]
-      description: "`contest` has whole positions, vectors rounded to hundredths, and no id on enemies"
+      description: "`contest` has whole positions, vectors rounded to hundredths, no `friction` and no id on enemies"
     Time: {type: string, pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$'}
     Status: {enum: [alive, dead]}
     Vector:
@@ -372,6 +553,7 @@ components:
         mapSize: {type: object, required: [x, y], properties: {x: {type: integer}, y: {type: integer}}}
         maxSpeed: {type: number}
         maxAccel: {type: number}
+        friction: {type: number, description: In the `spec` format}
         transportRadius: {type: integer}
         reviveTimeoutSec: {type: integer}
         attackRange: {type: number}
@@ -431,16 +613,80 @@ components:
 
     Run:
       type: object
-      required: [id, run_number, world_id, world_name, arena_name, started_at, ended_at, status]
+      required: [id, run_number, world_id, world_name, arena_name, round, started_at, ended_at, status]
       properties:
         id: {type: integer}
         run_number: {type: integer}
         world_id: {type: string}
         world_name: {type: string}
         arena_name: {type: string}
+        round: {type: [string, "null"], description: The name of the contest's round that it is}
         started_at: {$ref: "#/components/schemas/Time"}
         ended_at: {oneOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
         status: {enum: [running, finished]}
+    Contest:
+      type: object
+      required: [id, name, description, now, phase, registration, format, pace, room, warm_up, rounds, teams]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        description: {type: string}
+        now: {$ref: "#/components/schemas/Time"}
+        phase: {enum: [coming, running, finished]}
+        registration: {enum: [open, closed]}
+        format: {$ref: "#/components/schemas/Format"}
+        pace: {type: boolean}
+        room: {type: string, description: The arena's code}
+        warm_up: {type: [string, "null"], description: The world between rounds}
+        rounds: {type: array, items: {$ref: "#/components/schemas/Round"}}
+        teams:
+          type: array
+          items:
+            type: object
+            required: [team_id, name, disqualified]
+            properties: {team_id: {type: integer}, name: {type: string}, disqualified: {type: boolean}}
+    Round:
+      type: object
+      description: It has no times while it waits for the organiser, and no world or run until it is played
+      required: [id, name, counts, seconds, status, starts_at, ends_at, world_id, world_name, run_id]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        counts: {type: boolean}
+        seconds: {type: integer}
+        status: {enum: [not started, active, ended]}
+        starts_at: {oneOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
+        ends_at: {oneOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
+        world_id: {type: [string, "null"]}
+        world_name: {type: [string, "null"]}
+        run_id: {type: [integer, "null"]}
+    Standings:
+      type: object
+      required: [contest, rounds, teams]
+      properties:
+        contest: {type: string}
+        rounds:
+          type: array
+          items: {type: object, required: [id, name], properties: {id: {type: string}, name: {type: string}}}
+        teams:
+          type: array
+          items:
+            type: object
+            required: [rank, team_id, name, gold, carpets_lost, rounds]
+            properties:
+              rank: {type: integer}
+              team_id: {type: integer}
+              name: {type: string}
+              gold: {type: integer}
+              carpets_lost: {type: integer}
+              rounds: {type: object, additionalProperties: {type: integer}, description: Gold by the round's id}
+    Token:
+      type: object
+      required: [team_id, name, token]
+      properties:
+        team_id: {type: integer}
+        name: {type: string}
+        token: {type: [string, "null"], description: Null for a listed team that was in the contest already}
     Score:
       type: object
       required: [gold, gold_collected, carpets_lost, distance_travelled]

@@ -9,11 +9,11 @@ from games.magcarp.http.answers import accepts_gzip, as_refusal, as_snapshot, sp
 from games.magcarp.http.commands import read_commands
 from games.magcarp.http.private_rooms import explain
 from games.magcarp.http.snapshots import Snapshots
-from games.magcarp.http.votes import Votes
 from games.magcarp.http.watch import Watch
 from games.magcarp.http.windows import Windows
 from games.magcarp.orders import Order, Orders, judge
 from games.magcarp.scores import Profile
+from games.magcarp.worlds import BREAK, TICK_SECONDS
 from gameserver import Account, Host, LiveRoom, Rejected
 
 TEAM_REQUESTS = 5  # in any second
@@ -27,7 +27,6 @@ class Play:
     def __init__(self, host: Host, *, limits_teams: bool = True) -> None:
         self._host, self._limits_teams = host, limits_teams
         self._snapshots = Snapshots()
-        self._votes = Votes(host)
         self._teams = Windows(TEAM_REQUESTS)
         self._waiting: set[int] = set()  # the paced teams that have a request held back
 
@@ -45,12 +44,17 @@ class Play:
                 await self._hold(team, profile, wait, _TOO_OFTEN)
             errors: list[str] = []
             orders, commanding = read_commands(await request.read(), errors)
+            code = (request.query_string and request.query.get("room")) or None
             for _ in range(MOST_TICK_WAITS):
-                room = await self._room(request, team)
+                room = await self._host.room(request, code, team)
                 if room.phase == "finished":
-                    raise Rejected("match_over")
+                    if room.run is None or not profile.pace:
+                        raise Rejected("match_over")
+                    # The arena's next run is a moment away, and many paced bots stop at their first error.
+                    await self._hold(team, profile, TICK_SECONDS, _TWICE)
+                    continue
                 seat = room.enter()
-                if room.state is None:
+                if room.state is None or room.state.world.id == BREAK.id:
                     raise Rejected("not_started")
                 if not commanding or not (wait := room.wait_for(seat)):
                     self._command(room, seat, orders, errors, profile)
@@ -62,14 +66,6 @@ class Play:
             raise Rejected("rate_limited", _TWICE)
         except Rejected as refusal:
             return as_refusal(self._host, *await explain(self._host, request, refusal))
-
-    async def _room(self, request: web.Request, team: Account | None) -> LiveRoom:
-        code = (request.query_string and request.query.get("room")) or None
-        room = await self._host.room(request, code, team)
-        if not self._votes.needs_last_look(room):
-            return room
-        await self._votes.take_last_look(request, room.run)
-        return await self._host.room(request, code, team)
 
     async def _hold(self, team: Account, profile: Profile, seconds: float, refusal: str) -> None:
         if not profile.pace or team.id in self._waiting:

@@ -118,7 +118,7 @@ def transports(state: State, rows: slice, form: Format) -> list[Transport]:
     return list(map(Transport, *_positions(carpets.position[rows], form), *columns))
 
 
-def constants(state: State) -> bytes:
+def constants(state: State, form: Format) -> bytes:
     """The members of the top-level object that never change, without its braces."""
     config = state.config
     members = {
@@ -134,4 +134,7 @@ def constants(state: State) -> bytes:
         "shieldCooldownMs": config.shield_cooldown_ms,
         "transportRadius": config.transport_radius,
     }
+    # A strict bot from 2024 fails on a key that it does not know.
+    if form == "spec":
+        members["friction"] = config.friction
     return encode(members)[1:-1]

@@ -36,7 +36,8 @@ class _Frame:
         coins.update(state)
         self.tick = state.tick
         self._form, self._coins = form, coins.encoded
-        self._common = b'{%b,"anomalies":%b,"bounties":[' % (shapes.constants(state), shapes.anomalies(state, form))
+        constants = shapes.constants(state, form)
+        self._common = b'{%b,"anomalies":%b,"bounties":[' % (constants, shapes.anomalies(state, form))
         self._enemies = shapes.enemies(state, form)
         self._transports = shapes.transports(state, slice(None), form)
         self._fleets = {seat: state.fleet(seat) for seat, team in enumerate(state.teams) if team.playing}

@@ -62,8 +62,9 @@ class Hub:
         self.site = site
         self.called = set()
 
-    async def call(self, method, path, token=None, **how):
-        status, answer = await self.site.call(method, path, headers=token and {"X-Auth-Token": token}, **how)
+    async def call(self, method, path, token=None, headers=None, **how):
+        headers = {"X-Auth-Token": token} if token else headers
+        status, answer = await self.site.call(method, path, headers=headers, **how)
         operation = method, path.partition("?")[0]
         responses = OPERATIONS[operation]["responses"]
         Strict(responses.get(str(status), responses["default"])["content"]["application/json"]["schema"]).validate(
@@ -126,13 +127,14 @@ class Clocked(Hub):
 
 
 @asynccontextmanager
-async def clocked(folder, **settings):
-    clock = SimpleNamespace(now=0.0, time=lambda: 1_800_000_000 + clock.now, monotonic=lambda: clock.now)
+async def clocked(folder, at=0.0, **settings):
+    clock = SimpleNamespace(now=at, time=lambda: 1_800_000_000 + clock.now, monotonic=lambda: clock.now)
     with (
         patch("gameserver.runtime.clock.time", clock),
         patch("games.magcarp.http.play.time", clock),
         patch("games.magcarp.http.watch.time", clock),
-        patch("games.magcarp.http.hub.time", clock),
+        patch("games.magcarp.http.leaderboards.time", clock),
+        patch("games.magcarp.http.rounds.time", clock),
         patch("games.magcarp.http.history.time", clock),
     ):
         async with serving(folder, **settings) as site:

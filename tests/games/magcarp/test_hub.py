@@ -27,6 +27,8 @@ async def test_a_removed_team_sits_out_the_run_and_a_banned_one_leaves_every_lis
         await hub.site.post("/api/operator/remove", OPERATOR, account=1)
         status, answer = await hub.move(ana)
         assert (status, answer["error"]) == (403, "The operator has removed you from that room")
+        assert (await hub.get("/api/teams/me", ana))["barred"] == answer["error"]
+        assert (await hub.call("POST", "/api/votes", ana, json={"world_id": "windy"}))[0] == 403
         await play_run(hub)
         await play_run(hub, **{ana: 9, ben: 5})
         for token in ana, ben:
@@ -44,7 +46,7 @@ async def test_a_name_is_unique_in_any_case_and_its_token_changes_the_team(hub):
     status, answer = await hub.call("POST", "/api/teams", json={"name": "ANA"})
     assert (status, answer["code"]) == (400, "name_taken")
     _, answer = await hub.call("POST", "/api/teams", json={"name": "<b>Anna", "token": token, "pace": True})
-    assert await hub.get("/api/teams/me", token) == {**answer, "format": "spec", "pace": True}
+    assert (await hub.get("/api/teams/me", token)).items() >= {**answer, "format": "spec", "pace": True}.items()
     assert await hub.get("/api/teams") == {"teams": [{"name": "<b>Anna"}]}
     assert (await hub.call("POST", "/api/teams", json={"name": "Eve", "token": "wrong"}))[0] == 401
 
@@ -162,9 +164,11 @@ async def test_the_openapi_file_is_served_and_has_exactly_the_routes(hub):
         ("GET", "/api/magcarp/openapi.yaml"),
     }
     token = await hub.team("Ana")
-    for method, path in OPERATIONS:
+    # The tests of contests call the others.
+    operations = [(method, path) for method, path in OPERATIONS if "contest" not in path and "operator" not in path]
+    for method, path in operations:
         await hub.call(method, path, token, json={"world_id": 1} if "votes" in path else {"name": "Ben"})
-    assert hub.called == {(*operation, 200) for operation in OPERATIONS}
+    assert hub.called == {(*operation, 200) for operation in operations}
 
 
 @pytest.mark.parametrize("change", [{"radius": 5.0}, {"colour": "gold"}])
@@ -175,19 +179,15 @@ def test_the_check_against_the_file_notices_a_float_or_a_stray_key(change):
         schema.validate(coin | change)
 
 
-@pytest.mark.parametrize("is_read", [True, False])
-async def test_a_banned_teams_vote_does_not_count(small_worlds, tmp_path, monkeypatch, is_read):
-    monkeypatch.setattr("games.magcarp.http.votes.LAST_LOOK_SECONDS", 10**6)
+async def test_a_banned_teams_vote_does_not_count(small_worlds, tmp_path):
     async with clocked(tmp_path, operator_token=OPERATOR) as hub:
         ana, ben, cy = [await hub.team(name) for name in ("Ana", "Ben", "Cy")]
         for token, world in (ana, "contest"), (ben, "contest"), (cy, "windy"):
             await hub.call("POST", "/api/votes", token, json={"world_id": world})
         for account in 1, 2:
             await hub.site.post("/api/operator/ban", OPERATOR, account=account)
-        await hub.wait(1.1)
-        if is_read:
-            assert (await hub.get("/api/votes"))["total_votes"] == 1
-        else:
-            await hub.desert(cy)
+        votes = await hub.get("/api/votes", cy)
+        assert (votes["total_votes"], votes["your_vote"]) == (1, "windy")
+        assert (await hub.get("/api/votes", ana))["your_vote"] is None
         await hub.finish_run()
         assert (await hub.get("/api/worlds"))["active"]["world_id"] == "windy"

@@ -26,13 +26,15 @@ def test_the_first_of_the_included_worlds_is_the_standard_one():
 
 def test_a_file_saved_on_windows_replaces_the_worlds(file, monkeypatch):
     file.write_text(
-        HEAD.replace("mine", "MINE") + '\n[world.config]\nrules = "Contest"\nmax_acceleration = 40\n',
+        HEAD.replace("mine", "MINE")
+        + '\n[world.config]\nrules = "Contest"\nmax_acceleration = 40\nrun_seconds = 10.0\n',
         "utf-8-sig",
         newline="\r\n",
     )
     monkeypatch.setenv("GAMESERVER_MAGCARP_WORLDS", str(file))
     [world] = Magcarp().worlds.values()
     assert (world.id, world.config.friction, world.config.max_acceleration) == ("mine", 1, 40)
+    assert repr(world.config.run_seconds) == "10"
 
 
 @pytest.mark.parametrize(
@@ -45,10 +47,17 @@ def test_a_file_saved_on_windows_replaces_the_worlds(file, monkeypatch):
         (HEAD + 'config = { rules = "chess" }', "'chess'.*config.rules"),
         (HEAD + "config = { anomaly_speed_min = 500 }", "anomaly_speed_min .500.0. is above anomaly_speed_max"),
         (HEAD + "config = { bounty_spawn_margin = 4480 }", "too little space"),
-        (HEAD + "friction = 1", "unknown field `friction`"),
+        (HEAD + "run_seconds = 10", "Set `run_seconds` in the world's `config`"),
+        (HEAD.replace("world", "worlds"), r"Begin each world with \[\[world]]"),
+        (HEAD + "config = { maxSpeed = 9 }", "Write `max_velocity`"),
+        (HEAD + "config = { attackRange = 9 }", "Write `attack_range`"),
+        (HEAD.replace('"mine"', '"Round 1"'), 'Write id = "round-1"'),
+        (HEAD + "config = { attack_damage = 9 }", '`attack_damage` is for combat.*Add rules = "contest"'),
+        (HEAD + "config = { watch_delay = 9 }", "Move it out of `config`"),
+        (HEAD + "[world.config]\nfriction = 0,5", "with a point"),
         (HEAD + HEAD, r"world 2 \(mine\): an earlier world has that id"),
         (HEAD + "config = {", "end of document"),
-        ("", "missing required field `world`"),
+        ("", "it has no world"),
     ],
 )
 def test_a_wrong_key_or_value_is_named(file, text, cause):
