@@ -159,6 +159,12 @@ class EndSearch(_Command, tag="end_search"):
     """One of the party has stopped its search, or the queue has given it up."""
 
 
+class FollowMatch(_Command, tag="follow_match"):
+    """The party has been matched. Its lobby gives the stakes back, and lasts only until the players have moved over."""
+
+    code: str
+
+
 class Rated(_Command, tag="rated"):
     """The result has been stored, and has changed these accounts' ratings by so much."""
 
@@ -226,4 +232,5 @@ Command = (
     | Rated
     | SearchTogether
     | EndSearch
+    | FollowMatch
 )

@@ -65,6 +65,8 @@ class RoomRecord(msgspec.Struct):
     closed_for_rematch: bool = False
     party: list[int] = []
     """While the lobby searches for a public match together, the accounts with which it began."""
+    found: str | None = None
+    """The code of the match that the party has found, to which its players are on their way."""
     invited_teams: dict[int, int] = {}
     """By account, the teams that the operator has given."""
     entrants: list[Entrant] = []

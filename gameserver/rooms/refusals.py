@@ -32,7 +32,7 @@ def check(room: "Room", command: Command) -> None:
             room.match.check_pause(command)
         case commands.Kick():
             _check_kick(room, command)
-        case commands.Ready() | commands.SetLoadout():
+        case commands.Ready() | commands.SetLoadout() | commands.EndSearch():
             _check_lobby(room)
         case commands.SetTeam():
             _check_lobby(room)
@@ -61,7 +61,7 @@ def _check_join(room: "Room", account: int) -> None:
             raise Rejected("seat_lost", gone=room.why_gone(account))
         if policy.reserves_seats and not policy.open_table and account not in record.invited:
             raise Rejected("not_matched")
-        if record.phase != "lobby":
+        if record.phase != "lobby" or record.found is not None:
             raise Rejected("seat_expired" if policy.reserves_seats else "already_started")
     if is_full(room) or not has_number_for(room, account):
         raise Rejected("room_full")
@@ -81,7 +81,7 @@ def _check_kick(room: "Room", kick: commands.Kick) -> None:
 
 
 def _check_lobby(room: "Room") -> None:
-    if room.record.phase != "lobby":
+    if room.record.phase != "lobby" or room.record.found is not None:
         raise Rejected("already_started")
 
 

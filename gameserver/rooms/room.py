@@ -4,7 +4,7 @@ from random import Random
 
 from gameserver.game.announcements import Line
 from gameserver.game.plugin import MAX_SEATS, Plugin
-from gameserver.rooms import commands, events, lobby, party, refusals
+from gameserver.rooms import choices, commands, events, lobby, party, refusals
 from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
 from gameserver.rooms.lifetime import close, disconnect, keep_open
@@ -180,36 +180,9 @@ class Room:
                 for seat in self.seats:
                     seat.rating_change = None if seat.account is None else changes.get(seat.account)
             case _:
-                self._choose(command)
+                choices.carry_out(self, command, self._timing)
 
-    def _choose(self, command: Command) -> None:
-        """What players choose before a match or a rematch."""
-        record, seats = self.record, self.seats
-        match command:
-            case commands.Ready(number, ready):
-                seats[number].ready = ready
-            case commands.SetTeam(number, team):
-                seats[number].team = team
-            case commands.SetLoadout(number, loadout, restake):
-                seats[number].loadout = loadout
-                self.match.stakes.exchange(seats[number], restake)
-            case commands.SetOptions(number, options, policy, restake):
-                for seat in seats if policy.teams != record.policy.teams else ():
-                    seat.team = None
-                record.options, record.policy, record.party = options, policy, []
-                self._fit_parts_to_policy()
-                self.match.stakes.exchange(seats[number], restake)
-            case commands.SearchTogether():
-                party.begin(record)
-            case commands.EndSearch():
-                record.party = []
-            case commands.AskRematch(number, restake, at_once):
-                seats[number].wants_rematch = True
-                record.rematch_at_once |= at_once
-                self.match.stakes.exchange(seats[number], restake)
-        keep_open(record, self._timing)
-
-    def _fit_parts_to_policy(self) -> None:
+    def fit_parts_to_policy(self) -> None:
         plugin, record, unstored_stakes = self.plugin, self.record, self.match.stakes.changes
         self.match = Match(plugin, record, self.seats, self._timing, self._emit)
         self.match.stakes.changes = unstored_stakes
@@ -284,7 +257,7 @@ class Room:
         if record.phase == "lobby" and seat.account in record.invited:
             record.invited.remove(seat.account)
             record.declined.append(seat.account)
-        self._depart(seat, reason)
+        self._depart(seat, "matched" if record.found is not None and reason == "left" else reason)
 
     def _remove(self, seat: Seat, reason: Reason) -> None:
         if seat.account is not None:
@@ -325,7 +298,7 @@ class Room:
         if record.phase == "closed" or (record.phase == "lobby" and record.policy.reserves_seats):
             return
         if record.phase != "playing" and not self.seats.players:
-            close(record, "closed", self._emit)
+            close(record, "closed" if record.found is None else "matched", self._emit)
             return
         self._emit(events.SeatFreed())
         heir = self.leader
@@ -351,7 +324,9 @@ class Room:
     def _stop_inviting(self) -> None:
         record = self.record
         has_enough = self.seats.headcount >= self.plugin.fewest_matched
-        if has_enough and (not record.entrants or lobby.balance_teams(self.plugin, record, self.seats)):
+        if record.found is not None:
+            close(record, "matched", self._emit)
+        elif has_enough and (not record.entrants or lobby.balance_teams(self.plugin, record, self.seats)):
             self.match.start()
         else:
             close(record, "too_few", self._emit)

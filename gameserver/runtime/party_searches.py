@@ -2,10 +2,12 @@
 
 The lobby stores only that it searches. Its node sends the search through a session of its own, which finds the queue on
 any node as a socket's would. So a lobby that is loaded again, here or elsewhere, simply searches again.
+The code of its match is stored too, and each player leaves the lobby only when seated there, so a kill strands nobody.
 """
 
 import asyncio
 import logging
+from collections.abc import Coroutine
 from contextlib import closing, suppress
 from statistics import fmean
 
@@ -34,6 +36,7 @@ class PartySearches:
         self._core = core
         self._events = events
         self._queued: dict[Party, asyncio.Task[None]] = {}
+        self._moving: set[Party] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         core.adapter.protocol2.listen_to_parties(self._review)
 
@@ -42,27 +45,35 @@ class PartySearches:
             task.cancel()
 
     def _review(self, party: Party) -> None:
-        if not party.belongs_in_queue:
-            if party in self._queued:
-                self._queued.pop(party).cancel()
-        elif party not in self._queued:
-            task = self._queued[party] = asyncio.create_task(self._follow(party))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        if party.belongs_in_queue and party not in self._queued:
+            self._queued[party] = self._spawn(self._search(party))
+        elif not party.belongs_in_queue and party in self._queued:
+            self._queued.pop(party).cancel()
+        if party.found is not None and party not in self._moving:
+            self._moving.add(party)
+            self._spawn(self._move(party))
 
-    async def _follow(self, party: Party) -> None:
+    def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _search(self, party: Party) -> None:
         code = None
         while party.belongs_in_queue:
             try:
                 code = await self._find_match(party)
-                self._core.runner.admit()
+                if code is None:
+                    # The search may have ended only because the server is in trouble.
+                    self._core.runner.admit()
                 break
             except Rejected as refusal:
-                code = None
                 if refusal.code not in _PASSING:
                     log.info("Room %s could not search together: %s", party.code, refusal.code)
                     break
                 await asyncio.sleep(RETRY_SECONDS)
+        await self._until_admitted()
         # From here on the task ends the search itself, and must not be cancelled for that.
         self._queued.pop(party, None)
         if not party.belongs_in_queue:
@@ -71,12 +82,16 @@ class PartySearches:
         runner.wake()
         if code is None:
             party.end_search(runner.now())
-            return
-        without_socket = party.send_to_match(code, runner.now())
-        with suppress(Rejected):
-            # The lobby's stakes go back with this commit, before the match takes its own.
-            await runner.flush()
-        await asyncio.gather(*(self._seat(party, member, code) for member in without_socket))
+        else:
+            party.follow_match(code, runner.now())
+
+    async def _until_admitted(self) -> None:
+        """Wait out an outage, in which the hub takes no command."""
+        while True:
+            with suppress(Rejected):
+                self._core.runner.admit()
+                return
+            await asyncio.sleep(RETRY_SECONDS)
 
     async def _find_match(self, party: Party) -> str | None:
         """The match's code, or None if the search has ended without one. Raises `Rejected`."""
@@ -90,6 +105,20 @@ class PartySearches:
                     await asyncio.wait_for(search.left_queue.wait(), CHECK_SECONDS)
             return search.found
 
+    async def _move(self, party: Party) -> None:
+        """It asks again and again, for those who come back to the lobby, and those whose join has met an outage."""
+        try:
+            while (code := party.found) is not None:
+                callers = party.send_to_match(code)
+                self._core.runner.wake()
+                with suppress(Rejected):
+                    # The lobby's stakes go back with this commit, before the match takes its own.
+                    await self._core.runner.flush()
+                    await asyncio.gather(*(self._seat(party, member, code) for member in callers))
+                await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            self._moving.remove(party)
+
     async def _seat(self, party: Party, member: Member, code: str) -> None:
         """For a player who has no socket that could join."""
         try:
@@ -97,9 +126,14 @@ class PartySearches:
             with closing(HttpSession(_caller(party, holder), self._core.roster, self._events)) as visit:
                 _raise_refusal(await visit.send("join", member.join_of(code)))
         except Rejected as refusal:
+            if refusal.code in _PASSING:
+                return
             log.info("Room %s: account %d of a party could not sit down: %s", code, member.account, refusal.code)
         else:
             self._core.seatings.announce(member.account, code)
+        await self._until_admitted()
+        self._core.runner.wake()
+        party.let_go(member, self._core.runner.now())
 
 
 def _caller(party: Party, holder: CachedAccount) -> Caller:

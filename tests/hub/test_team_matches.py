@@ -3,7 +3,10 @@
 from msgspec.structs import replace
 
 from games.skirmish import Skirmish
+from gameserver.rooms.commands import FollowMatch, SearchTogether
+from tests.support.protocol2 import lobby, sockets
 from tests.support.relay_race import RelayRace
+from tests.support.tug import PURSE, Tug
 from tests.support.world import World
 
 TEAMS = {"game": "skirmish", "options": {"teams": True}}
@@ -76,3 +79,25 @@ def test_a_party_that_is_left_with_too_few_rivals_is_not_split():
         world.wait(world.timing.join)
         assert party[0].seen("game_cancelled") and code not in world.codes()
     assert world.rows("ratings") == []
+
+
+def test_a_lobby_that_has_found_its_match_takes_no_changes_and_closes_when_the_seats_there_expire():
+    world = World(Tug)
+    code, (ana, ben) = lobby(world, 2, "tug")
+    for command in SearchTogether(0), FollowMatch("K7QF"):
+        world.hub.run(world.hub.find(code), command, world.now)
+    world.flush()
+    assert ana.profile("tug").chips == PURSE
+    refusals = [
+        ana.refusal("start_game", code),
+        ana.refusal("set_loadout", code, loadout={}),
+        ben.refusal("search_together", code, searching=False),
+        sockets(world, 1)[0].refusal("join", code),
+    ]
+    assert set(refusals) == {"already_started"}
+    world.restart(Tug)
+    ben.connect().tell("join", code, returning=True)
+    world.wait(world.timing.grace - 1)
+    assert ben.rooms[code]["searching"]
+    world.wait(2)
+    assert (ben.rooms[code]["gone"], ben.profile("tug").chips, world.codes()) == ("matched", PURSE, [])

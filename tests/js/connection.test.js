@@ -264,6 +264,25 @@ describe("Connection", { concurrency: true, timeout: 60_000 }, () => {
     assert.equal(Object.keys(hers.net.entities()).length, 2);
   });
 
+  test("two parties leave their realtime lobbies for one match, each as a team", async (t) => {
+    const parties = await Promise.all([lobby(t, "skirmish"), lobby(t, "skirmish")]);
+    const found = [];
+    for (const { ana, ben, hers } of parties) {
+      const others = await Promise.all([player(t, "Cy"), player(t, "Di")]);
+      for (const other of others) await other.join(hers.code);
+      found.push(...[ana, ben, ...others].map((member) => next(member, "room")));
+      await hers.send("set_options", { options: { teams: true } });
+      await hers.send("search_together");
+    }
+    const teams = [];
+    for (const room of await Promise.all(found)) {
+      await room.until(() => room.net.replica.tick !== null);
+      teams.push(room.document.seats[room.document.you].team);
+    }
+    assert.match(teams.join(""), /^(00001111|11110000)$/);
+    assert.deepEqual(parties.map(({ his }) => his.document.gone), ["matched", "matched"]);
+  });
+
   test("whatever waits is settled when the connection ends", async (t) => {
     await refused(Connection.connect(io, URL, "nonsense"), "unauthorized");
     const { ana, ben, hers, his } = await match(t);

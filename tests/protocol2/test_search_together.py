@@ -1,15 +1,23 @@
 """A lobby searches for a public match together, on a real server."""
 
+import ast
 import asyncio
+from functools import partial
 
 import pytest
 
 from gameserver.client import Connection
 from gameserver.rooms.timing import Timing
+from tests.back_end.steps import OPERATOR, Operator
+from tests.cluster.nodes import until
 from tests.support.callers import callers
-from tests.support.live import NIM, PATIENCE, ROOT, eventually, serving
+from tests.support.live import NIM, PATIENCE, ROOT, eventually, python_blocks, serving
 
-SETTINGS = {"game_files": [NIM, ROOT / "tests/support/relay_race.py"], "timing": Timing(search=600)}
+SETTINGS = {
+    "game_files": [NIM, ROOT / "tests/support/relay_race.py"],
+    "timing": Timing(search=600),
+    "operator_token": OPERATOR,
+}
 RACE = {"game": "relayrace"}
 
 
@@ -90,6 +98,82 @@ async def test_a_search_ends_when_its_party_changes(site):
     assert await ana.refusal("search_together", await ana.lobby("magcarp")) == "no_parties"
 
 
+async def test_a_search_ends_however_a_member_goes_or_when_the_match_starts(site):
+    ana = await site.socket("Ana")
+    lobby = await ana.lobby("relayrace")
+
+    def ban(_):
+        return Operator(site).ok("POST", "ban", account=site.server.core.hub.find(lobby).room.seats[1].account)
+
+    changes = [
+        lambda friend: friend.tell("leave", lobby),
+        lambda friend: ana.tell("kick", lobby, name=friend.name),
+        ban,
+        lambda _: ana.tell("start_game", lobby),
+    ]
+    for number, change in enumerate(changes):
+        friend = await site.socket(f"Friend {number}")
+        await friend.tell("join", lobby)
+        await ana.tell("search_together", lobby)
+        await queued(site, 2)
+        await change(friend)
+        await ana.sees(lobby, searching=False)
+        await queued(site, 0)
+
+
+async def test_a_search_waits_for_one_who_reconnects_and_takes_the_latest_loadout(site):
+    ana, ben = await site.socket("Ana"), await site.socket("Ben", returns=True)
+    lobby = await ana.lobby("relayrace", ben)
+    await ana.tell("search_together", lobby)
+    await queued(site, 2)
+    await ben.close()
+    await queued(site, 0)
+    ben = await site.socket("Ben", ben.token)
+    await ben.tell("join", lobby, returning=True)
+    await ben.tell("set_loadout", lobby, loadout={"motto": "Again"})
+    await queued(site, 2)
+    rivals = [await site.player(name) for name in ("Cy", "Di")]
+    for rival in rivals:
+        await rival.ok("search_game", RACE)
+    code = (await rivals[0].take("found_game"))["code"]
+    await ben.sees(code, phase="lobby")
+    assert await ben.refusal("set_team", code, team=0) == "private_only"
+    for rival in rivals:
+        await rival.ok("join", code)
+    assert (await match_of(ben))["loadout"]["motto"] == "Again"
+    assert (
+        await ana.refusal("search_together", await ana.lobby("relayrace", await site.player("Old"))) == "cannot_follow"
+    )
+
+
+async def test_parties_by_http_meet_and_one_who_stops_calling_ends_the_search(tmp_path):
+    async def hears_of_match(player):
+        return "matched" in [document["gone"] for document in await player.turns()]
+
+    async with serving(tmp_path, **SETTINGS) as site:
+        players = await callers(site, site, site, site)
+        for leader, friend in players[:2], players[2:]:
+            lobby = (await leader.ok("POST", "rooms", **RACE))["room"]
+            await friend.tell("join", lobby)
+            assert (await leader.tell("search_together", lobby))["searching"]
+        teams = []
+        for player in players:
+            await until(partial(hears_of_match, player))
+        for player in players:
+            [room] = await player.rooms()
+            match = await player.ok("GET", f"rooms/{room['room']}")
+            teams.append(match["seats"][match["you"]]["team"])
+        assert teams in ([0, 0, 1, 1], [1, 1, 0, 0])
+
+    async with serving(tmp_path, **SETTINGS | {"timing": Timing(visit=2)}) as site:
+        ana, [ben] = await site.socket("Ana"), await callers(site)
+        lobby = await ana.lobby("relayrace")
+        await ben.tell("join", lobby)
+        await ana.tell("search_together", lobby)
+        await ana.sees(lobby, searching=False)
+        await queued(site, 0)
+
+
 async def test_a_party_searches_on_after_a_restart_once_all_are_back(tmp_path):
     async with serving(tmp_path, **SETTINGS) as site:
         players = [await site.socket(name, returns=True) for name in ("Ana", "Ben")]
@@ -116,3 +200,11 @@ async def test_the_python_client_follows_its_party_into_a_realtime_match(tmp_pat
             assert (await found.get()).code == match.code
             await match.until(lambda document: document["phase"] == "playing")
             assert {seat["name"] for seat in match.document["seats"]} == {"Ana", "Ben", "Cy"}
+
+
+async def test_the_manuals_party_plays_against_a_stranger_and_a_bot(tmp_path, capsys):
+    [example] = [block for block in python_blocks("docs/protocol2.md") if "search_together" in block]
+    async with serving(tmp_path, timing=Timing(search=0)) as site:
+        await asyncio.to_thread(exec, example.replace("http://127.0.0.1:8080", site.url), {})
+    teams = ast.literal_eval(capsys.readouterr().out)
+    assert teams["Ana"] == teams["Ben"] != teams["Cy"] == teams["Bot 1"]

@@ -1,6 +1,7 @@
 """A socket of protocol 2. It keeps a session for each of its rooms, so each finds its own way to its room's node."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 
 import msgspec
@@ -80,7 +81,9 @@ class Connection:
 
     def streams_beside(self, link: Link) -> bool:
         realtime = self._realtime
-        return realtime is not None and realtime is not link and not realtime.place.finished
+        if realtime is None or realtime is link or realtime.place.finished:
+            return False
+        return realtime.follows is None or realtime.follows != link.code
 
     # Rooms
 
@@ -171,24 +174,39 @@ class Connection:
         self._end_search(searcher)
         link = self._rooms.setdefault(code, searcher)
         link.code = code
-        self._join_match(link, code, {"room": code, "loadout": searcher.loadout})
+        _join_unasked(link, {"room": code, "loadout": searcher.loadout}, partial(self._note_match_joined, code))
 
     def _follow_party(self, lobby: Link, join: dict[str, object]) -> None:
-        """The lobby has let the socket go, so its link is free for the match."""
-        self._unlist(lobby)
+        """The socket stays in the lobby until it is in the match, so after a drop it returns there and is sent on."""
+        if lobby.follows is not None:
+            return
         code = str(join["room"])
-        link = self._rooms.setdefault(code, lobby)
-        link.code = code
-        self._join_match(link, code, join)
+        try:
+            link = self._link_to(code)
+        except Rejected:
+            # The socket is full. The lobby asks again, so the client may still make space.
+            return
+        lobby.follows = code
 
-    def _join_match(self, link: Link, code: str, join: dict[str, object]) -> None:
         def joined(answer: bytes | None) -> None:
-            if _refusal_code(answer) is None:
-                self._on_seated(self.owner.account, code)
+            if _refusal_code(answer) == "unavailable":
+                lobby.follows = None
             else:
-                self._send([("stop_searching", answer)])
+                self._leave_party_lobby(code)
+                self._note_match_joined(code, answer)
 
         _join_unasked(link, join, joined)
+
+    def _leave_party_lobby(self, match: str) -> None:
+        for lobby in [link for link in self._links if link.follows == match and not link.is_put_out]:
+            lobby.ask("leave", [{"room": lobby.code}], lambda answer: None)
+            self._put_out(lobby, "matched")
+
+    def _note_match_joined(self, code: str, answer: bytes | None) -> None:
+        if _refusal_code(answer) is None:
+            self._on_seated(self.owner.account, code)
+        else:
+            self._send([("stop_searching", answer)])
 
     # Links
 
@@ -302,6 +320,8 @@ class Connection:
             self._realtime = None if self._realtime is link else self._realtime
             return
         link.code, self._rooms[place.code] = place.code, link
+        if not place.watching:
+            self._leave_party_lobby(place.code)
         if place.realtime and self._realtime is not link:
             # Snapshots name no room, so the socket cannot stay in the one before.
             if (before := self._realtime) is not None:

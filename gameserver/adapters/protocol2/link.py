@@ -43,6 +43,7 @@ class Link:
 
     __slots__ = (
         *("id", "address", "session", "code", "place", "searching", "loadout", "departures", "is_put_out", "backlog"),
+        "follows",
         *("_holder", "_sink", "_ahead", "_unanswered", "_on_answers", "_own_acks"),
     )
 
@@ -59,6 +60,8 @@ class Link:
         self.searching = False
         self.loadout: object = None
         """What the client has searched with."""
+        self.follows: str | None = None
+        """In a party's lobby, the code of the match that another link is joining."""
         self.departures = 0
         """How many of its unanswered events would take it out of its room or its queue."""
         self.is_put_out = False

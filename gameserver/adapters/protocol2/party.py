@@ -54,15 +54,31 @@ class Party:
     def belongs_in_queue(self) -> bool:
         return party.belongs_in_queue(self._lobby.room.record) and self._lobby.is_open
 
+    @property
+    def found(self) -> str | None:
+        """The code of its match, while some of its players have yet to go there."""
+        hub = self._around.hub
+        is_awake = hub.is_awake(self.code) and hub.find(self.code) is self._lobby
+        return self._lobby.room.record.found if is_awake and self._lobby.is_open else None
+
     def end_search(self, now: float) -> None:
         self._around.hub.enforce(self._lobby, commands.EndSearch(), now)
 
-    def send_to_match(self, code: str, now: float) -> list[Member]:
-        """Close the lobby, and have its players' sockets join that match. Gives the members who have no socket."""
-        channel = Channel.of(self._around, self._lobby)
-        sockets = {member: channel.sessions_of(member.account) for member in self.members}
-        self._around.hub.enforce(self._lobby, commands.Cancel("matched"), now)
-        for member, sessions in sockets.items():
+    def follow_match(self, code: str, now: float) -> None:
+        self._around.hub.enforce(self._lobby, commands.FollowMatch(code), now)
+
+    def send_to_match(self, code: str) -> list[Member]:
+        """Have the players' sockets join the match and leave the lobby. Gives the members who have only HTTP."""
+        channel, seats = Channel.of(self._around, self._lobby), self._lobby.room.seats
+        callers = []
+        for member, seat in zip(self.members, seats.players, strict=True):
+            sessions = channel.sessions_of(member.account)
             for session in sessions:
                 self._around.outbox.send(session, PARTY_MATCH, encode(member.join_of(code)))
-        return [member for member, sessions in sockets.items() if not sessions]
+            if seat.visited and not sessions:
+                callers.append(member)
+        return callers
+
+    def let_go(self, member: Member, now: float) -> None:
+        if (number := self._lobby.room.seats.held_by(member.account)) is not None:
+            self._around.hub.enforce(self._lobby, commands.Remove(number, "left"), now)

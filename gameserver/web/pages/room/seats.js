@@ -43,7 +43,7 @@ export function seatList(room) {
   const remove = ({ name, holder }) => () =>
     (holder === "bot" || confirm(`Remove ${name}? They cannot come back to this room.`)) && room.send("kick", { name });
   const row = (seat) => h("li", { class: ["seat", document.to_act.includes(seat.seat) && "acting"], "data-key": seat.name },
-    h("span", { class: `avatar hue-${seat.seat % 6}`, "aria-hidden": "true", "data-initial": [...seat.name][0] }),
+    h("span", { class: `avatar hue-${(seat.team ?? seat.seat) % 6}`, "aria-hidden": "true", "data-initial": [...seat.name][0] }),
     h("span", { class: "row grow" }, h("bdi", { class: "player-name" }, seat.name), tags(seat, document)),
     mayRemove && seat.seat !== you &&
       button("Remove", remove(seat), { class: "slim", "data-key": `remove ${seat.name}`, "aria-label": `Remove ${seat.name}` }));
