@@ -27,7 +27,7 @@ from gameserver.rl.encoding import SURVEY_STEPS, Encoding, survey
 from gameserver.rl.episode import Episode, Setting, as_sent
 from gameserver.rooms.policy import choose_policy
 from gameserver.rooms.timing import Timing
-from gameserver.runtime.plugins import GameSource, discover, load_path
+from gameserver.runtime.plugins import discover, is_path, load_path
 
 Choice = Mapping[str, object] | msgspec.Struct
 """Options or a loadout, as its fields or as the game's own type."""
@@ -201,8 +201,7 @@ def _load(game: type[Game] | str | Path) -> Plugin:
     if isinstance(game, type):
         plugins = [Plugin(game)]
     else:
-        is_path = isinstance(game, Path) or "/" in game or GameSource.read(game).path.suffix == ".py"
-        catalogue = load_path(Path(game)) if is_path else discover([], "en", [str(game).strip().lower()])
+        catalogue = load_path(Path(game)) if is_path(str(game)) else discover([], "en", [str(game).strip().lower()])
         for source, cause in catalogue.broken:
             raise ValueError(f"{source} cannot be loaded: {cause}")
         plugins = list(catalogue.plugins.values())

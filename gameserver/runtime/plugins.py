@@ -106,6 +106,11 @@ def default_game(games: Collection[str], are_chosen: bool = False) -> str:
     return next(iter([*declared, *games]), "")
 
 
+def is_path(source: str) -> bool:
+    path = GameSource.read(source).path
+    return path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
+
+
 def load_path(path: Path) -> Catalogue:
     catalogue = Catalogue()
     _add(catalogue, str(path), partial(_from_source, path), "en")

@@ -11,7 +11,7 @@ import msgspec
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.game.texts import Texts
-from gameserver.runtime.plugins import CHOICE, GameSource, discover, load_path
+from gameserver.runtime.plugins import CHOICE, GameSource, discover, is_path, load_path
 from gameserver.runtime.settings import Settings
 from gameserver.server.flags import F, setting
 
@@ -45,11 +45,6 @@ class GamePath(click.Path):
             else:
                 sources.append(part)
         return sources
-
-
-def is_path(source: str) -> bool:
-    path = GameSource.read(source).path
-    return path.suffix == ".py" or any((path / name).is_file() for name in ("pyproject.toml", "__init__.py"))
 
 
 def games_of(source: str) -> list[Plugin]:

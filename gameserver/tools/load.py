@@ -16,7 +16,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gameserver.game.refusals import Rejected
-from gameserver.tools.choice import is_path, one_game_of, read_object
+from gameserver.runtime.plugins import is_path
+from gameserver.tools.choice import one_game_of, read_object
 from gameserver.tools.collector import short_collections
 from gameserver.tools.load_players import ANSWER_SECONDS, Plan, PlayerGroup, Tally, unless_refused
 from gameserver.tools.process import allow_files, calm_collector, run

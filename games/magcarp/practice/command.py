@@ -79,24 +79,27 @@ def practice(
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     names = [f"bot-{number + 1}" for number in range(len(commands))]
     run = OfflineRun(world, seed, names, pilots, seconds)
-    with ExitStack() as stack:
-        try:
+    try:
+        with ExitStack() as stack:
             log_files = [_open_log(logs, name, stack) for name in names]
             recording = None if record is None else stack.enter_context(RecordingFile(record, Magcarp()))
-        except OSError as error:
-            raise click.ClickException(f"Cannot write {error.filename}: {error.strerror}") from None
-        bots = list(map(Bot, commands, _format_of_each(formats, len(names), world), log_files))
-        session = Session(run, bots, seed, Patience(start_timeout or None, timeout or None))
-        bar = click.progressbar(length=run.state.ticks, file=sys.stderr, hidden=not sys.stderr.isatty())
-        progress = stack.enter_context(bar)
+            bots = list(map(Bot, commands, _format_of_each(formats, len(names), world), log_files))
+            session = Session(run, bots, seed, Patience(start_timeout or None, timeout or None))
+            _play(session, run.state, recording)
+    except OSError as error:
+        raise click.ClickException(str(error)) from None
+    _report(session, dict(zip(names, bots, strict=True)), run.state, seed, as_json)
+
+
+def _play(session: Session, state: State, recording: RecordingFile | None) -> None:
+    with click.progressbar(length=state.ticks, file=sys.stderr, hidden=not sys.stderr.isatty()) as progress:
 
         def after_tick() -> None:
             progress.update(1)
             if recording is not None:
-                recording.add(run.state.tick, all_entities(run.state))
+                recording.add(state.tick, all_entities(state))
 
         asyncio.run(session.play(after_tick))
-    _report(session, dict(zip(names, bots, strict=True)), run.state, seed, as_json)
 
 
 def _check(commands: tuple[str, ...], formats: tuple[Format, ...]) -> None:

@@ -1,6 +1,7 @@
 """A bot's command as a process: how it is told where to play, what it prints, and how it is stopped."""
 
 import asyncio
+import logging
 import os
 import shlex
 import signal
@@ -77,8 +78,13 @@ class BotProcess(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-        if self._log is not None:
+        if self._log is None:
+            return
+        try:
             self._log_room -= self._log.write(data[: self._log_room])
+        except OSError as error:
+            logging.getLogger(__name__).error("%s gets no more output: %s", self._log.name, error.strerror)
+            self._log = None
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self._silent.set()

@@ -135,7 +135,7 @@ def test_the_starter_plays_as_the_manual_says(practice, tmp_path):
         (["--format", "spec", "--format", "spec"], "once for each --bot"),
         (["--bot", " "], "empty command"),
         (["--timeout", "nan"], "number of seconds"),
-        (["--logs", "/dev/null/logs"], "Cannot write /dev/null/logs"),
+        (["--logs", "/dev/null/logs"], "Not a directory: '/dev/null/logs'"),
     ],
 )
 def test_a_mistake_is_named_before_anything_starts(practice, arguments, message):
