@@ -4,7 +4,18 @@ from collections.abc import Callable
 
 import click
 
-from benchmarks import blobs_tick, cluster, crowds, kards_speed, magcarp_http, magcarp_tick, peers, polls, sleeping
+from benchmarks import (
+    blobs_tick,
+    cluster,
+    crowds,
+    kards_speed,
+    magcarp_http,
+    magcarp_practice,
+    magcarp_tick,
+    peers,
+    polls,
+    sleeping,
+)
 from benchmarks.rows import HEAD, Row, median
 from gameserver.tools.process import allow_files, calm_collector
 
@@ -19,6 +30,7 @@ PARTS: dict[str, Callable[[], list[Row]]] = {
     "polls": polls.beside_moves,
     "magcarp": magcarp_http.requests,
     "ticks": magcarp_tick.ticks,
+    "practice": magcarp_practice.speed,
     "blobs": blobs_tick.ticks,
     "kards": kards_speed.actions,
     "cluster": cluster.moves,
