@@ -13,7 +13,7 @@ from games.magcarp import simulation
 from games.magcarp.bot import pilot
 from games.magcarp.contest.plan import read_plan
 from games.magcarp.contest.schedule import Contest
-from games.magcarp.entities import Entity, all_entities, visible_ids
+from games.magcarp.entities import Entity, all_entities, scoreboard, visible_ids
 from games.magcarp.http.answers import error_of
 from games.magcarp.http.hub import Hub
 from games.magcarp.http.play import Play
@@ -103,6 +103,12 @@ class Magcarp(RealtimeGame[State, Orders]):
 
     def visible(self, state: State, seat: int | None) -> list[str] | None:
         return visible_ids(state, seat)
+
+    def spectator_delay(self, state: State) -> float:
+        return state.watch_delay
+
+    def live_entities(self, state: State) -> dict[str, Entity]:
+        return scoreboard(state)
 
     def result(self, state: State) -> list[int] | None:
         if state.tick < state.ticks and not self._displaced(state):

@@ -26,7 +26,9 @@ paths:
     post:
       operationId: watch
       summary: Watch the whole map
-      description: Without a token there is no fleet, and commands get 403. With one, this is `move`.
+      description: >-
+        Without a token there is no fleet, and commands get 403. With one, this is `move`. Under limited sight the map
+        is delayed or withheld, and a line in `errors` says which. The lists are empty while there is nothing to show.
       security: [{}, {team: []}]
       parameters: [{$ref: "#/components/parameters/Room"}]
       requestBody: {$ref: "#/components/requestBodies/Move"}
