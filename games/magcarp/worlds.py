@@ -150,7 +150,15 @@ def _read_world(table: Table, advice: Mapping[str, str]) -> World:
     key, config = read_id(table), table.get("config", {})
     if isinstance(config, dict):
         config = _with_defaults(config, advice)
-    return convert({"name": key, **table, "id": key, "config": config}, World, words=["watch_delay"])
+    world = convert({"name": key, **table, "id": key, "config": config}, World, words=["watch_delay"])
+    check_watch_delay(world.watch_delay, world)
+    return world
+
+
+def check_watch_delay(delay: WatchDelay, world: World) -> None:
+    if delay and world.config.rules == "open":
+        advice = 'Give the world rules = "contest", or remove the key'
+        raise ValueError(f"`watch_delay` is for limited sight, and in {world.id} teams see the whole map. {advice}")
 
 
 def _with_defaults(config: Table, advice: Mapping[str, str]) -> Table:

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from games.magcarp.files import Table, check_keys, convert, located, read_id, read_toml, suggestion, tables_of
 from games.magcarp.scores import Format
-from games.magcarp.worlds import Config, Description, Name, RunSeconds, WatchDelay, World, worlds_in
+from games.magcarp.worlds import Config, Description, Name, RunSeconds, WatchDelay, World, check_watch_delay, worlds_in
 
 MAX_ROUNDS = 200
 MANUAL = "manual"
@@ -102,7 +102,9 @@ def _read_round(table: Table, worlds: Mapping[str, World]) -> Round:
     world = _world_named(str(table["world"]), worlds)
     defaults = {"name": key, "seconds": world.config.run_seconds}
     read = {"id": key, "world": world.id, "start": _read_start(table.get("start"))}
-    return convert(defaults | table | read, Round, words=["watch_delay"])
+    checked = convert(defaults | table | read, Round, words=["watch_delay"])
+    check_watch_delay(checked.watch_delay, world)
+    return checked
 
 
 def _world_named(typed: str, worlds: Mapping[str, World]) -> World:

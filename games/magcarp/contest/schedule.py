@@ -29,6 +29,8 @@ class Begun(msgspec.Struct):
     end: float
     run: int | None = None
     """The latest run in which it was played. Its result is the round's."""
+    world: str | None = None
+    """Of that run."""
 
 
 class Progress(msgspec.Struct):
@@ -52,7 +54,8 @@ class Slot(NamedTuple):
     round: Round
     start: float | None
     end: float | None
-    run: int | None
+    run: int | None = None
+    played_in: World | None = None
 
     def is_to_play(self, now: float) -> bool:
         # A run ends with the first tick at or after its round's end, and rounding may make that a little early.
@@ -84,10 +87,10 @@ class Contest(Schedule[State]):
         free_at = progress.first_served_at
         for each in self.plan.rounds:
             if (begun := progress.rounds.get(each.id)) is not None:
-                slot = Slot(each, begun.start, begun.end, begun.run)
+                slot = Slot(each, begun.start, begun.end, begun.run, self.plan.worlds.get(begun.world or ""))
             else:
                 start = None if isinstance(each.start, str) else each.start or free_at
-                slot = Slot(each, start, start and start + each.seconds, None)
+                slot = Slot(each, start, start and start + each.seconds)
             slots.append(slot)
             free_at = slot.end and slot.end + self.settings.break_seconds
         return slots
@@ -97,7 +100,7 @@ class Contest(Schedule[State]):
 
     def public_worlds(self) -> dict[str, World]:
         """All others are hidden, not only those of coming rounds, since a gap in a known list would tell which."""
-        played = (slot.round.world for slot in self.timetable() if slot.run is not None)
+        played = (slot.played_in.id for slot in self.timetable() if slot.played_in is not None)
         shown = (self.settings.warm_up, *self.settings.practice_worlds, *played)
         return {world: self.plan.worlds[world] for world in shown if world is not None}
 
@@ -143,7 +146,8 @@ class Contest(Schedule[State]):
         if slot is None or slot.start is None or slot.end is None or slot.start > now + TICK_SECONDS / 2:
             progress.break_run = run
             return Options(self.between_rounds.id)
-        progress.rounds[slot.round.id], progress.break_run = Begun(slot.start, slot.end, run), None
+        progress.rounds[slot.round.id] = Begun(slot.start, slot.end, run, slot.round.world)
+        progress.break_run = None
         return Options(slot.round.world)
 
     def keep_time(self, state: State, run: int, now: float) -> None:

@@ -48,7 +48,8 @@ def read_teams(content: bytes) -> list[Listed]:
             raise ValueError(f"it has two columns `{heading}`. Keep one")
     teams: dict[str, Listed] = {}
     for line, cells in rows:
-        if not any(cells) or [_heading(cell) for cell in cells] == headings:
+        # A list that was copied from a chat may end with the fence of its code block.
+        if "".join(cells) in ("", "```") or [_heading(cell) for cell in cells] == headings:
             continue
         with located(f"line {line}"):
             if any(cells[len(headings) :]):
@@ -108,9 +109,9 @@ def _read_team(line: int, row: dict[str, str], name_heading: str) -> Listed:
 
 def _chosen(row: dict[str, str], heading: str, choices: dict[str, T]) -> T | None:
     typed = row.get(heading, "")
-    if typed and typed.lower() not in choices:
+    if typed and name_key(typed) not in choices:
         raise ValueError(f"its {heading} is {typed[:40]!r}. {suggestion(typed, choices)}")
-    return choices.get(typed.lower())
+    return choices.get(name_key(typed))
 
 
 def as_cell(name: str) -> str:

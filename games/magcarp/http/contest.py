@@ -17,9 +17,12 @@ async def open_contest(arena: Arena, request: web.Request) -> tuple[Contest, Liv
     return arena.contest, await arena.host.room(request)
 
 
-def describe_contest(contest: Contest, room: LiveRoom) -> Answer:
+async def describe_contest(arena: Arena, request: web.Request) -> Answer:
+    contest, _ = await open_contest(arena, request)
+    banned = await arena.history.banned(contest.progress.teams)
+    room = await arena.host.room(request)
     settings, now = contest.settings, time_of(room)
-    rounds = [_describe_round(contest, slot, room) for slot in contest.timetable()]
+    rounds = [_describe_round(slot, room) for slot in contest.timetable()]
     statuses = {each["status"] for each in rounds}
     return {
         "id": settings.id,
@@ -36,12 +39,13 @@ def describe_contest(contest: Contest, room: LiveRoom) -> Answer:
         "teams": [
             {"team_id": team, "name": entrant.name, "disqualified": entrant.disqualified}
             for team, entrant in contest.progress.teams.items()
+            if team not in banned
         ],
     }
 
 
-def _describe_round(contest: Contest, slot: Slot, room: LiveRoom) -> Answer:
-    world = None if slot.run is None else contest.plan.worlds[slot.round.world]
+def _describe_round(slot: Slot, room: LiveRoom) -> Answer:
+    world = slot.played_in
     return {
         "id": slot.round.id,
         "name": slot.round.name,
@@ -71,7 +75,7 @@ class ContestRoutes:
         ]
 
     async def _contest(self, request: web.Request) -> Answer:
-        return describe_contest(*await open_contest(self._arena, request))
+        return await describe_contest(self._arena, request)
 
     async def _standings(self, request: web.Request) -> Answer:
         contest, rounds, lines = await self._add_up(request)

@@ -86,7 +86,7 @@ class Organiser:
 
     async def _saved(self, request: web.Request) -> Answer:
         await self._host.save_schedule()
-        return describe_contest(*await open_contest(self._arena, request))
+        return await describe_contest(self._arena, request)
 
     # Teams
 

@@ -42,6 +42,9 @@ class _Room:
         # So the end of the round is as far from the server's `now` as the run has left to go.
         self.started_at = time.time() - self.tick * TICK_SECONDS
 
+    def has_removed(self, account: int) -> bool:
+        return False
+
     def enter(self) -> int:
         if self._player is None or self._player.id not in self.accounts:
             raise Rejected("no_seat", "only the token that practice gave to this bot can play")
@@ -90,9 +93,6 @@ class PracticeServer:
             profile.format, profile.pace = form, True
 
         [(account, token)] = await self._host.add_bots({self._lockstep.run.state.teams[seat].name: choose})
-        # On a command line it would read as an option.
-        while token.startswith("-"):
-            _, token = await self._host.replace_token(account.id)
         self.accounts[seat] = account.id
         return token
 

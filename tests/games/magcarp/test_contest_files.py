@@ -5,11 +5,21 @@ import pytest
 from games.magcarp import Magcarp
 from games.magcarp.contest.plan import read_plan
 from games.magcarp.contest.spreadsheets import as_cell, read_teams
+from tests.support.live import ROOT
 
 WORLDS = Magcarp().worlds
 TOP = 'id = "cup"\n'
 ROUND = '[[round]]\nid = "one"\nworld = "default"\n'
 SECOND = ROUND.replace("one", "two")
+
+
+def test_the_manuals_example_is_a_contest(tmp_path):
+    text = (ROOT / "docs/contests.md").read_text().split("```toml\n")[1].split("```")[0]
+    assert [(each.id, each.seconds) for each in plan(tmp_path, text).rounds] == [
+        ("training", 1800),
+        ("round-1", 1200),
+        ("final", 900),
+    ]
 
 
 def plan(folder, text, encoding="utf-8", newline="\n"):
@@ -40,7 +50,7 @@ def test_a_contest_reads_the_same_however_it_is_saved(tmp_path, encoding, newlin
         (TOP + ROUND + "duration = 5", "Give its length in `seconds`"),
         (TOP + ROUND + "count = false", "Did you mean `counts`?"),
         (TOP + ROUND + 'counts = "no"', "Write true or false, without quotes"),
-        (TOP + ROUND + "counts = False", "line 5.*in small letters|in `counts = False`.*in small letters"),
+        (TOP + ROUND + "counts = False", "in `counts = False`.*in small letters"),
         (TOP + ROUND + "name = \u201cOne\u201d\n", "line 5.*Use straight quotes"),
         (TOP + ROUND + "seconds = 10.5", "Write a whole number from 1 up to 86400"),
         (TOP + ROUND + 'watch_delay = "never"', 'from 0 up to 600, without quotes or "end"'),
@@ -48,6 +58,7 @@ def test_a_contest_reads_the_same_however_it_is_saved(tmp_path, encoding, newlin
         (TOP + ROUND + 'start = "05/06/2031"', "is no time"),
         (TOP + ROUND.replace("default", "defualt"), "Did you mean `default`?"),
         (TOP + 'registration = "invite"\n' + ROUND, 'Write "closed" or "open"'),
+        (TOP + ROUND + "watch_delay = 5", "in default teams see the whole map"),
         (TOP + ROUND + ROUND, "an earlier round has that id"),
         (
             f"{TOP}{ROUND}start = 2031-05-17T10:00:00Z\n{SECOND}start = 2031-05-17T10:10:00Z",

@@ -168,3 +168,23 @@ async def test_under_the_included_file_a_bot_from_2024_never_sees_an_error_or_a_
             assert (await hub.desert(token, push(first["transports"][0])))["errors"] == []
             await steer(hub, "stop", "training")
         assert (await organise(hub, "stop", round="warm-up"))[0] == 404
+
+
+async def test_editing_the_file_changes_only_the_rounds_to_come(tmp_path):
+    async with contest(tmp_path) as hub:
+        await hub.wait(4.4)
+        before = (await hub.get(CONTEST))["rounds"][0]
+    edited = ROUNDS.replace('"calm"', '"hidden"').replace(":02Z", ":30Z").replace("seconds = 4", "seconds = 50")
+    async with contest(tmp_path, rounds=edited, at=6) as hub:
+        await hub.wait(0.2)
+        training, one, _ = (await hub.get(CONTEST))["rounds"]
+        assert (training, one["world_id"], one["ends_at"]) == (before, "hidden", "2027-01-15T08:00:55Z")
+
+
+async def test_a_teams_socket_waits_between_rounds_and_flies_in_the_next(tmp_path):
+    async with contest(tmp_path) as hub:
+        ana = await hub.site.player("Ana", await hub.team("Ana"))
+        await ana.ok("join", (await hub.get(CONTEST))["room"])
+        await hub.wait(5.2)
+        assert (hub.arena.state.round, [team.name for team in hub.arena.state.teams]) == ("one", ["Ana"])
+        assert [team["attempts"] for team in (await hub.get("/api/leaderboard"))["teams"]] == [1]

@@ -51,6 +51,7 @@ async def test_a_disqualified_or_banned_team_is_told_and_leaves_the_standings(tm
         assert (await organise(hub, "disqualify", team="Nobody"))[0] == 404
     async with contest(tmp_path, at=20) as hub:
         assert await table(hub) == [(1, "Cy", 10)]
+        assert [team["name"] for team in (await hub.get(CONTEST))["teams"]] == ["Ana", "Cy"]
         for board in "scope=all", "scope=last_10", "scope=run&run_id=4":
             assert [team["name"] for team in (await hub.get(f"/api/leaderboard?{board}"))["teams"]] == ["Cy"]
 
