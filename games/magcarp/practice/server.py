@@ -7,9 +7,11 @@ from functools import partial
 from typing import Any, cast
 
 from aiohttp import web
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 import gameserver
+from games.magcarp.entities import all_entities
 from games.magcarp.game import Magcarp
 from games.magcarp.http.answers import as_refusal, token_of
 from games.magcarp.http.hub import Hub
@@ -20,7 +22,7 @@ from games.magcarp.practice.lockstep import Lockstep
 from games.magcarp.scores import Format, Profile, places, score_of
 from games.magcarp.state import State
 from games.magcarp.worlds import TICK_SECONDS
-from gameserver import Account, Host, RealtimeGame, Rejected, Standing
+from gameserver import Account, Host, LiveRoom, RealtimeGame, Rejected, Standing
 
 
 def standings(state: State, accounts: Sequence[int | None]) -> list[Standing]:
@@ -50,6 +52,12 @@ class _Room:
             raise Rejected("no_seat", "only the token that practice gave to this bot can play")
         return self.accounts.index(self._player.id)
 
+    def spectator_entities(self) -> dict[str, dict[str, Any]]:
+        return {key: to_builtins(entity) for key, entity in all_entities(self.state).items()}
+
+    def has_removed(self, account: int) -> bool:
+        return False
+
     def wait_for(self, seat: int) -> float:
         return 0
 
@@ -68,7 +76,7 @@ class PracticeServer:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._host, name)
 
-    async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> _Room:
+    async def room(self, request: web.Request, code: str | None = None, player: Account | None = None) -> LiveRoom:
         return _Room(self._lockstep, self.accounts, player)
 
     @asynccontextmanager
