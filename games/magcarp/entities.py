@@ -1,7 +1,7 @@
 """The arena as entities, for Socket.IO players and watchers."""
 
 from collections.abc import Iterator
-from typing import Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -12,6 +12,10 @@ from games.magcarp.rules import rules_of
 from games.magcarp.sight import Sight
 from games.magcarp.state import Ints, State
 from games.magcarp.worlds import Config
+from gameserver import Sync
+
+# A client shows it as it is, and never as a fraction between two ticks.
+Count = Annotated[int, Sync(blend="none")]
 
 
 class Coin(msgspec.Struct, frozen=True, tag="coin", tag_field="kind", gc=False):
@@ -28,11 +32,10 @@ class ShownWorld(TypedDict):
     ticks: int
 
 
-class ShownTeam(TypedDict):
-    kind: Literal["team"]
+class ShownTeam(msgspec.Struct, tag="team", tag_field="kind", gc=False):
     owner: int
     name: str
-    gold: int
+    gold: Count
     wanted: bool
 
 
@@ -47,8 +50,7 @@ class Anomaly(TypedDict):
     strength: float
 
 
-class Carpet(TypedDict):
-    kind: Literal["carpet"]
+class Carpet(msgspec.Struct, tag="carpet", tag_field="kind", gc=False):
     owner: int
     x: float
     y: float
@@ -56,7 +58,7 @@ class Carpet(TypedDict):
     vy: float
     ax: float
     ay: float
-    health: int
+    health: Count
     shield_ms: int
 
 
@@ -80,13 +82,7 @@ def scoreboard(state: State) -> dict[str, Entity]:
         "world": {"kind": "world", "id": world.id, "name": world.name, "config": world.config, "ticks": state.ticks}
     }
     for seat, team in enumerate(state.teams):
-        found[f"t{seat}"] = {
-            "kind": "team",
-            "owner": seat,
-            "name": team.name,
-            "gold": team.gold,
-            "wanted": is_wanted(team),
-        }
+        found[f"t{seat}"] = ShownTeam(seat, team.name, team.gold, is_wanted(team))
     return found
 
 
@@ -135,19 +131,7 @@ def _carpets(state: State) -> Iterator[tuple[str, Carpet | Gear]]:
     for carpet, (name, (x, y, vx, vy, ax, ay), health, (shield, shield_wait, attack_wait)) in enumerate(rows):
         owner = carpet // count
         if state.teams[owner].playing:
-            shown: Carpet = {
-                "kind": "carpet",
-                "owner": owner,
-                "x": x,
-                "y": y,
-                "vx": vx,
-                "vy": vy,
-                "ax": ax,
-                "ay": ay,
-                "health": health,
-                "shield_ms": shield,
-            }
-            yield name, shown
+            yield name, Carpet(owner, x, y, vx, vy, ax, ay, health, shield)
             if armed:
                 gear: Gear = {
                     "kind": "gear",

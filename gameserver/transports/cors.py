@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from gameserver.game.refusals import Rejected
+from gameserver.transports.paths import own_path
 
 LOCALHOST = ("http://localhost:*", "https://localhost:*")
 
@@ -68,7 +69,9 @@ class Cors:
         """Refuse other origins here, because browsers send WebSocket handshakes and simple POSTs with no preflight."""
         origin = request.headers.get("Origin")
         if origin is not None:
-            if not self.allows(origin, request):
+            # Behind a proxy that changes `Host`, our own page looks foreign. Its scripts must load, to say so.
+            is_script = request.method == "GET" and own_path(request).startswith("/static/")
+            if not (is_script or self.allows(origin, request)):
                 raise Rejected("bad_origin")
             if request.method == "OPTIONS":
                 return _answer_preflight(request)

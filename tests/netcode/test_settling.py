@@ -128,8 +128,9 @@ class Story:
             rounded, confirmed = isinstance(viewer, Viewer2), viewer.net.replica.confirmed
             expected = may_see(room.plugin.game, room.match.engine.state, viewer.net.seat, rounded=rounded)
             if not rounded:
-                # In protocol 1, a field that an entity has lost stays as null.
-                expected = {key: dict.fromkeys(confirmed.get(key, ())) | each for key, each in expected.items()}
+                # In protocol 1, a field that an entity has lost since it last came stays as null, and no other.
+                versions = room.match.engine.history._world.versions
+                expected = {key: dict.fromkeys(versions[key].padded) | each for key, each in expected.items()}
             assert json.dumps(confirmed, sort_keys=True) == json.dumps(expected, sort_keys=True), viewer.name
             viewer.log.append(["has", expected])
             self.checked += 1

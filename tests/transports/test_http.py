@@ -125,3 +125,10 @@ async def test_listed_origins_replace_the_defaults_for_sockets_too(tmp_path):
             assert reply.status == 403
         async with site.http.get(site.url + "/api/me", headers={"Origin": "https://play.example"}) as reply:
             assert (reply.status, reply.headers["Access-Control-Allow-Origin"]) == (401, "https://play.example")
+
+
+async def test_a_page_behind_a_proxy_that_changes_the_host_loads_its_scripts_and_nothing_else(site):
+    foreign = {"Origin": "https://games.example"}
+    async with site.http.get(f"{site.url}/static/app.js", headers=foreign) as reply:
+        assert reply.status == 200 and "Access-Control-Allow-Origin" not in reply.headers
+    assert (await site.call("GET", "/api/games", headers=foreign))[1]["code"] == "bad_origin"
