@@ -55,9 +55,6 @@ class _Room:
     def spectator_entities(self) -> dict[str, dict[str, Any]]:
         return {key: to_builtins(entity) for key, entity in all_entities(self.state).items()}
 
-    def has_removed(self, account: int) -> bool:
-        return False
-
     def wait_for(self, seat: int) -> float:
         return 0
 

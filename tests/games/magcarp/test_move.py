@@ -202,7 +202,8 @@ async def test_a_socket_player_an_http_bot_and_the_built_in_bot_share_a_private_
     assert await leader.refused("create_game", {"game": "magcarp", "options": {"world": "moon"}}) == "bad_options"
     await leader.ok("create_game", {"game": "magcarp", "options": {"seconds": 3}})
     code = (await leader.take("create_game"))["code"]
-    assert (await hub.move(token, room=code))[1]["error"] == "session is not active"
+    waiting = {"error": "session is not active", "errCode": 22, "status": "not started"}
+    assert await hub.move(token, room=code) == (400, waiting)
     await leader.ok("add_bot")
     await leader.ok("start_game")
     await hub.desert(token, push((await hub.desert(token, room=code.lower()))["transports"][0], 3), room=code)
