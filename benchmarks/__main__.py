@@ -15,6 +15,7 @@ from benchmarks import (
     peers,
     polls,
     sleeping,
+    tournament,
 )
 from benchmarks.rows import HEAD, Row, median
 from gameserver.tools.process import allow_files, calm_collector
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[], list[Row]]] = {
     "memory": crowds.long_day,
     "sleeping": sleeping.idle_rooms,
     "polls": polls.beside_moves,
+    "tournament": tournament.swiss,
     "magcarp": magcarp_http.requests,
     "ticks": magcarp_tick.ticks,
     "practice": magcarp_practice.speed,

@@ -67,7 +67,7 @@ async def _measure(server: Running) -> dict[str, float]:
         await _until_waiting(api, tokens[0], 0)
         # Moves are timed on both sides of the polls, so that a drift of the machine does not pass for their cost.
         alone = before + await _time_moves(api)
-    (p50, p99), (alone50, alone99) = _percentiles(beside), _percentiles(alone)
+    (p50, p99), (alone50, alone99) = percentiles(beside), percentiles(alone)
     figures = {"p50": p50, "p99": p99, "mb": megabytes + added, "kb": 1024 * added / POLLS}
     return figures | {"alone": alone50, "ratio": p50 / alone50, "ratio99": p99 / alone99}
 
@@ -95,6 +95,6 @@ async def _time_moves(api: Api) -> list[float]:
     return times
 
 
-def _percentiles(times: list[float]) -> tuple[float, float]:
+def percentiles(times: list[float]) -> tuple[float, float]:
     cuts = statistics.quantiles(times, n=100)
     return cuts[49], cuts[98]

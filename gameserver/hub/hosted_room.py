@@ -255,7 +255,8 @@ class HostedRoom:
             batch.closed.append(Closing(self.id, self.code, record.now, keep=replayable))
             forfeit = None if self._has_result else departures.forfeit(record)
             if (self._has_started or record.is_arranged) and not self._has_result:
-                batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record, forfeit)))
+                cause = None if entry is None else read_entry(entry)[1]
+                batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record, forfeit, cause)))
             if forfeit is not None:
                 batch.forfeits.append((self.id, self.plugin.name, forfeit))
 

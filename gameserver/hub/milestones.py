@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from gameserver.rooms.commands import Act, Command
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
 from gameserver.rooms.results import Result
@@ -38,9 +39,13 @@ class Milestone(msgspec.Struct):
     has_started: bool = True
     timed_out: list[int | None] = []
     """The accounts whose last turn has expired."""
+    mover: int | None = None
+    """The account whose move has cancelled it, if a move has."""
 
 
-def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Result | None = None) -> Milestone:
+def milestone_of(
+    kind: MilestoneKind, game: str, record: RoomRecord, result: Result | None = None, cause: Command | None = None
+) -> Milestone:
     return Milestone(
         kind,
         record.now,
@@ -56,6 +61,7 @@ def milestone_of(kind: MilestoneKind, game: str, record: RoomRecord, result: Res
         record.closed_because if kind == "cancelled" else None,
         record.started_at is not None,
         [seat.account for seat in record.seats if seat.timeouts],
+        record.seats[cause.seat].account if isinstance(cause, Act) else None,
     )
 
 

@@ -21,6 +21,9 @@ def concluded(pairing: Pairing, milestone: Milestone) -> Pairing:
     if milestone.reason == "aborted" and len(milestone.timed_out) == 1:
         # Otherwise a player could get out of a match by never making the first move, if the game aborts on that.
         return lost_by(pairing, milestone.timed_out, "forfeit")
+    if milestone.mover is not None and pairing.attempt == MAX_ATTEMPTS:
+        # One abort after a move may be chance, such as a bad deal. Aborts must not carry the better seed through.
+        return lost_by(pairing, [milestone.mover], "forfeit")
     return replace(pairing, ending="cancelled")
 
 

@@ -28,6 +28,8 @@ PAGES = (
     "/recordings",
     "/recordings/{id}",
     "/leaderboards",
+    "/tournaments",
+    "/tournaments/{id}",
     "/operator",
     "/account",
     "/sign-in",

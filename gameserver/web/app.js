@@ -16,15 +16,18 @@ import { recording, recordings } from "./pages/recordings.js";
 import { room } from "./pages/room.js";
 import { tellOfLostSeats } from "./pages/room/farewell.js";
 import { signInPage, signUpPage } from "./pages/sign-in.js";
+import { tournament } from "./pages/tournament.js";
+import { tournaments } from "./pages/tournaments.js";
 import { resumeSearch, searches } from "./search.js";
 import { keepPollingSeats } from "./seat-poll.js";
 import { session, sessionEvents } from "./session.js";
 import { markTurnsInTitle } from "./title.js";
+import { drawTournamentBanner, followTournaments } from "./tournament-banner.js";
 
 const PAGES = {
   "": home, r: room, w: room, g: gamePage, leaderboards, operator, replays: (page) => (page.id ? replay : replays)(page),
   recordings: (page) => (page.id ? recording : recordings)(page),
-  account, "sign-in": signInPage, "sign-up": signUpPage,
+  account, "sign-in": signInPage, "sign-up": signUpPage, tournaments: (page) => (page.id ? tournament : tournaments)(page),
 };
 
 // It is aborted when the page is left.
@@ -42,6 +45,7 @@ async function show() {
   const [, kind, id] = currentPath().split("/");
   const root = h("main");
   document.querySelector("main").replaceWith(root);
+  drawTournamentBanner();
   try {
     // A refusal is ignored here. A page that needs the connection asks again, and shows it.
     if (session.token) await connect().catch(() => {});
@@ -79,6 +83,7 @@ tellOfLostSeats();
 keepPollingSeats();
 markTurnsInTitle();
 showNotices();
+followTournaments();
 
 addEventListener("click", (event) => {
   const link = event.target.closest?.("a[href]:not([href^='#'], [download], [target], [rel=external])");

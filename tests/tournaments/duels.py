@@ -13,6 +13,7 @@ class Options(msgspec.Struct):
     seconds: float | None = None
     """For the one move. If it does not come, the match is aborted."""
     fee: int = 0
+    broken: bool = False
 
 
 class Loadout(msgspec.Struct):
@@ -40,6 +41,7 @@ class Duel(TurnGame[State, Say]):
     options_type, loadout_type = Options, Loadout
 
     def setup(self, ctx):
+        assert not ctx.options.broken
         return State(ctx.options.seconds, [loadout.motto if loadout else "" for loadout in ctx.loadouts])
 
     def to_act(self, state):
@@ -52,10 +54,12 @@ class Duel(TurnGame[State, Say]):
         ctx.cancel()
 
     def legal_actions(self, state, seat):
-        return [Say(word) for word in PLACES]
+        return [Say(word) for word in (*PLACES, "abort")]
 
     def apply(self, state, seat, action, ctx):
-        state.places = PLACES[action.word]
+        state.places = PLACES.get(action.word)
+        if state.places is None:
+            ctx.cancel()
 
     def view(self, state, seat):
         return {"mottos": state.mottos}

@@ -132,6 +132,22 @@ async def test_a_drawn_knockout_match_and_a_cancelled_one_are_played_again(site)
     assert points(await cup.finished()) == [(1, 0), (2, 0)]
 
 
+async def test_the_better_seed_cannot_get_through_by_aborting_every_match(site):
+    players = await callers(site, site)
+    cup = await Cup.started(site, *players, format="knockout")
+    for number in 1, 2, 3:
+        await cup.open_match(number)
+        await say("abort", *players)
+    assert endings(await cup.finished()) == [("cancelled", None), ("cancelled", None), ("forfeit", 2)]
+
+
+async def test_a_game_that_fails_at_every_start_does_not_hold_the_tournament_up(site, caplog):
+    cup = await Cup.started(site, *await callers(site, site), options={"broken": True}, wait_seconds=0)
+    document = await cup.finished()
+    assert (endings(document), document["delay"]) == ([("cancelled", None)] * 3, None)
+    assert "duel failed on Begin" in caplog.text
+
+
 async def test_a_room_that_is_set_aside_is_waited_for_until_the_operator_closes_it(site, tmp_path):
     database, (ana, ben) = f"sqlite:///{tmp_path}/test.db", await callers(site, site)
     cup = await Cup.started(site, ana, ben, wait_seconds=0)

@@ -8,9 +8,11 @@ import { startSearch } from "../search.js";
 import { catalogue, session, waysIn } from "../session.js";
 import { loadoutForm, takesLoadout, viewOf } from "../views.js";
 import { accountLinks, guestOffers } from "./account-offers.js";
+import { pageLinks } from "./game.js";
 import { describeRoom, enterRoom, nameField } from "./invitation.js";
 import { defaultLevel } from "./room/lobby.js";
 import { roomList } from "./room-list.js";
+import { openTournaments } from "./tournaments.js";
 
 /** The code in what was typed or pasted, which may be a room's link. */
 const codeIn = (text) => (text.match(/\/[rw]\/([a-z0-9]+)/i)?.[1] ?? text).trim().toUpperCase();
@@ -50,11 +52,12 @@ export async function home({ root, go, signal }) {
       h("form", { class: "panel", onsubmit: attempt(visit(false)) }, h("label", {}, "Room code", code),
         h("div", { class: "row" }, h("button", {}, "Join"), button("Watch", visit(true))))),
     await roomList(games, signal),
+    await openTournaments(games),
     h("h1", {}, "Pick a game"),
-    h("div", { class: "grid tiles" }, [...games.values()].map((game, index) => tile(game, index, { exclusively, connectFor, go }))));
+    h("div", { class: "grid tiles" }, await Promise.all([...games.values()].map((game, index) => tile(game, index, { exclusively, connectFor, go })))));
 }
 
-function tile(game, index, { exclusively, connectFor, go }) {
+async function tile(game, index, { exclusively, connectFor, go }) {
   const options = form(game.options);
   const loadoutFields = h("div", { class: "fields" });
   let loadout = null;
@@ -93,6 +96,7 @@ function tile(game, index, { exclusively, connectFor, go }) {
       button("Play a bot", open(true), { class: "primary" }),
       button("Create a room", open(false)),
       game.standing ? button("Open the arena", watchArena) : button("Find a match", search)),
+    await pageLinks(game),
     (options.elements.length > 0 || takesLoadout(game)) && h("details", { ontoggle: offerLoadouts },
       h("summary", {}, "Options"), h("div", { class: "stack small" }, h("div", { class: "fields" }, options.elements), loadoutFields)));
 }

@@ -15,6 +15,7 @@ import { reports } from "./operator/reports.js";
 import { rooms } from "./operator/rooms.js";
 import { setAside } from "./operator/set-aside.js";
 import { settings } from "./operator/settings.js";
+import { tournaments } from "./operator/tournaments.js";
 import { webhooks } from "./operator/webhooks.js";
 
 /**
@@ -31,6 +32,7 @@ const SECTIONS = {
   Players: players,
   Reports: reports,
   Announcement: announcement,
+  Tournaments: tournaments,
   "Open a room": openRoom,
   "Set aside": setAside,
   Profiles: profiles,
