@@ -46,7 +46,7 @@ def located(where: object) -> Iterator[None]:
 
 
 def read_toml(path: Path) -> Table:
-    """Its keys are in small letters, and a whole number is an `int` however it was written."""
+    """Its keys are in small letters, its spaces are plain ones, and a whole number is an `int` however written."""
     text = as_text(path.read_bytes())
     try:
         document: Table = _plain(tomllib.loads(text))
@@ -67,6 +67,8 @@ def _plain(value: Any) -> Any:
         return table
     if isinstance(value, list):
         return [_plain(item) for item in value]
+    if isinstance(value, str):
+        return value.replace("\u00a0", " ")
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -115,7 +117,8 @@ def convert(table: Table, kind: type[T], *, words: Collection[str] = ()) -> T:
 
 def _advice_on_value(complaint: str, kind: type[msgspec.Struct]) -> str:
     path = re.search(r"at `\$\.([\w.]+)", complaint)
-    if path is None:
+    # A complaint of our own, such as that a minimum is above its maximum, is clear as it is.
+    if path is None or not complaint.startswith(("Expected", "Invalid")):
         return ""
     wanted: Any = msgspec.inspect.type_info(kind)
     for key in path[1].split("."):

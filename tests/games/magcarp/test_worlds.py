@@ -45,7 +45,7 @@ def test_a_file_saved_on_windows_replaces_the_worlds(file, monkeypatch):
         (HEAD + "config = { max_velocity = nan }", "config.max_velocity"),
         (HEAD + 'config = { carpet_count = "5" }', "got `str`.*config.carpet_count"),
         (HEAD + 'config = { rules = "chess" }', "'chess'.*config.rules"),
-        (HEAD + "config = { anomaly_speed_min = 500 }", "anomaly_speed_min .500.0. is above anomaly_speed_max"),
+        (HEAD + "config = { anomaly_speed_min = 500 }", "anomaly_speed_min .500.0. is above anomaly_speed_max[^W]*$"),
         (HEAD + "config = { bounty_spawn_margin = 4480 }", "too little space"),
         (HEAD + "run_seconds = 10", "Set `run_seconds` in the world's `config`"),
         (HEAD.replace("world", "worlds"), r"Begin each world with \[\[world]]"),
