@@ -51,7 +51,9 @@ class Schedules:
                 self._put_out_refused(hosted, schedule, now)
                 if (notes := msgspec.msgpack.encode(schedule.notes)) != self._notes_as_read[game]:
                     record.notes = self._notes_as_read[game] = notes
-                hosted.save(self._registry.batch)
+                # The game may have failed on a departure, which closes the room.
+                if hosted.is_open:
+                    hosted.save(self._registry.batch)
         batch = self._registry.batch
         # A batch may be written room by room in any order, so it has only the latest record of a game.
         batch.standing = {room: kept for room, kept in batch.standing.items() if kept[0] != game}
