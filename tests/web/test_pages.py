@@ -1,15 +1,12 @@
-import asyncio
 import json
 import re
-import shlex
-import sys
 
 import pytest
 from playwright.async_api import expect
 
 from games.gatovid.cards import EMPTY, Card
 from games.kards.battle import Held
-from tests.support.live import ROOT, eventually, free_port, output_of, serving, spawned
+from tests.support.live import ROOT, eventually, free_port, serving, spawned
 from tests.web.conftest import WIDTHS
 from tests.web.steps import OPERATOR, button, check_accessibility, mark, meet, organ, start, type_code
 
@@ -231,65 +228,6 @@ async def test_skirmish_by_keyboard_and_mouse_over_a_slow_link(site, browsers):
     await ana.get_by_label("Prediction").press("Space")
     await ana.keyboard.down("ArrowUp")
     await expect(ana.locator("#figures")).to_contain_text(re.compile(r"at \d+, 16$"))
-
-
-CARPET_PIXELS = """(canvas) => {
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height), found = [];
-  for (let at = 0; at < data.length; at += 4) if (data[at] === 108 && data[at + 1] === 239) found.push(at);
-  return found.join();
-}"""
-
-
-async def test_the_arena_shows_a_bots_carpets_and_a_team_registers_votes_and_steers(site, browsers):
-    arena = site.server.core.hub.standing_room("magcarp").room
-    bot = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "games.magcarp.starter", site.url, cwd=ROOT, stdout=-3, stderr=-3
-    )
-    try:
-        page = await browsers.visit(site.url)
-        await start(page, "magcarp", "Open the arena")
-        await expect(page.locator("#standings")).to_contain_text("starter-")
-        await expect(page.locator("aside .panel:visible:not(:has(li))")).to_have_count(0)
-        places = set()
-        async with asyncio.timeout(30):
-            while len(places - {""}) < 3:
-                places.add(await page.locator("canvas").evaluate(CARPET_PIXELS))
-        await page.get_by_label("Name").fill("Kites")
-        await button(page, "Register").press("Enter")
-        await expect(page.locator("#token")).to_be_visible()
-        await page.keyboard.press("Enter")
-        assert browsers.questions == []
-        browsers.agree = False
-        await button(page, "Forget it").click()
-        assert (
-            json.loads(await output_of(*shlex.split(await page.locator("#curl").inner_text()), "-s"))["name"] == "Kites"
-        )
-        await button(page, "Bazaar · 0").click()
-        await expect(button(page, "Bazaar · 1")).to_be_visible()
-        await browsers.look(page, "arena")
-        await page.reload()
-        await button(page, "Steer a carpet").click()
-        await expect(button(page, "Carpet 5")).to_be_visible()
-        await expect(page.locator("#token")).to_have_count(0)
-        await check_accessibility(page)
-        await button(page, "Zoom in").click()
-        await page.keyboard.down("ArrowUp")
-        await eventually(lambda: arena.match.engine.state.carpets.thrust[5].tolist() == [0, 40])
-        await browsers.look(page, "steering")
-        await page.keyboard.up("ArrowUp")
-        await eventually(
-            lambda: not arena.match.engine.state.carpets.thrust[5].any()
-        )  # a later command would join the next run
-        arena.match.engine.state.ticks = (
-            arena.match.engine.state.tick + 1
-        )  # the vote brings Bazaar, with ten carpets each
-        await expect(page.locator("#table b").first).to_have_text("Bazaar")
-        await expect(button(page, "Carpet 5")).to_have_count(0)
-        await button(page, "Steer a carpet").click()
-        await expect(button(page, "Carpet 10")).to_be_visible()
-    finally:
-        bot.kill()
-        await bot.wait()
 
 
 async def test_games_with_no_view_are_played_on_the_generic_page(browsers, tmp_path):

@@ -1,0 +1,49 @@
+// The podium that is laid over the map as a run ends.
+
+import { button, h, patch } from "/static/dom.js";
+import { call } from "/static/session.js";
+import { number, podium } from "./view-parts.js";
+import { ranked } from "./view-standings.js";
+
+// In the arena the next run is already under way beneath it.
+const SHOWN_SECONDS = 20;
+
+/** The stored result of the arena's last run, which leaves out the teams that are banned or disqualified. */
+async function lastRun() {
+  const { id } = (await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished");
+  return call(`/api/leaderboard?scope=run&run_id=${id}`);
+}
+
+const teamsOf = ({ result, seats }) => ranked(result.map(({ seat, rewards }) => ({ name: seats[seat].name, gold: rewards.gold, lost: rewards.carpets_lost })));
+
+/** Gives the element, and a function to call after each change of the table. */
+export function finishPanel(table, team) {
+  const element = h("section", { class: "panel magcarp-finish", id: "podium", "aria-label": "The podium", "aria-live": "polite", hidden: true });
+  const hide = () => (element.hidden = true);
+  let [shownMatch, hiding] = [null, null];
+
+  function show(title, teams, link) {
+    if (!teams.length) return;
+    const own = teams.find(({ name }) => name === team?.name) ?? teams.find(({ name }) => name === table.you);
+    patch(element, h("div", { class: "row spread" }, h("h2", {}, title), button("Close", hide, { class: "slim" })), podium(teams),
+      h("div", { class: "row spread" }, own && h("span", {}, `You: rank ${own.rank} of ${teams.length}, ${number(own.gold)} gold`), link));
+    element.hidden = false;
+  }
+
+  async function showLastRun() {
+    const { run, teams } = await lastRun();
+    show(`${run.round ?? `Run ${run.id}`} is over`, teams, h("a", { href: `/g/magcarp/runs/${run.id}` }, "Full results"));
+    clearTimeout(hiding);
+    hiding = setTimeout(hide, 1000 * SHOWN_SECONDS);
+  }
+
+  function update() {
+    const { document } = table;
+    if (!document?.result?.length || document.match === shownMatch) return;
+    shownMatch = document.match;
+    const showFromDocument = () => show("The run is over", teamsOf(document));
+    if (table.public) showLastRun().catch(showFromDocument);
+    else showFromDocument();
+  }
+  return { element, update };
+}
