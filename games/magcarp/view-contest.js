@@ -61,7 +61,7 @@ export function roundsTable(rounds, lastHeading, lastCell) {
     const [status, tone] = round.status === "ended" && round.run_id === null ? ["not played"] : STATUS_TAGS[round.status];
     return [
       h("div", { class: "row" }, h("b", {}, round.name), h("span", { class: ["tag", tone] }, status), !round.counts && h("span", { class: "tag" }, "does not count")),
-      [round.starts_at ? when(round.starts_at) : "When the organiser says", h("p", { class: "dim small" }, `for ${clock(round.seconds)}`)],
+      [round.starts_at ? when(round.starts_at) : "When the organiser says", h("p", { class: "dim small" }, round.seconds % 60 ? `for ${round.seconds} s` : `for ${round.seconds / 60} min`)],
       round.world_name ?? h("span", { class: "dim" }, round.status === "ended" ? "–" : "Secret"),
       lastCell(round),
     ];
@@ -90,7 +90,9 @@ export async function contestPage({ root, signal }) {
   const team = new Team(signal);
   let leaders = [];
   const standings = contestStandings(team, signal, { onLoad: (teams) => (leaders = teams) });
-  const registration = registrationPanel(team, contest.latest);
+  let activeWorld = null;
+  poll(10, signal, async () => (activeWorld = (await call("/api/worlds")).worlds.find(({ active }) => active)));
+  const registration = registrationPanel(team, contest.latest, () => activeWorld);
   const countdown = counting(h("section", { class: "panel magcarp-countdown", id: "countdown" }), contest, signal, ({ text, time }) => {
     const { name, description, phase, room } = contest.latest;
     return [

@@ -20,10 +20,10 @@ export class RunFacts {
     return this.#descriptions.get(world.id);
   }
 
-  /** The team with `lost` and `isExcluded`. */
+  /** The team with `carpets_lost` and `isExcluded`. */
   complete(team) {
     const lost = this.#losses.replica === this.#net.replica ? this.#losses.byName.get(team.name) : 0;
-    return { ...team, lost: lost ?? 0, isExcluded: lost === null };
+    return { ...team, carpets_lost: lost ?? 0, isExcluded: lost === null };
   }
 
   /** A contest's world is listed only once it is played. */

@@ -2,19 +2,13 @@
 
 import { button, h, patch } from "/static/dom.js";
 import { call } from "/static/session.js";
-import { number, podium } from "./view-parts.js";
-import { ranked } from "./view-standings.js";
+import { number, podium, ranked } from "./view-parts.js";
+import { resultOf, titleOf } from "./view-runs.js";
 
 // In the arena the next run is already under way beneath it.
 const SHOWN_SECONDS = 20;
 
-/** The stored result of the arena's last run, which leaves out the teams that are banned or disqualified. */
-async function lastRun() {
-  const { id } = (await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished");
-  return call(`/api/leaderboard?scope=run&run_id=${id}`);
-}
-
-const teamsOf = ({ result, seats }) => ranked(result.map(({ seat, rewards }) => ({ name: seats[seat].name, gold: rewards.gold, lost: rewards.carpets_lost })));
+const teamsOf = ({ result, seats }) => ranked(result.map(({ seat, rewards }) => ({ name: seats[seat].name, ...rewards })));
 
 /** Gives the element, and a function to call after each change of the table. */
 export function finishPanel(table, team) {
@@ -28,13 +22,14 @@ export function finishPanel(table, team) {
     patch(element, h("div", { class: "row spread" }, h("h2", {}, title), button("Close", hide, { class: "slim" })), podium(teams),
       h("div", { class: "row spread" }, own && h("span", {}, `You: rank ${own.rank} of ${teams.length}, ${number(own.gold)} gold`), link));
     element.hidden = false;
+    clearTimeout(hiding);
+    if (table.public) hiding = setTimeout(hide, 1000 * SHOWN_SECONDS);
   }
 
   async function showLastRun() {
-    const { run, teams } = await lastRun();
-    show(`${run.round ?? `Run ${run.id}`} is over`, teams, h("a", { href: `/g/magcarp/runs/${run.id}` }, "Full results"));
-    clearTimeout(hiding);
-    hiding = setTimeout(hide, 1000 * SHOWN_SECONDS);
+    const { id } = (await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished");
+    const { run, teams } = await resultOf(id);
+    show(`${titleOf(run)} is over`, teams, h("a", { href: `/g/magcarp/runs/${run.id}` }, "Full results"));
   }
 
   function update() {

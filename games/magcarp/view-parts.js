@@ -58,6 +58,14 @@ export function rankingTable(label, teams, columns, ownTeam, most = Infinity) {
     h("tbody", {}, teams.filter((team, index) => index < most || ownTeam.isOwn(team)).map(row))));
 }
 
+/** The most gold is first, then the fewest losses. Teams that are level in both share a rank. */
+export function ranked(teams) {
+  const compare = (one, other) => other.gold - one.gold || one.carpets_lost - other.carpets_lost;
+  const sorted = teams.map((team) => ({ ...team })).sort(compare);
+  sorted.forEach((team, index) => (team.rank = index && !compare(sorted[index - 1], team) ? sorted[index - 1].rank : index + 1));
+  return sorted;
+}
+
 /** The first three of teams that are in order, each `{rank, name, gold}`. */
 export const podium = (teams) =>
   h("ol", { class: "magcarp-podium" }, teams.slice(0, 3).map(({ rank, name, gold }) =>

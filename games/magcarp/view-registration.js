@@ -12,13 +12,14 @@ const SAMPLE_THRUST = 10;
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-function curlCommand({ token, details }, mostThrust) {
-  const order = { id: details.carpets[0], acceleration: { x: Math.min(SAMPLE_THRUST, mostThrust), y: 0 } };
+function curlCommand({ token, details }, world) {
+  const thrust = Math.min(SAMPLE_THRUST, world?.config.max_acceleration ?? Infinity);
+  const order = { id: details.carpets[0], acceleration: { x: thrust, y: 0 } };
   return `curl --compressed ${serverUrl}${MOVE} -H ${quoted(`X-Auth-Token: ${token}`)} -d ${quoted(JSON.stringify({ transports: [order] }))}`;
 }
 
-/** `contest` is null on a server that has none. `mostThrust` gives the limit of the world that is being played. */
-export function registrationPanel(team, contest, mostThrust = () => SAMPLE_THRUST) {
+/** `contest` is null on a server that has none. `activeWorld` gives the world that is being played, if it is known. */
+export function registrationPanel(team, contest, activeWorld) {
   const root = h("section", { class: "stack", id: "team" });
   const { registration, format, pace } = contest ?? WITHOUT_CONTEST;
   const alone = oneAtATime();
@@ -53,7 +54,7 @@ export function registrationPanel(team, contest, mostThrust = () => SAMPLE_THRUS
       copyable("token", token, "token"),
       details && [
         h("p", { class: "dim small" }, "This sends your first carpet east, until another command comes."),
-        copyable("command", curlCommand(team, mostThrust()), "curl"),
+        copyable("command", curlCommand(team, activeWorld()), "curl"),
       ])),
   ];
 

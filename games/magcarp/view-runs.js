@@ -2,7 +2,7 @@
 
 import { button, grid, h, patch } from "/static/dom.js";
 import { call } from "/static/session.js";
-import { caption, number, podium, pollStandings, rankingTable, when } from "./view-parts.js";
+import { caption, number, podium, pollStandings, ranked, rankingTable, when } from "./view-parts.js";
 import { Team } from "./view-team.js";
 
 const RUNS_TO_A_PAGE = 15;
@@ -10,8 +10,13 @@ const RUN_COLUMNS = Object.entries({ Gold: "gold", Gathered: "gold_collected", L
   .map(([heading, key]) => [heading, (team) => team[key]]);
 const ALL_TIME_COLUMNS = [["Gold", ({ total }) => total.gold], ["Runs", ({ attempts }) => attempts]];
 
-const titleOf = (run) => run.round ?? `Run ${run.id}`;
-const resultOf = (id) => call(`/api/leaderboard?scope=run&run_id=${id}`);
+export const titleOf = (run) => run.round ?? `Run ${run.id}`;
+
+/** It leaves out the teams that are banned or disqualified. */
+export async function resultOf(id) {
+  const { run, teams } = await call(`/api/leaderboard?scope=run&run_id=${id}`);
+  return { run, teams: ranked(teams) };
+}
 
 export const runsPage = (page) => (page.id === null ? runList : runResult)(page);
 

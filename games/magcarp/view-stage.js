@@ -9,6 +9,8 @@ import { Pilot } from "./view-pilot.js";
 import { fleetOf, isDead, sceneOf } from "./view-scene.js";
 import { standingsPanel } from "./view-standings.js";
 
+// The empty world of a contest's arena between its rounds.
+const BREAK = "_break";
 const FOLLOWING_ZOOM = 6;
 // A click this many pixels from a carpet still hits it.
 const CLICK_REACH = 22;
@@ -33,6 +35,7 @@ export class Stage {
   #replica;
   // A team's name and its carpets' ids outlast a run, which its seat does not.
   #followed = { name: null, carpet: null };
+  #isTracking = false;
 
   /** `team` is null where a token cannot steer. `overlay` is an element to lay over the map. */
   constructor(table, team, overlay) {
@@ -68,12 +71,7 @@ export class Stage {
   #follow(name, carpet = null) {
     this.#pilot.release();
     this.#followed = { name, carpet };
-    if (name !== null) this.#zoomIn();
     this.draw();
-  }
-
-  #zoomIn() {
-    this.#camera.zoom = Math.max(this.#camera.zoom, FOLLOWING_ZOOM);
   }
 
   #showWholeMap() {
@@ -102,6 +100,8 @@ export class Stage {
     if (!scene.world) return;
     const { seat, carpet } = this.#focusIn(scene);
     this.#camera.fit(scene.world.config, width, height);
+    if (carpet && !this.#isTracking) this.#camera.zoom = Math.max(this.#camera.zoom, FOLLOWING_ZOOM);
+    this.#isTracking = Boolean(carpet);
     if (carpet) this.#camera.centreOn(carpet);
     else this.#camera.pan(...this.#keys().map((axis) => -PAN_PIXELS_A_SECOND * dt * axis));
     paint(pen, this.#camera, scene, { seat, carpet: carpet?.id, target: this.#pilot.target });
@@ -113,17 +113,24 @@ export class Stage {
     if (gone || view.finished) return [];
     const team = this.#team?.mayPlay && (seat === null || this.#team.seat !== seat) && this.#team;
     return [
-      team && { team, name: team.name, take: () => this.#pilot.takeTeam(team) },
-      seat !== null && { team: null, name: you, take: () => this.#pilot.takeSeat(seat) },
+      team && { team, seat: team.seat, name: team.name, take: () => this.#pilot.takeTeam(team) },
+      seat !== null && { team: null, seat, name: you, take: () => this.#pilot.takeSeat(seat) },
     ].filter(Boolean);
   }
 
-  /** A helm is for one fleet in one run. */
+  /** Each run starts with the whole map, until the team that was followed has come. */
+  #noticeNewRun() {
+    if (this.#replica === this.#table.net.replica) return;
+    this.#replica = this.#table.net.replica;
+    this.#pilot.release();
+    this.#camera.reset();
+    this.#isTracking = false;
+  }
+
+  /** The team may have been removed, or exchanged for another. */
   #dropLostHelm() {
-    const [{ helm }, { replica }] = [this.#pilot, this.#table.net];
-    const isKept = replica === this.#replica && this.#fleets().some(({ team }) => team === helm?.team);
-    this.#replica = replica;
-    if (helm && (!isKept || (helm.team && helm.team.seat !== helm.seat))) this.#showWholeMap();
+    const { helm } = this.#pilot;
+    if (helm && !this.#fleets().some(({ team, seat }) => team === helm.team && seat === helm.seat)) this.#showWholeMap();
   }
 
   #steerButtons() {
@@ -131,7 +138,6 @@ export class Stage {
     const take = (fleet) => async () => {
       await fleet.take();
       this.#followed.name = null;
-      this.#zoomIn();
       this.draw();
       this.#canvas.focus({ preventScroll: true });
     };
@@ -166,11 +172,13 @@ export class Stage {
   }
 
   draw() {
+    this.#noticeNewRun();
     this.#dropLostHelm();
     const { net, seat, document } = this.#table;
     const scene = this.#latestScene();
     const { world, delay } = scene;
     if (!world) return;
+    if (world.id === BREAK) return patch(this.element, h("div", { class: "magcarp-break" }, keep(this.#overlay)));
     const focus = this.#focusIn(scene);
     const teams = scene.teams.map((team) => ({ ...this.#facts.complete(team), hasLeft: document?.seats[team.owner]?.holder === "nobody" }));
     this.#standings.draw(teams, [seat, this.#team?.seat], focus.seat);

@@ -2,15 +2,7 @@
 
 import { watchAim } from "/static/clicks.js";
 import { button, h, patch } from "/static/dom.js";
-import { caption, number, swatch } from "./view-parts.js";
-
-/** The most gold is first, then the fewest losses. Teams that are level in both share a rank. */
-export function ranked(teams) {
-  const compare = (one, other) => other.gold - one.gold || one.lost - other.lost;
-  const sorted = teams.map((team) => ({ ...team })).sort(compare);
-  sorted.forEach((team, index) => (team.rank = index && !compare(sorted[index - 1], team) ? sorted[index - 1].rank : index + 1));
-  return sorted;
-}
+import { caption, number, ranked, swatch } from "./view-parts.js";
 
 /** Gives the element, and a function that draws it. */
 export function standingsPanel(onChoose) {

@@ -37,7 +37,6 @@ export default function mount(root, table) {
 
 /** Which panels there are depends on whether the server has a contest, so it is asked until it answers. */
 function addArenaPanels(root, { net, signal }, team) {
-  const mostThrust = () => net.replica.confirmed.world?.config.max_acceleration ?? Infinity;
   const answered = new AbortController();
   poll(2, AbortSignal.any([signal, answered.signal]), async () => {
     const hasContest = (await call("/api/worlds")).contest;
@@ -45,7 +44,7 @@ function addArenaPanels(root, { net, signal }, team) {
     answered.abort();
     if (signal.aborted) return;
     if (contest) root.prepend(contestLine(contest, signal));
-    root.append(h("div", { class: "magcarp-panels" }, registrationPanel(team, contest?.latest, mostThrust),
+    root.append(h("div", { class: "magcarp-panels" }, registrationPanel(team, contest?.latest, () => net.replica.confirmed.world),
       contest ? contestStandings(team, signal, { most: BEST_SHOWN }) : [votesPanel(team, signal), allTimePanel(team, signal, BEST_SHOWN)]));
   });
 }
