@@ -45,8 +45,7 @@ async function runList({ root, game, signal, go }) {
     const { teams } = results[index];
     const winners = teams.length ? [h("bdi", {}, teams[0].name), h("span", { class: "dim small" }, ` ${number(teams[0].gold)} gold`)] : "Nobody flew";
     return [
-      [h("a", { href: `/g/magcarp/runs/${run.id}` }, titleOf(run)), h("p", { class: "dim small" }, when(run.started_at))],
-      run.world_name,
+      [h("a", { href: `/g/magcarp/runs/${run.id}` }, titleOf(run)), `: ${run.world_name}`, h("p", { class: "dim small" }, when(run.started_at))],
       run.ended_at ? winners : h("span", { class: "tag good" }, "under way"),
       (!run.ended_at || recorded.has(run.id)) &&
         h("a", { href: run.ended_at ? `/recordings/magcarp-${run.id}` : `/w/${game.standing}`, "aria-label": `Watch ${titleOf(run)}` }, "Watch"),
@@ -57,7 +56,7 @@ async function runList({ root, game, signal, go }) {
     h("div", { class: "row spread" }, h("h2", {}, "Past runs"),
       h("label", {}, "World", h("select", { onchange: ({ target }) => open({ world: target.value, page: 1 }) },
         [{ id: "", name: "All" }, ...worlds].map(({ id, name }) => h("option", { value: id, selected: id === world }, name))))),
-    runs.length ? grid(["Run", "World", "Winner", "Map"], runs.map(row)) : h("p", { class: "dim" }, "There are no runs here."),
+    runs.length ? grid(["Run", "Winner", "Map"], runs.map(row)) : h("p", { class: "dim" }, "There are no runs here."),
     h("div", { class: "row" }, button("Newer", () => open({ page: page - 1 }), { disabled: page === 1 }),
       button("Older", () => open({ page: page + 1 }), { disabled: page >= pageCount }), h("span", { class: "dim small" }, `Page ${page} of ${pageCount}`))),
   h("div", { class: "panel" }, allTimePanel(new Team(signal), signal)));

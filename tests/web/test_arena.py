@@ -78,11 +78,11 @@ async def test_a_spectator_follows_teams_and_sees_the_podium_and_the_past_runs(a
 
     await arena.end_run()
     await expect(page.locator("#podium bdi")).to_have_text([MARKUP, "Team 1", "Team 2"])
+    await expect(page.locator("#podium li b")).to_have_text(["1", "2", "2"])
     await expect(page.locator("#podium")).to_contain_text("You: rank 12 of 12, 100 gold")
     await check_accessibility(page)
     await browsers.look(page, "podium")
-    await page.get_by_role("link", name="Full results").click()
-    await page.reload()
+    await page.goto(await page.get_by_text("Full results").get_attribute("href"))
     await expect(page.locator("#run tbody tr")).to_have_count(12)
     await expect(page.locator("#run [aria-current]")).to_contain_text("Team 11")
     await check_accessibility(page)

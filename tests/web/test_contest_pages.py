@@ -41,7 +41,14 @@ seconds = 600
 id = "fog"
 name = "Fog"
 description = "Nothing to see."
-config = { rules = "contest", anomaly_quota = 0, bounty_quota = 0, carpet_count = 2, max_velocity = 1 }
+
+[world.config]
+rules = "contest"
+anomaly_quota = 0
+bounty_quota = 0
+carpet_count = 2
+carpet_death_loss_percent = 0
+max_velocity = 1
 """
 
 
