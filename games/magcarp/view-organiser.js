@@ -60,10 +60,11 @@ function issuedTokens() {
 function importForm(onImported) {
   const file = h("input", { type: "file", accept: ".csv,.txt" });
   const names = h("textarea", { rows: 4 }, HEADING);
+  const adopt = h("input", { type: "checkbox" });
   async function submit(event) {
     const hasTyped = !["", HEADING.trim()].includes(names.value.trim());
     if (hasTyped === file.files.length > 0) throw new Error("Either choose a file or type the teams' names");
-    const { teams } = await ask("teams", file.files[0] ?? new Blob([names.value]));
+    const { teams } = await ask(`teams?adopt=${adopt.checked}`, file.files[0] ?? new Blob([names.value]));
     const added = teams.filter(({ token }) => token);
     event.target.reset();
     say(`New teams: ${added.length}. Already in the contest: ${teams.length - added.length}.`);
@@ -72,6 +73,7 @@ function importForm(onImported) {
   return h("form", { class: "panel", onsubmit: attempt(submit) }, caption("Import teams"),
     h("label", { class: "stacked" }, "A CSV file with the column name, and optionally format and pace", file),
     h("label", { class: "stacked" }, "Or type or paste its lines", names),
+    h("label", {}, adopt, "Take over the bots that already have these names, and give them new tokens"),
     h("div", { class: "row" }, h("button", { class: "primary" }, "Import")));
 }
 

@@ -21,8 +21,9 @@ export function votesPanel(team, signal) {
 
   async function refresh() {
     const thisRefresh = ++latestRefresh;
-    const { worlds, your_vote: own } = await (team.token && !team.problem ? team.call("/api/votes") : call("/api/votes"));
+    const { open, worlds, your_vote: own } = await (team.token && !team.problem ? team.call("/api/votes") : call("/api/votes"));
     if (thisRefresh !== latestRefresh) return;
+    root.hidden = !open;
     patch(root, caption("Vote for the next world"), h("ul", { class: "plain magcarp-worlds" }, worlds.map((world) => choice(world, world.world_id === own))));
   }
   poll(3, signal, refresh);
