@@ -85,7 +85,7 @@ export function contestStandings(team, signal, { most, onLoad }) {
   return root;
 }
 
-export async function contestPage({ root, signal }) {
+export default async function contestPage({ root, signal }) {
   const contest = await watchContest(signal);
   const team = new Team(signal);
   let leaders = [];

@@ -14,7 +14,7 @@ const HEADING = "name\n";
 
 const ask = (route, body) => call(`/api/operator/magcarp/${route}`, { token: tabStorage.getItem(TOKEN_KEY), body });
 
-export async function organiserPage(page) {
+export default async function organiserPage(page) {
   async function enter(token) {
     await call("/api/operator/status", { token });
     tabStorage.setItem(TOKEN_KEY, token);

@@ -1,15 +1,14 @@
-// magcarp's own pages.
+// magcarp's own pages. The first page links to them, so each is loaded only when it is opened.
 
 import { call } from "/static/session.js";
-import { contestPage } from "./view-contest.js";
-import { organiserPage } from "./view-organiser.js";
-import { runsPage } from "./view-runs.js";
+
+const page = (title, file) => ({ title, show: async (where) => (await import(file)).default(where) });
 
 export default async function pages() {
   const { contest } = await call("/api/worlds");
   return {
-    ...(contest && { contest: { title: "Contest", show: contestPage } }),
-    runs: { title: "Past runs", show: runsPage },
-    ...(contest && { organiser: { title: "Organiser", show: organiserPage } }),
+    ...(contest && { contest: page("Contest", "./view-contest.js") }),
+    runs: page("Past runs", "./view-runs.js"),
+    ...(contest && { organiser: page("Organiser", "./view-organiser.js") }),
   };
 }

@@ -18,7 +18,9 @@ export async function resultOf(id) {
   return { run, teams: ranked(teams) };
 }
 
-export const runsPage = (page) => (page.id === null ? runList : runResult)(page);
+export default function runsPage(page) {
+  return page.id === null ? runList(page) : runResult(page);
+}
 
 /** Resolves to the numbers of those runs that have a recording. They must be in order, the newest first. */
 async function recordedRuns(runs) {
@@ -45,7 +47,7 @@ async function runList({ root, game, signal, go }) {
     const { teams } = results[index];
     const winners = teams.length ? [h("bdi", {}, teams[0].name), h("span", { class: "dim small" }, ` ${number(teams[0].gold)} gold`)] : "Nobody flew";
     return [
-      [h("a", { href: `/g/magcarp/runs/${run.id}` }, titleOf(run)), `: ${run.world_name}`, h("p", { class: "dim small" }, when(run.started_at))],
+      [h("a", { href: `/g/magcarp/runs/${run.id}` }, `${titleOf(run)}: ${run.world_name}`), h("p", { class: "dim small" }, when(run.started_at))],
       run.ended_at ? winners : h("span", { class: "tag good" }, "under way"),
       (!run.ended_at || recorded.has(run.id)) &&
         h("a", { href: run.ended_at ? `/recordings/magcarp-${run.id}` : `/w/${game.standing}`, "aria-label": `Watch ${titleOf(run)}` }, "Watch"),

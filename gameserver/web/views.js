@@ -4,7 +4,7 @@ import { at } from "./address.js";
 import { h } from "./dom.js";
 import { form } from "./forms.js";
 
-async function loadStyle(game) {
+export async function loadStyle(game) {
   const href = at(`/games/${game.name}/view.css`);
   if (game.view.includes("view.css") && !document.querySelector(`link[href="${href}"]`)) {
     await new Promise((done) => document.head.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done })));
@@ -19,7 +19,6 @@ export async function viewOf(game) {
 /** Resolves to the game's own pages: `{title, show}` by name. */
 export async function pagesOf(game) {
   if (!game.view.includes("view-pages.js")) return {};
-  await loadStyle(game);
   return (await import(at(`/games/${game.name}/view-pages.js`))).default();
 }
 

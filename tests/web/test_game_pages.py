@@ -26,7 +26,6 @@ async def test_the_manuals_example_gives_a_game_a_page(browsers, tmp_path):
 
 
 async def test_a_watcher_returns_to_a_standing_room_that_the_operator_has_closed(browsers, tmp_path):
-    browsers.expected = ["status of 503"]  # The page may ask for the votes while the arena is closed.
     async with serving(tmp_path, operator_token=OPERATOR, only=["magcarp"]) as site, browsers:
         page = await browsers.visit(site.url)
         code = await start(page, "magcarp", "Open the arena")
@@ -34,4 +33,4 @@ async def test_a_watcher_returns_to_a_standing_room_that_the_operator_has_closed
         await expect(page.locator("#notice")).to_contain_text("its run has no result")
         await expect(page.locator("canvas")).to_be_visible()
         await expect(page.locator("#farewell")).to_have_count(0)
-        await expect(page.locator("#code")).to_have_text(site.server.core.hub.standing_room("magcarp").code)
+        await expect(page.locator("#code")).to_have_text(code)

@@ -3,13 +3,14 @@
 import { currentPath } from "../address.js";
 import { h, redraw } from "../dom.js";
 import { catalogue } from "../session.js";
-import { pagesOf } from "../views.js";
+import { loadStyle, pagesOf } from "../views.js";
 
 export async function gamePage({ root, signal, go }) {
   const [, , gameName, name, id] = currentPath().split("/");
   const game = (await catalogue()).get(gameName);
   const pages = game ? await pagesOf(game) : {};
   if (!Object.hasOwn(pages, name)) throw new Error("There is no page at this address");
+  await loadStyle(game);
   if (signal.aborted) return;
   document.title = `${pages[name].title} · ${game.title}`;
   const body = h("div", { class: "stack" });
