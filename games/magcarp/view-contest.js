@@ -52,7 +52,7 @@ function counting(element, contest, signal, build) {
 }
 
 /** The contest in one line, for the top of another page. */
-export const contestLine = (contest, signal) => counting(h("p", { class: "row", id: "countdown" }), contest, signal, ({ text, time }) =>
+export const contestLine = (contest, signal) => counting(h("p", { class: "row spread", id: "countdown" }), contest, signal, ({ text, time }) =>
   [h("a", { href: "/g/magcarp/contest" }, contest.latest.name), h("span", {}, text, " ", time && h("b", { role: "timer" }, time))]);
 
 /** `lastCell` gives what a round's row ends with. */

@@ -27,6 +27,7 @@ export function registrationPanel(team, contest, activeWorld) {
   const register = submitting((form) => team.register({ name: form.get("team"), format: form.get("format"), pace: form.has("pace") }));
   const adopt = submitting((form) => team.adopt(form.get("token").trim()));
   const forget = () => confirm("Forget this team here? Only its token can bring it back.") && team.forget();
+  const mayEnter = () => contest?.registration === "open" && !contest.teams.some((entrant) => team.isOwn(entrant));
   let toldProblem = null;
 
   const registrationForm = () => h("form", { class: "stack", "data-key": "register", onsubmit: register },
@@ -45,10 +46,11 @@ export function registrationPanel(team, contest, activeWorld) {
   ];
 
   const ownTeam = ({ details, problem, token }) => [
-    h("div", { class: "row" }, h("b", {}, h("bdi", {}, details?.name)),
-      details && [h("span", { class: "tag" }, `${details.format} format`), details.pace && h("span", { class: "tag" }, "paced")],
+    h("div", { class: "row" },
+      details && [h("b", {}, h("bdi", {}, details.name)), h("span", { class: "tag" }, `${details.format} format`), details.pace && h("span", { class: "tag" }, "paced")],
       button("Forget it", forget, { class: "slim" })),
     problem && h("p", { class: "warning", id: "team-problem" }, problem),
+    problem && details && mayEnter() && button("Enter the contest", () => team.enterContest(), { class: "primary" }),
     h("details", { open: !root.querySelector("details") }, h("summary", {}, "Token and first command"), h("div", { class: "stack" },
       h("p", { class: "dim small" }, "Only this browser has the token, so keep a copy. Whoever sees it can play as your team."),
       copyable("token", token, "token"),

@@ -164,7 +164,7 @@ export class Stage {
     const { helm } = this.#pilot;
     const fate = scene.world.config.enable_respawn ? "dead: it returns in a moment" : "dead";
     return h("div", { class: "row", id: "following" },
-      swatch(seat), h("span", {}, helm ? "Steering " : "Following ", h("bdi", {}, scene.teams[seat]?.name)),
+      h("span", {}, swatch(seat), helm ? " Steering " : " Following ", h("bdi", {}, scene.teams[seat]?.name)),
       fleet.map((each, index) => this.#carpetButton(each, index, each === carpet)),
       !carpet && h("span", { class: "tag" }, "no carpet in sight"),
       carpet && isDead(carpet) && h("span", { class: "tag warn" }, fate),

@@ -7,10 +7,7 @@ import { poll } from "./view-parts.js";
 export const MOVE = "/play/magcarp/player/move";
 
 const KEY = "magcarp";
-const PROBLEMS = {
-  banned: (refusal) => refusal.message,
-  unauthorized: () => "This token does not work. It may have expired, or been replaced",
-};
+const NO_LONGER_VALID = "This token does not work: it has expired or been replaced. Forget it to use another";
 
 /** Each tab keeps its own team, and a new tab starts with the last one. It fires `change`. */
 export class Team extends EventTarget {
@@ -50,11 +47,11 @@ export class Team extends EventTarget {
 
   /** While the server cannot answer, what it said last stands. */
   async refresh() {
-    if (!this.token) return;
+    if (!this.token || this.problem === NO_LONGER_VALID) return;
     const question = ++this.#asked;
     const news = await this.call("/api/teams/me").then(
       (details) => ({ details, problem: details.barred }),
-      (refusal) => PROBLEMS[refusal.code] && { problem: PROBLEMS[refusal.code](refusal) },
+      ({ code, message }) => ["banned", "unauthorized"].includes(code) && { problem: code === "banned" ? message : NO_LONGER_VALID },
     );
     if (!news || question <= this.#answered) return;
     this.#answered = question;
@@ -66,6 +63,12 @@ export class Team extends EventTarget {
     const { token } = await call("/api/teams", { body: choices });
     browserStorage.setItem(KEY, token);
     await this.#become(token);
+  }
+
+  /** For a team that was registered before the contest. */
+  async enterContest() {
+    await call("/api/teams", { body: { token: this.token } });
+    await this.refresh();
   }
 
   async adopt(token) {

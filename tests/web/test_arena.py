@@ -11,7 +11,7 @@ from playwright.async_api import expect
 from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually, output_of, serving
 from tests.web.arena_steps import Arena, copied, register
-from tests.web.steps import OPERATOR, button, check_accessibility
+from tests.web.steps import OPERATOR, button, check_accessibility, room_of, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -190,3 +190,16 @@ async def test_a_seated_player_who_registers_steers_the_teams_fleet_until_it_is_
     await expect(page.locator("#team-problem")).to_have_count(0)
     await button(page, "Steer a carpet").click()
     await expect(button(page, re.compile("^Carpet"))).to_have_count(3)
+
+
+async def test_a_private_room_is_steered_from_its_seat_and_ends_with_a_podium(arena, browsers):
+    page = await browsers.visit(arena.site.url, "Ana")
+    room = room_of(arena.site, await start(page, "magcarp"))
+    await button(page, "Steer a carpet").click()
+    await page.keyboard.down("ArrowRight")
+    state = room.match.engine.state
+    await eventually(lambda: state.carpets.thrust[0].tolist() == [40, 0])
+    state.teams[0].gold, state.ticks = 500, state.tick + 1
+    await expect(page.locator("#podium")).to_contain_text("You: rank 1 of 2, 500 gold")
+    await expect(page.locator("#following, #team")).to_have_count(0)
+    await browsers.look(page, "private-podium")

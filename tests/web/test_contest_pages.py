@@ -153,7 +153,9 @@ async def test_an_organiser_runs_a_closed_contest_in_which_a_team_steers_under_a
         await expect(page.locator("#team")).to_have_count(0)
 
 
-async def test_the_form_of_an_open_contest_starts_with_its_defaults(contest, browsers):
+async def test_an_open_contest_offers_its_defaults_and_takes_an_older_team(contest, browsers, tmp_path):
+    async with serving(tmp_path, only=["magcarp"]) as site:
+        older = (await site.post("/api/teams", name="Veterans"))[1]["token"]
     async with contest("open") as site, browsers:
         page = await browsers.visit(f"{site.url}/g/magcarp/contest")
         await expect(page.get_by_label("Format")).to_have_value("contest")
@@ -162,3 +164,9 @@ async def test_the_form_of_an_open_contest_starts_with_its_defaults(contest, bro
         me = (await site.call("GET", "/api/teams/me", await register(page, "Kites")))[1]
         assert (me["format"], me["pace"]) == ("contest", True)
         await expect(page.locator("#teams")).to_contain_text("Kites")
+        await button(page, "Forget it").click()
+        await page.get_by_label("Or its token").fill(older)
+        await button(page, "Use").click()
+        await button(page, "Enter the contest").click()
+        await expect(page.locator("#team-problem")).to_have_count(0)
+        await expect(page.locator("#teams")).to_contain_text("Veterans")
