@@ -73,7 +73,7 @@ async def test_no_public_route_names_a_private_room(target, visitor):
 
 @pytest.mark.parametrize("route", [route for route in ROUTES if route[1].startswith("/api/operator")], ids=" ".join)
 async def test_only_the_operators_token_opens_an_operators_route(target, visit, route):
-    (method, path), visitor = route, visit()
+    method, path, visitor = route[0], route[1].format(id=0), visit()
     body = {"code": target.code, "account": (await accounts_in(visitor, target.code))[0]}
     tokens = await visitor.guest("operator"), OPERATOR[:-1], OPERATOR + "x", OPERATOR.upper(), "é", ""
     attempts = [{"Authorization": f"Bearer {token}"} for token in tokens]
@@ -83,7 +83,8 @@ async def test_only_the_operators_token_opens_an_operators_route(target, visit, 
         for headers in attempts:
             assert (await caller.call(method, path, headers=headers, json=body))[0] == 401
     assert target.stored() == before
-    assert (await visitor.call(method, path, OPERATOR, json={}))[0] in (200, 400)
+    # The route is there, as it has refused the others. What it is about, such as a tournament or a contest, may not be.
+    assert (await visitor.call(method, path, OPERATOR, json={}))[0] in (200, 400, 404)
 
 
 async def test_the_operators_token_is_no_players(visitor):

@@ -28,6 +28,7 @@ FORMS = [(*route, sample(form, **KNOWN)) for route, forms in ROUTES.items() for 
 # A player is named in only one way, and the game needs two seats, or that would be the cause of every refusal.
 SEAT = {"account": 0, "sub": None, "team": None, "loadout": None}
 CONSISTENT = {"/api/operator/rooms": {"seats": [SEAT, SEAT]}, "/api/operator/profile": {"sub": None}}
+CONSISTENT["/api/operator/tournaments"] = {"format": "swiss"}
 FORMS = [(method, path, fields | CONSISTENT.get(path, {})) for method, path, fields in FORMS]
 FORMS += [
     ("POST", "/data/modify_user", {"picture": 0, "board": 0}),
