@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from sqlalchemy.exc import SQLAlchemyError
 
+from gameserver.game.faults import Interrupted
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rooms.reasons import Reason
@@ -132,6 +133,13 @@ class TournamentDirector:
                 return refusal.code
             await self._database.run(pairings.forfeit_unopened, tournament.id, stored.key, account)
             self._has_work.set()
+        except SQLAlchemyError:
+            raise
+        except (Exception, Interrupted, SystemExit):
+            # The game's checks of options and loadouts may raise anything. It is tried again, but logged only once.
+            if tournament.delay != "game_error":
+                log.exception("Tournament %s: a room of %s could not be opened", tournament.id, plugin.name)
+            return "game_error"
         return None
 
     async def _end_decided_matches(self) -> bool:

@@ -1,6 +1,7 @@
 """Whole tournaments on a real server, and all that can go wrong in one."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -146,6 +147,15 @@ async def test_a_game_that_fails_at_every_start_does_not_hold_the_tournament_up(
     document = await cup.finished()
     assert (endings(document), document["delay"]) == ([("cancelled", None)] * 3, None)
     assert "duel failed on Begin" in caplog.text
+
+
+async def test_a_game_that_fails_on_the_options_delays_it_until_that_passes(site, caplog, monkeypatch):
+    cup = await Cup.made(site, *await callers(site, site))
+    monkeypatch.setattr(type(site.server.core.plugins["duel"].game), "check_options", lambda *_: sys.exit())
+    await cup.tell("start")
+    assert (await cup.read())["delay"] == "game_error" and "could not be opened" in caplog.text
+    monkeypatch.undo()
+    await cup.open_match(1)
 
 
 async def test_a_room_that_is_set_aside_is_waited_for_until_the_operator_closes_it(site, tmp_path):
