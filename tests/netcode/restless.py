@@ -100,6 +100,20 @@ class Foggy(Restless):
         return state.areas.get(seat)
 
 
+class Late(Foggy):
+    """Its spectators are three ticks behind."""
+
+    def __init__(self):
+        self.past = {}  # By tick, the state as that left it.
+
+    def step(self, state, inputs, ctx):
+        super().step(state, inputs, ctx)
+        self.past[ctx.tick] = self.dump(state)
+
+    def spectator_delay(self, state):
+        return 0.3
+
+
 def stir(state, random):
     for key in random.sample(IDS, random.randrange(6)):
         draw = random.random()

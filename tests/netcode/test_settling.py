@@ -13,12 +13,12 @@ from random import Random
 import pytest
 
 from gameserver.client import Link, Netcode, Replica
-from tests.netcode.restless import Foggy, Restless, may_see
+from tests.netcode.restless import Foggy, Late, Restless, may_see
 from tests.support.live import ROOT, need_program
 from tests.support.protocol2 import Socket
 from tests.support.world import Player, World
 
-SEEDS = range(16)
+SEEDS = range(20)
 HAPPENINGS = 30
 
 
@@ -85,7 +85,7 @@ class Tap(Wire):
 
 class Story:
     def __init__(self, seed):
-        self.random, self.game = Random(seed), (Restless, Foggy)[seed % 2]
+        self.random, self.game = Random(seed), (Restless, Foggy)[seed % 2] if seed < 16 else Late
         world = self.world = World(self.game, seed=seed)
         self.players = [kind(world, f"p{number}", watches=False) for number, kind in enumerate([Viewer2, Viewer1] * 2)]
         self.viewers = [*self.players, Viewer1(world, "s1", watches=True), Viewer2(world, "s2", watches=True)]
@@ -126,10 +126,17 @@ class Story:
         room = self.world.room(self.code)
         for viewer in filter(lambda viewer: viewer.is_in, self.viewers):
             rounded, confirmed = isinstance(viewer, Viewer2), viewer.net.replica.confirmed
-            expected = may_see(room.plugin.game, room.match.engine.state, viewer.net.seat, rounded=rounded)
+            game, engine = room.plugin.game, room.match.engine
+            history, expected = engine.history, may_see(game, engine.state, viewer.net.seat, rounded=rounded)
+            if self.game is Late and viewer.net.seat is None and room.record.phase == "playing":
+                # The latest tick that is old enough. Those before a crash are forgotten.
+                tick = max((each for each in game.past if each <= engine.counters.tick - 3), default=None)
+                then = may_see(game, game.load(game.past[tick], None), None, rounded=rounded) if tick else {}
+                history = engine.delayed_history(again=False)
+                expected = then | {"delay": {"kind": "delay", "seconds": 0.3, "tick": tick}}
             if not rounded:
                 # In protocol 1, a field that an entity has lost since it last came stays as null, and no other.
-                versions = room.match.engine.history._world.versions
+                versions = history._world.versions
                 expected = {key: dict.fromkeys(versions[key].padded) | each for key, each in expected.items()}
             assert json.dumps(confirmed, sort_keys=True) == json.dumps(expected, sort_keys=True), viewer.name
             viewer.log.append(["has", expected])
