@@ -43,7 +43,7 @@ class HostedRoom:
     """
 
     __slots__ = (
-        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure", "checkpoints"),
+        *("code", "id", "plugin", "room", "observers", "opened_from", "looked_at", "hung", "failure", "on_store"),
         *("_on_fault", "_timing", "_snapshot", "_tail", "_checkpoint_at", "_has_started", "_has_result"),
         *("_faults", "_errors", "_hit_a_limit"),
     )
@@ -67,8 +67,8 @@ class HostedRoom:
         """The game had to be interrupted in it."""
         self.failure: str | None = None
         """Why the room must be set aside."""
-        self.checkpoints = 0
-        """How many snapshots it has stored since it entered memory."""
+        self.on_store: Callable[[Batch], None] | None = None
+        """Adds to the batch that has a snapshot of the room, or its closing. It must not fail."""
         self._on_fault = on_fault
         self._timing = timing
         self._snapshot, self._tail = snapshot, tail
@@ -241,7 +241,6 @@ class HostedRoom:
         self._store_stakes(batch)
         if snapshot is not None:
             self._snapshot, self._tail, self._checkpoint_at = snapshot, [], record.now
-            self.checkpoints += 1
             batch.snapshots[self.id] = record.seq, record.now, snapshot
         if record.started_at is not None and not self._has_started:
             self._has_started = True
@@ -259,6 +258,8 @@ class HostedRoom:
                 batch.milestones.append((self.id, milestone_of("cancelled", self.plugin.name, record, forfeit, cause)))
             if forfeit is not None:
                 batch.forfeits.append((self.id, self.plugin.name, forfeit))
+        if self.on_store is not None:
+            self.on_store(batch)
 
     def _needs_checkpoint(self, now: float) -> bool:
         seen = self.room.record.seats or self.looked_at >= self._checkpoint_at

@@ -264,7 +264,7 @@ class Hub:
 
     def record_matches(self) -> None:
         """From now on, record those of the games that ask for it."""
-        self.listen_to_seats(lambda hosted: record_if_wanted(hosted, self._registry))
+        self.listen_to_seats(record_if_wanted)
 
     def store_farewell(self, hosted: HostedRoom, farewell: Farewell) -> None:
         self._registry.batch.farewells.setdefault(hosted.id, []).append(farewell)

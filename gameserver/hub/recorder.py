@@ -2,9 +2,9 @@
 
 import math
 
+from gameserver.hub.batch import Batch
 from gameserver.hub.hosted_room import HostedRoom
 from gameserver.hub.recorded import Ending, Piece, Recorded
-from gameserver.hub.registry import Registry
 from gameserver.netcode.frames import Frames
 from gameserver.rooms.commands import Command
 from gameserver.rooms.events import Event
@@ -13,12 +13,14 @@ from gameserver.rooms.events import Event
 MAX_BYTES_PER_SECOND = 128_000
 
 
-def record_if_wanted(hosted: HostedRoom, registry: Registry) -> None:
+def record_if_wanted(hosted: HostedRoom) -> None:
     """A standing room runs all day, so a recording begins only with the first player."""
     record = hosted.room.record
     is_wanted = hosted.plugin.is_recorded and record.phase == "playing" and record.policy.spectators and record.seats
-    if is_wanted and not any(type(observer) is Recorder for observer in hosted.observers.all):
-        hosted.observers.add(Recorder(hosted, registry))
+    if is_wanted and hosted.on_store is None:
+        recorder = Recorder(hosted)
+        hosted.observers.add(recorder)
+        hosted.on_store = recorder.store
 
 
 class Recorder:
@@ -27,18 +29,15 @@ class Recorder:
     keeps_awake = False
     spectators = 0
 
-    def __init__(self, hosted: HostedRoom, registry: Registry) -> None:
+    def __init__(self, hosted: HostedRoom) -> None:
         self._hosted = hosted
-        self._registry = registry
         self._tick_seconds = hosted.room.match.ticks.game.tick_seconds
         self._frames = Frames(self._tick_seconds)
         self._piece: Piece | None = None
         self._last_tick = self._next_tick = hosted.room.match.ticks.counters.tick
-        self._checkpoints_before_step = hosted.checkpoints
 
     def prepare(self, command: Command | None) -> None:
         room = self._hosted.room
-        self._checkpoints_before_step = self._hosted.checkpoints
         tick = room.match.ticks.counters.tick
         is_due = tick >= self._next_tick or room.record.phase == "finished"
         if command is None and is_due and tick > self._last_tick:
@@ -56,23 +55,27 @@ class Recorder:
         if part != tick:
             self._next_tick = tick + math.ceil(len(line) / (MAX_BYTES_PER_SECOND * self._tick_seconds))
 
-    def commit(self) -> None:
+    def store(self, batch: Batch) -> None:
         hosted, record, ending = self._hosted, self._hosted.room.record, None
         if record.phase != "playing":
             accounts = {seat.account for seat in record.seats if seat.account is not None}
             ending = Ending([seat.name for seat in record.seats], accounts)
             hosted.observers.remove(self)
-        elif self._piece is None or hosted.checkpoints == self._checkpoints_before_step:
+            hosted.on_store = None
+        elif self._piece is None:
             return
         piece, self._piece = self._piece, None
         recorded = Recorded(
             hosted.plugin.name, record.run, record.public, self._tick_seconds, record.now, piece, ending
         )
-        self._registry.batch.recorded.setdefault(hosted.id, []).append(recorded)
+        batch.recorded.setdefault(hosted.id, []).append(recorded)
 
     def roll_back(self) -> None:
         """The world goes back to its checkpoint, so the frames since then show what never happened."""
         self._frames, self._piece = Frames(self._tick_seconds), None
+
+    def commit(self) -> None:
+        pass
 
     def notify(self, event: Event) -> None:
         pass

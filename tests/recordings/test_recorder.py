@@ -54,6 +54,17 @@ def test_after_a_crash_it_goes_on_with_no_tick_lost_or_doubled(seconds):
     assert world.recorded(match_id) == {tick: hideout_at(tick) for tick in range(1, 21)}
 
 
+def test_a_clean_stop_between_two_checkpoints_loses_no_tick():
+    world, code, player, match_id = playing(ticks=20)
+    world.wait(2)
+    world.hub.save_all(world.now)
+    world.flush()
+    world.restart(Hideout)
+    player.connect().tell("join", code)
+    world.wait(5)
+    assert world.recorded(match_id) == {tick: hideout_at(tick) for tick in range(1, 21)}
+
+
 def test_the_ticks_that_a_fault_has_undone_are_left_out(caplog):
     world, _, player, match_id = playing(ticks=12)
     world.wait(2)
@@ -86,11 +97,23 @@ class OwnsTheName(Race):
     recorded = ("a", "list", "of", "its", "own")
 
 
-@pytest.mark.parametrize("game", [Race, OwnsTheName, Unwatched])
+class OwnsTheNames(Race):
+    """As a game may that is older than recordings and delays."""
+
+    spectator_delay = 5
+
+    def recorded(self):
+        raise AssertionError
+
+    def live_entities(self, state):
+        raise AssertionError
+
+
+@pytest.mark.parametrize("game", [Race, OwnsTheName, OwnsTheNames, Unwatched])
 def test_a_match_that_is_not_to_be_seen_is_not_recorded(game):
-    world, *_ = playing(game)
+    world, code, *_ = playing(game)
     world.wait(5)
-    assert world.rows("recordings") == []
+    assert (world.rows("recordings"), world.room(code).record.phase) == ([], "playing")
 
 
 def test_a_file_has_the_same_format_and_the_same_bytes_each_time(tmp_path):
