@@ -8,6 +8,7 @@ import secrets
 import sys
 import textwrap
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, get_args
 
@@ -16,6 +17,7 @@ import click
 from games.magcarp.entities import all_entities
 from games.magcarp.game import Magcarp
 from games.magcarp.offline import MOST_SECONDS, MOST_TEAMS, OfflineRun, choose_world
+from games.magcarp.practice.process import with_arguments
 from games.magcarp.practice.session import Bot, Patience, Session
 from games.magcarp.scores import Format
 from games.magcarp.state import State
@@ -82,22 +84,27 @@ def practice(
     try:
         with ExitStack() as stack:
             log_files = [_open_log(logs, name, stack) for name in names]
-            recording = None if record is None else stack.enter_context(RecordingFile(record, Magcarp()))
             bots = list(map(Bot, commands, _format_of_each(formats, len(names), world), log_files))
             session = Session(run, bots, seed, Patience(start_timeout or None, timeout or None))
-            _play(session, run.state, recording)
+            _play(session, run.state, record)
     except OSError as error:
         raise click.ClickException(str(error)) from None
     _report(session, dict(zip(names, bots, strict=True)), run.state, seed, as_json)
 
 
-def _play(session: Session, state: State, recording: RecordingFile | None) -> None:
-    with click.progressbar(length=state.ticks, file=sys.stderr, hidden=not sys.stderr.isatty()) as progress:
+def _play(session: Session, state: State, record: Path | None) -> None:
+    progress = click.progressbar(range(state.ticks), file=sys.stderr, hidden=not sys.stderr.isatty())
+    with progress, ExitStack() as stack:
+
+        @cache
+        def recording(path: Path) -> RecordingFile:
+            """It is opened at the first tick, so that a run which never starts does not wipe out an earlier one."""
+            return stack.enter_context(RecordingFile(path, Magcarp()))
 
         def after_tick() -> None:
             progress.update(1)
-            if recording is not None:
-                recording.add(state.tick, all_entities(state))
+            if record is not None:
+                recording(record).add(state.tick, all_entities(state))
 
         asyncio.run(session.play(after_tick))
 
@@ -130,7 +137,7 @@ def _report(session: Session, bots: dict[str, Bot], state: State, seed: int, as_
     """Only what the seed and the commands decide goes to the standard output."""
     for name, bot in bots.items():
         if bot.failure is not None:
-            click.echo(f"{name} {bot.failure}, after {bot.moves} moves: {bot.command}", err=True)
+            click.echo(f"{name} {bot.failure}, after {bot.moves} moves: {with_arguments(bot.command)}", err=True)
             click.echo(textwrap.indent(bot.last_output.rstrip() or "It printed nothing.", "    "), err=True)
     played = state.tick * TICK_SECONDS
     if state.tick:

@@ -15,10 +15,15 @@ _TAIL_BYTES = 2000
 _STOP_SECONDS = 1  # for each step: to end by itself, and then to obey SIGTERM
 
 
+def with_arguments(command: str) -> str:
+    """A command that asks for neither the URL nor the token gets both at its end, as the starter takes them."""
+    if any(name in command for name in ("{url}", "{token}", "MAGCARP_URL", "MAGCARP_TOKEN")):
+        return command
+    return command.rstrip() + " {url} {token}"
+
+
 def command_line(command: str, url: str, token: str, seed: int) -> str:
-    """A command that names neither `{url}` nor `{token}` gets both as its last arguments, as the starter takes them."""
-    if "{url}" not in command and "{token}" not in command:
-        command = command.rstrip() + " {url} {token}"
+    command = with_arguments(command)
     for name, value in ("url", url), ("token", token), ("seed", str(seed)):
         command = command.replace(f"{{{name}}}", shlex.quote(value))
     return command

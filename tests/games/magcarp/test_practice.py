@@ -99,9 +99,13 @@ def test_a_bot_that_hangs_is_stopped_and_the_pilots_play_on(practice):
     assert result.stdout.startswith("World calm, seed 1, 1 of 1 s") and "pilot-1" in result.stdout
 
 
-def test_with_no_move_at_all_there_are_no_standings(practice):
-    result = practice("--start-timeout", 0.05, "--bot", "sleep 600 # {url}")
+def test_with_no_move_at_all_there_are_no_standings_and_an_earlier_recording_stays(practice, tmp_path):
+    earlier = tmp_path / "run.jsonl.gz"
+    earlier.write_bytes(b"the best run so far")
+    result = practice("--start-timeout", 0.05, "--bot", "sleep 600 #", "--record", earlier)
     assert (result.exit_code, result.stdout) == (1, "") and "No bot made a move" in result.stderr
+    assert "after 0 moves: sleep 600 # {url} {token}" in result.stderr
+    assert earlier.read_bytes() == b"the best run so far"
 
 
 async def test_ctrl_c_gives_the_standings_so_far_and_leaves_no_bot_behind(tmp_path):
@@ -146,3 +150,4 @@ def test_a_mistake_is_named_before_anything_starts(practice, arguments, message)
 def test_a_command_gets_its_url_and_token_where_it_asks_for_them_or_else_at_the_end():
     assert command_line("./bot --seed {seed}\n", "http://h", "T", 7) == "./bot --seed 7 http://h T"
     assert command_line("KEY={token} ./bot {other}", "http://h", "T", 7) == "KEY=T ./bot {other}"
+    assert command_line("./bot --key $MAGCARP_TOKEN", "http://h", "T", 7) == "./bot --key $MAGCARP_TOKEN"
