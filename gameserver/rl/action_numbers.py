@@ -45,17 +45,19 @@ class ActionNumbers(msgspec.Struct, dict=True):
             free[kind] = iter(range(start, start + count))
             start += count
         numbers = {}
+        left_out: Counter[str] = Counter()
         for index, action in enumerate(legal):
             kind = action["event"]
             number = self._fixed_numbers.get(_encode(action))
             if number is None and kind in free:
                 number = next(free[kind], None)
             if number is None:
-                warnings.warn(
-                    f"Some legal actions of the kind {kind} have no number. Raise spare_actions", stacklevel=2
-                )
+                left_out[kind] += 1
             else:
                 numbers[number] = index
+        for kind, count in left_out.items():
+            remedy = f"Raise spare_actions to {self.spare.get(kind, 0) + count} or more"
+            warnings.warn(f"{count} legal actions of the kind {kind} have no number. {remedy}", stacklevel=2)
         return numbers
 
 

@@ -35,13 +35,13 @@ class Encoding(msgspec.Struct):
     def column_names(self) -> list[str]:
         return [*(f"you are seat {seat}" for seat in range(self.players)), *self._columns.names]
 
-    def observation(self, view: View, seat: int) -> NDArray[np.float32]:
-        """From a view as a client gets it."""
-        return np.concatenate([np.arange(self.players) == seat, self._columns.row(view)], dtype=np.float32)
+    def observation(self, view: Any, seat: int) -> NDArray[np.float32]:
+        """From the seat's view, or from what `prepare_view` makes of it."""
+        return np.concatenate([np.arange(self.players) == seat, self._columns.row(_plain(view))], dtype=np.float32)
 
-    def numbered(self, actions: Sequence[Sent], view: View) -> dict[int, Sent]:
-        """A seat's legal actions by their numbers. They and the seat's view are as a client gets them."""
-        numbers = self._actions.numbers_of(by_places(actions, self._columns.reading.places_of_ids(view)))
+    def numbered(self, actions: Sequence[Sent], view: Any) -> dict[int, Sent]:
+        """A seat's legal actions, as a client gets them, by their numbers."""
+        numbers = self._actions.numbers_of(by_places(actions, self._columns.reading.places_of_ids(_plain(view))))
         return {number: actions[index] for number, index in numbers.items()}
 
     def save(self, path: str | Path) -> None:
@@ -55,7 +55,7 @@ class Encoding(msgspec.Struct):
             raise ValueError(f"{path} is not a saved encoding: {error}") from None
 
 
-def survey(setting: Setting, steps: int, fewest_spare: int, see: Callable[[Any], View]) -> Encoding:
+def survey(setting: Setting, steps: int, fewest_spare: int, prepare: Callable[[Any], Any]) -> Encoding:
     """Its seed is fixed, so the same rules and arguments give the same encoding in every process."""
     random, actions = Random(0), ActionSurvey(setting.plugin)
     views: defaultdict[Episode, list[View]] = defaultdict(list)
@@ -63,15 +63,22 @@ def survey(setting: Setting, steps: int, fewest_spare: int, see: Callable[[Any],
         actions.add(legal)
         if not views or random.random() < _SAMPLED_VIEWS / steps:
             seat = random.randrange(len(setting.names)) if episode.seat is None else episode.seat
-            views[episode].append(see(episode.view(seat)))
+            views[episode].append(_plain(prepare(episode.view(seat))))
     columns = choose_columns(list(views.values()))
     if columns.reading.ids:
         # Only now is it known which texts are ids, so the actions are counted again.
         actions = ActionSurvey(setting.plugin)
         for episode, legal in _random_play(setting, steps):
             if legal:
-                actions.add(by_places(legal, columns.reading.places_of_ids(see(episode.view(episode.seat)))))
+                view = _plain(prepare(episode.view(episode.seat)))
+                actions.add(by_places(legal, columns.reading.places_of_ids(view)))
     return Encoding(setting.plugin.name, len(setting.names), actions.numbers(fewest_spare), columns)
+
+
+def _plain(view: Any) -> View:
+    """Training and play on a server both come through here, so a tuple or an array reads the same in each."""
+    plain = as_sent(view)
+    return plain if isinstance(plain, dict) else {"view": plain}
 
 
 def _random_play(setting: Setting, steps: int) -> Iterator[tuple[Episode, Sequence[Sent]]]:

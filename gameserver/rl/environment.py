@@ -22,7 +22,7 @@ from gameserver.game.base import Game
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
 from gameserver.rl.action_numbers import FEWEST_SPARE, Sent
-from gameserver.rl.columns import LIMIT, View
+from gameserver.rl.columns import LIMIT
 from gameserver.rl.encoding import SURVEY_STEPS, Encoding, survey
 from gameserver.rl.episode import Episode, Setting, as_sent
 from gameserver.rooms.policy import choose_policy
@@ -51,7 +51,7 @@ class TurnEnv(AECEnv, EzPickle):
         max_steps: int | None = None,
         move_seconds: float = MOVE_SECONDS,
         may_wait: bool = False,
-        prepare_view: Callable[[Any], View] | None = None,
+        prepare_view: Callable[[Any], Any] | None = None,
         encoding: Encoding | None = None,
         survey_steps: int = SURVEY_STEPS,
         spare_actions: int = FEWEST_SPARE,
@@ -64,6 +64,8 @@ class TurnEnv(AECEnv, EzPickle):
             raise ValueError("max_steps, survey_steps and spare_actions must be at least 1")
         if not 0 <= move_seconds < math.inf:
             raise ValueError(f"move_seconds is {move_seconds}, not a number from 0 up")
+        if not isinstance(encoding, Encoding | None):
+            raise ValueError(f"{encoding!r} is no encoding. Read a saved one with rl.Encoding.load")
         self._setting = _read_setting(plugin, players, options, loadouts, move_seconds, max_steps)
         self.possible_agents = list(self._setting.names)
         self._prepare_view, self._may_wait = prepare_view, may_wait
@@ -86,6 +88,7 @@ class TurnEnv(AECEnv, EzPickle):
         self._seeds = Random()
         self._running: Episode | None = None
         self.agents: list[str] = []
+        self.agent_selection = self.possible_agents[0]
         # A copy for another process is built from these, and needs no survey of its own.
         rules = {"options": options, "loadouts": loadouts, "max_steps": max_steps, "move_seconds": move_seconds}
         looks = {"may_wait": may_wait, "prepare_view": prepare_view, "encoding": encoding, "render_mode": render_mode}
@@ -128,6 +131,11 @@ class TurnEnv(AECEnv, EzPickle):
         if self.render_mode == "human":
             self.render()
 
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Before `reset`, PettingZoo's own would end at once without a word."""
+        _ = self._episode
+        return super().agent_iter(max_iter)
+
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
         seat = self.possible_agents.index(agent)
         mask = np.zeros(self._action_count, np.int8)
@@ -163,7 +171,7 @@ class TurnEnv(AECEnv, EzPickle):
         return self._running
 
     def _prepared(self, view: Any) -> Any:
-        return view if self._prepare_view is None else as_sent(self._prepare_view(view))
+        return view if self._prepare_view is None else self._prepare_view(view)
 
     def _play_number(self, action: Any) -> None:
         number = None if action is None else operator.index(action)
@@ -200,8 +208,11 @@ class TurnEnv(AECEnv, EzPickle):
 def _load(game: type[Game] | str | Path) -> Plugin:
     if isinstance(game, type):
         plugins = [Plugin(game)]
+    elif not isinstance(game, str | Path) or not str(game).strip():
+        raise ValueError(f"{game!r} is not a game's class, name or path")
     else:
-        catalogue = load_path(Path(game)) if is_path(str(game)) else discover([], "en", [str(game).strip().lower()])
+        is_name = isinstance(game, str) and len(Path(game).parts) == 1 and not is_path(game)
+        catalogue = discover([], "en", [str(game).strip().lower()]) if is_name else load_path(Path(game))
         for source, cause in catalogue.broken:
             raise ValueError(f"{source} cannot be loaded: {cause}")
         plugins = list(catalogue.plugins.values())

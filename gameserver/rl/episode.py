@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from gameserver.bots.rewards import Rewards
+from gameserver.game.faults import PluginError
 from gameserver.game.plugin import Plugin
 from gameserver.rooms.untimed_match import MAX_STEPS, UntimedMatch
 
@@ -25,7 +27,14 @@ class Setting(NamedTuple):
 
 def as_sent(value: object) -> Any:
     """A view or an action as a client reads it from JSON. It shares nothing with the state."""
-    return msgspec.json.decode(msgspec.json.encode(value))
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_from_numpy))
+
+
+def _from_numpy(value: object) -> Any:
+    """Learners compute their actions and prepared views with NumPy."""
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"A view or an action cannot hold a {type(value).__name__}")
+    return value.tolist()
 
 
 class Episode:
@@ -51,7 +60,11 @@ class Episode:
         return as_sent(self.engine.game.view(self.engine.state, seat))
 
     def legal_actions(self) -> Sequence[Any]:
-        return () if self.seat is None else self.engine.legal_actions(self.seat)
+        if self.seat is None:
+            return ()
+        if not (legal := self.engine.legal_actions(self.seat)):
+            raise PluginError(f"Seat {self.seat} is to act, and legal_actions gave nothing")
+        return legal
 
     def move(self, action: Any) -> None:
         """Raises `Rejected`, and then changes nothing."""

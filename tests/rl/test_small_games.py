@@ -10,6 +10,7 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 from gameserver import Action, TurnGame, rl
+from gameserver.game.faults import PluginError
 from tests.support.live import ROOT
 from tests.support.tally import Tally
 from tests.support.vigil import Vigil
@@ -149,11 +150,55 @@ def test_what_the_survey_missed_is_still_seen_and_can_be_played():
     assert any(name.startswith("other") for name in lit(env, "player_1"))
 
 
+def test_a_warning_names_the_spare_actions_that_a_wider_position_needs():
+    class Opening(Bidding):
+        def legal_actions(self, state, seat):
+            return [Bid(amount) for amount in range(1, 30 if max(state.bids) == 999 else 2)]
+
+        def validate(self, state, seat, action):
+            return True
+
+    with pytest.warns(UserWarning, match="20 legal actions of the kind bid have no number. Raise spare_actions to 28 "):
+        started(Opening, survey_steps=20).step(Bid(999))
+    env = started(Opening, survey_steps=20, spare_actions=28)
+    env.step(Bid(999))
+    assert len(env.legal_actions()) == 29
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda view: {"board": tuple(view["board"])},
+        lambda view: view["board"],
+        lambda view: np.array([cell == "X" for cell in view["board"]], np.float32).reshape(3, 3),
+    ],
+)
+def test_a_prepared_view_reads_the_same_in_training_and_on_a_server(prepare):
+    env = started("tictactoe", prepare_view=prepare)
+    before = lit(env, "player_1")
+    env.step({"event": "mark", "cell": np.int64(4)})
+    assert lit(env, "player_1") - before and not any(name.startswith("other") for name in lit(env, "player_1"))
+    on_a_server = env.encoding.observation(prepare(env.view("player_1")), 1)
+    assert np.array_equal(on_a_server, env.observe("player_1")["observation"])
+
+
+def test_a_seat_with_no_legal_action_is_named():
+    class Stuck(Bidding):
+        def legal_actions(self, state, seat):
+            return []
+
+    with pytest.raises(PluginError, match="Seat 0 is to act, and legal_actions gave nothing"):
+        rl.env(Stuck)
+
+
 def test_an_encoding_can_be_saved_and_an_environment_pickled(tmp_path):
     env = started("tictactoe")
     env.encoding.save(tmp_path / "saved.json")
     loaded = rl.Encoding.load(tmp_path / "saved.json")
     for copy in rl.env("tictactoe", encoding=loaded), pickle.loads(pickle.dumps(env)):
+        for too_early in copy.last, copy.agent_iter:
+            with pytest.raises(RuntimeError, match="Call reset first"):
+                too_early()
         copy.reset()
         assert lit(copy, "player_0") == lit(env, "player_0") and copy.legal_actions() == env.legal_actions()
     with pytest.raises(ValueError, match="is for tictactoe with 2 players"):
@@ -166,6 +211,9 @@ def test_an_encoding_can_be_saved_and_an_environment_pickled(tmp_path):
         ("go", {}, "no game has that name"),
         ("skirmish", {}, "is a realtime game"),
         ("missing.py", {}, "no such file"),
+        ("elsewhere/chess", {}, "no such file"),
+        (Bidding(), {}, "is not a game's class, name or path"),
+        ("tictactoe", {"encoding": "saved.json"}, "rl.Encoding.load"),
         ("tictactoe", {"players": 3}, "takes 2 to 2 players"),
         ("tictactoe", {"options": {"size": 4}}, "no option 'size'"),
         ("tictactoe", {"max_steps": 0}, "at least 1"),
