@@ -24,6 +24,18 @@ def keep_open(record: RoomRecord, timing: Timing) -> None:
         record.timers["idle"] = record.now + seconds
 
 
+def keep_open_without_play(record: RoomRecord, timing: Timing) -> None:
+    """A human has come, gone or acted out of turn. Where stalling loses the match, that must not buy them time."""
+    if not (record.policy.absence_forfeits and record.phase == "playing"):
+        keep_open(record, timing)
+
+
+def keep_open_for_new_turn(record: RoomRecord, timing: Timing) -> None:
+    """Where stalling loses the match, a turn has its whole time however it has begun, unless nobody plays any more."""
+    if record.policy.absence_forfeits and not all(seat.timeouts for seat in record.seats):
+        keep_open(record, timing)
+
+
 def stays_open_for_turns(plugin: Plugin, policy: Policy) -> bool:
     """An operator's short `--abandon-seconds` cuts into the ordinary turns of a game that asks for nothing else."""
     if not isinstance(plugin.game, TurnGame) or policy.abandon_seconds is None:

@@ -11,11 +11,11 @@ from gameserver.game.announcements import Announcement, GameEvent, Line
 from gameserver.game.host import Standing
 from gameserver.game.plugin import Plugin
 from gameserver.game.refusals import Rejected
-from gameserver.rooms import departures, events
+from gameserver.rooms import departures, events, lifetime
 from gameserver.rooms.chat import ChatLog
 from gameserver.rooms.commands import Act, Pause
 from gameserver.rooms.contexts import Contexts
-from gameserver.rooms.lifetime import close, disconnect, keep_open, keep_open_for_turn, stays_open_for_turns
+from gameserver.rooms.lifetime import close, disconnect, keep_open
 from gameserver.rooms.lobby import assign_teams
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
@@ -56,7 +56,7 @@ class Match:
         self.stakes = Stakes(record.seats, self.engine)
         self.last_bot = -1
         """The seat for which a bot has moved last."""
-        self._stays_open_for_turns = stays_open_for_turns(plugin, record.policy)
+        self._stays_open_for_turns = lifetime.stays_open_for_turns(plugin, record.policy)
         self._bots: list[int] | None = None  # Their seats, once a tick has needed them.
         self._checked_action: Any = None  # It is kept from `check_move` for `move`, which need not decode it again.
 
@@ -144,7 +144,10 @@ class Match:
             if seat.timeouts:
                 seat.timeouts = 0
                 self._emit(events.TimeoutsEnded())
-            keep_open(record, self._timing)
+            if isinstance(action, self.turns.game.anytime):
+                lifetime.keep_open_without_play(record, self._timing)
+            else:
+                keep_open(record, self._timing)
         else:
             record.timers.pop("bot", None)
             self.last_bot = move.seat
@@ -340,7 +343,7 @@ class Match:
             clock.stop(now)
             timers.pop(engine.timer, None)
         if self._stays_open_for_turns:
-            keep_open_for_turn(record, self.turns)
+            lifetime.keep_open_for_turn(record, self.turns)
         for number in engine.acting if in_play else ():
             seat = record.seats[number]
             if seat.holder == "bot" or (seat.absence is not None and self.is_played_by_bot(seat)):
@@ -359,6 +362,8 @@ class Match:
             self._emit(events.MatchAborted(*self._take_news()))
             close(self._record, "aborted", self._emit)
         elif engine.result is None:
+            if "turn_began" in engine.changes:
+                lifetime.keep_open_for_new_turn(self._record, self._timing)
             if "places" in engine.changes:
                 for seat, place in zip(self._record.seats, engine.places, strict=False):
                     seat.earned_place |= place is not None and not self.is_played_by_bot(seat)

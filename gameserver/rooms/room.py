@@ -7,7 +7,7 @@ from gameserver.game.plugin import MAX_SEATS, Plugin
 from gameserver.rooms import choices, commands, events, lobby, party, refusals
 from gameserver.rooms.absences import Absences
 from gameserver.rooms.commands import Act, Command, Timer
-from gameserver.rooms.lifetime import close, disconnect, keep_open
+from gameserver.rooms.lifetime import close, disconnect, keep_open, keep_open_without_play
 from gameserver.rooms.match import Match
 from gameserver.rooms.reasons import Reason
 from gameserver.rooms.record import RoomRecord
@@ -231,7 +231,7 @@ class Room:
         elif name != seat.name and record.phase == "playing":
             self.match.rename(number, name)
         self.absences.attend(seat, by_http=join.by_http)
-        keep_open(record, self._timing)
+        keep_open_without_play(record, self._timing)
         if not join.by_http:
             self.match.engine.reconnect(number)
             self._emit(events.PlayerReturned(number, self.match.chat.take_missed(number)))
@@ -276,7 +276,7 @@ class Room:
             return
         self.absences.drop(seat)
         if record.phase == "playing" and not seat.lasting:
-            keep_open(record, self._timing)
+            keep_open_without_play(record, self._timing)
 
     def _depart(self, seat: Seat, reason: Reason) -> None:
         record, leader = self.record, self.leader
@@ -366,14 +366,13 @@ class Room:
             self._emit(events.LeadPassed(self.record.seats.index(heir)))
 
     def _recover(self, seconds: float, restarted: bool, cut_off: list[int]) -> None:
-        """Short waits start again. The time until the room is abandoned gets back only what the outage took."""
+        """Short waits start again. Longer ones get back only what the outage took."""
         record, timers, now = self.record, self.record.timers, self.record.now
         lost_connections = restarted or bool(cut_off)
         self.absences.recover(seconds, record.seats if restarted else [self.seats[number] for number in cut_off])
         if "join" in timers:
             again = now + (self._timing.grace if lost_connections else self._timing.join)
-            # The operator may have chosen a longer wait.
-            timers["join"] = max(again, timers["join"] + seconds) if record.is_arranged else again
+            timers["join"] = max(again, timers["join"] + seconds)
         if "idle" in timers:
             timers["idle"] += seconds
         if record.started_at is not None:
