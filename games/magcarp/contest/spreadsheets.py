@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar, get_args
 
@@ -12,6 +12,8 @@ from games.magcarp.files import as_text, located, suggestion
 from games.magcarp.scores import Format
 
 T = TypeVar("T")
+Rows = list[tuple[int, list[str]]]
+"""Each has the number of its line, and its cells."""
 
 # A sheet with a `team` column may have people in its `name` column, so the first of these that it has counts.
 _NAME_HEADINGS = "team name", "team", "teams", "name", "names"
@@ -41,11 +43,11 @@ def read_teams(content: bytes) -> list[Listed]:
         raise ValueError("it is a workbook. Save it as CSV UTF-8")
     headings, rows = _find_table(as_text(content))
     name_heading = next(heading for heading in _NAME_HEADINGS if heading in headings)
-    for heading in headings:
-        if heading not in _OTHER_HEADINGS and (close := get_close_matches(heading, ["format", "pace"], 1, 0.85)):
-            raise ValueError(f"it has a column `{heading}`. Did you mean `{close[0]}`?")
-        if heading in (name_heading, *_OTHER_HEADINGS) and headings.count(heading) > 1:
+    for heading in name_heading, *_OTHER_HEADINGS:
+        if headings.count(heading) > 1:
             raise ValueError(f"it has two columns `{heading}`. Keep one")
+    _check_spelling("format", _FORMATS, headings, rows)
+    _check_spelling("pace", _PACES, headings, rows)
     teams: dict[str, Listed] = {}
     for line, cells in rows:
         # A list that was copied from a chat may end with the fence of its code block.
@@ -67,8 +69,19 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
-def _find_table(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The headings, and each row below them with its line. A title may stand above, and may itself be `Teams`."""
+def _check_spelling(wanted: str, choices: Collection[str], headings: list[str], rows: Rows) -> None:
+    """A column that has a similar heading and only such values was meant to be this one. `place` is not `pace`."""
+    if wanted in headings:
+        return
+    for heading in get_close_matches(wanted, headings):
+        column = headings.index(heading)
+        values = {name_key(cells[column]) for _, cells in rows if len(cells) > column} - {""}
+        if values and values <= set(choices):
+            raise ValueError(f"it has a column `{heading}`. Did you mean `{wanted}`? If not, delete the column")
+
+
+def _find_table(text: str) -> tuple[list[str], Rows]:
+    """The headings, and the rows below them. A title may stand above, and may itself be `Teams`."""
     tables = []
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -101,8 +114,7 @@ def _read_team(line: int, row: dict[str, str], name_heading: str) -> Listed:
         raise ValueError("it has no name. Give it one, or delete the line")
     if "\n" in name:
         raise ValueError(f"the name {name[:48]!r} goes over several lines. Close its quotes, or make it one line")
-    if name.startswith("'") and _needs_mark(name[1:]):
-        name = name[1:]
+    name = ";".join(part[1:] if part[:1] == "'" and _needs_mark(part[1:]) else part for part in name.split(";"))
     form, pace = _chosen(row, "format", _FORMATS), _chosen(row, "pace", _PACES)
     return Listed(line, " ".join(name.split()), form, pace, bool(row.get("token")))
 
@@ -115,12 +127,12 @@ def _chosen(row: dict[str, str], heading: str, choices: dict[str, T]) -> T | Non
 
 
 def as_cell(name: str) -> str:
-    """An apostrophe before it marks a name as text."""
-    return f"'{name}" if _needs_mark(name) else name
+    """An apostrophe before it marks a name as text. In many countries a spreadsheet begins a cell at each `;` too."""
+    return ";".join(f"'{part}" if _needs_mark(part) else part for part in name.split(";"))
 
 
 def _needs_mark(name: str) -> bool:
-    return _NOT_TEXT.match(unicodedata.normalize("NFKC", name)) is not None
+    return _NOT_TEXT.match(unicodedata.normalize("NFKC", name).lstrip()) is not None
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:

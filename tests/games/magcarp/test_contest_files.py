@@ -84,6 +84,10 @@ def test_a_list_of_teams_reads_the_same_however_it_is_saved(content):
     assert [(team.name, team.pace) for team in read_teams(content)] == [("Smith, Sons", True), ("Búhos", None)]
 
 
+def test_a_column_that_only_sounds_like_one_of_ours_is_ignored():
+    assert [team.pace for team in read_teams(b"name,place\nKites,1\nOwls,2")] == [None, None]
+
+
 def test_a_list_of_one_column_needs_no_quotes():
     assert [team.name for team in read_teams(b"Teams\n\nname\nSmith, Sons\nA;B")] == ["Smith, Sons", "A;B"]
 
@@ -100,6 +104,7 @@ def test_a_list_of_one_column_needs_no_quotes():
         (b"name,pace\nSmith, Sons,yes", "line 2: it has more cells"),
         (b"name,format\nKites,contset", "line 2: .*Did you mean `contest`"),
         (b"name,formt\nKites,spec", "Did you mean `format`"),
+        (b"name,Pacing\nKites,yes\nOwls", "Did you mean `pace`"),
         (b'name\n"Kites\nOwls', "Close its quotes"),
     ],
 )
@@ -112,3 +117,8 @@ def test_a_mistake_in_a_list_suggests_its_fix(content, message):
 def test_a_name_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(name):
     assert (as_cell(name), as_cell("Marmots")) == (f"'{name}", "Marmots")
     assert read_teams(f"name\n{as_cell(name)}".encode())[0].name == name
+
+
+def test_a_name_has_no_formula_for_a_spreadsheet_that_splits_at_semicolons():
+    assert as_cell("A;=1+1; @x;B") == "A;'=1+1;' @x;B"
+    assert read_teams(b"name\nA;'=1+1;' @x;B")[0].name == "A;=1+1; @x;B"
