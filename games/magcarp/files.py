@@ -19,7 +19,8 @@ _ID = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 # For a line that is no TOML, the advice of the first pattern that it has.
 _SYNTAX_ADVICE = {
     "[\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb]": 'Use straight quotes: "like this"',
-    "[\u00a0\u202f\u200b]": "It has a space that does not break, as a word processor writes it. Type it again",
+    "[\u202f\u200b]": "It has a space that does not break, as a word processor writes it. Type it again",
+    "```": "Delete that line",
     r"(?i)=\s*(true|false|yes|no|on|off)\s*(#|$)": "Write true or false, in small letters",
     r"=\s*-?\d+,\d": "Write a number with a point and no commas, as in 0.5 or 9000",
     r"=\s*\d{4}-\d\d-\d\d": "Write a time with its seconds and zone, as in 2031-05-17T10:00:00Z",
@@ -47,7 +48,7 @@ def located(where: object) -> Iterator[None]:
 
 def read_toml(path: Path) -> Table:
     """Its keys are in small letters, its spaces are plain ones, and a whole number is an `int` however written."""
-    text = as_text(path.read_bytes())
+    text = as_text(path.read_bytes()).replace("\u00a0", " ")
     try:
         document: Table = _plain(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -67,8 +68,6 @@ def _plain(value: Any) -> Any:
         return table
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    if isinstance(value, str):
-        return value.replace("\u00a0", " ")
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

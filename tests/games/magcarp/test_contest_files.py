@@ -32,7 +32,7 @@ def test_a_contest_reads_the_same_however_it_is_saved(tmp_path, encoding, newlin
     clean = plan(
         tmp_path, f'{TOP}name = "Кубок"\nformat = "contest"\n{ROUND}start = 2031-05-17T08:00:00Z\nseconds = 10'
     )
-    typed = """ID = "Cup"\nName = "Кубок"\nformat = " Contest"\n\n[[Round]]\nid = "ONE"\nworld = "Default "
+    typed = """ID = "Cup"\nName\u00a0= "Кубок"\nformat = " Contest"\n\n[[Round]]\nid = "ONE"\nworld = "Default "
         start = "2031-05-17 10:00+02:00"\nseconds = 10.0\n\n"""
     assert plan(tmp_path, typed, encoding, newline) == clean
     assert clean.rounds[0].start == 1936771200
