@@ -57,6 +57,10 @@ class Slot(NamedTuple):
     run: int | None = None
     played_in: World | None = None
 
+    @property
+    def seconds(self) -> int:
+        return self.round.seconds if self.start is None or self.end is None else round(self.end - self.start)
+
     def is_to_play(self, now: float) -> bool:
         # A run ends with the first tick at or after its round's end, and rounding may make that a little early.
         return self.end is None or self.end - now > TICK_SECONDS / 2
@@ -146,9 +150,11 @@ class Contest(Schedule[State]):
         if slot is None or slot.start is None or slot.end is None or slot.start > now + TICK_SECONDS / 2:
             progress.break_run = run
             return Options(self.between_rounds.id)
-        progress.rounds[slot.round.id] = Begun(slot.start, slot.end, run, slot.round.world)
+        # A round whose run was lost goes on in the world in which it began, whatever the file says now.
+        world = slot.round.world if slot.played_in is None else slot.played_in.id
+        progress.rounds[slot.round.id] = Begun(slot.start, slot.end, run, world)
         progress.break_run = None
-        return Options(slot.round.world)
+        return Options(world)
 
     def keep_time(self, state: State, run: int, now: float) -> None:
         if (slot := self.slot_of_run(run)) is not None:

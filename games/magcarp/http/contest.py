@@ -50,7 +50,7 @@ def _describe_round(slot: Slot, room: LiveRoom) -> Answer:
         "id": slot.round.id,
         "name": slot.round.name,
         "counts": slot.round.counts,
-        "seconds": slot.round.seconds,
+        "seconds": slot.seconds,
         "status": slot.status(room.run, time_of(room)),
         "starts_at": slot.start and stamp(slot.start),
         "ends_at": slot.end and stamp(slot.end),

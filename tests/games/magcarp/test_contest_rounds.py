@@ -181,6 +181,15 @@ async def test_editing_the_file_changes_only_the_rounds_to_come(tmp_path):
         assert (training, one["world_id"], one["ends_at"]) == (before, "hidden", "2027-01-15T08:00:55Z")
 
 
+async def test_a_round_under_way_keeps_its_length_and_its_world_through_an_edit_and_a_close(tmp_path):
+    async with contest(tmp_path, rounds=LONG_ROUNDS) as hub:
+        await hub.wait(6)
+        before = await hub.get(CONTEST)
+    async with contest(tmp_path, rounds=ROUNDS.replace('"calm"', '"hidden"'), at=20) as hub:
+        await hub.site.post("/api/operator/close", OPERATOR, code=before["room"])
+        assert (await hub.get(CONTEST))["rounds"][1] == before["rounds"][1] | {"run_id": 5}
+
+
 async def test_a_teams_socket_waits_between_rounds_and_flies_in_the_next(tmp_path):
     async with contest(tmp_path) as hub:
         ana = await hub.site.player("Ana", await hub.team("Ana"))
