@@ -1,5 +1,6 @@
 """A team's score in a run, and the profile that adds its runs up."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Literal
 
@@ -45,10 +46,13 @@ def score_of(state: State, seat: int) -> Score:
 
 
 def places(scores: list[Score]) -> list[int]:
-    first: dict[tuple[int, int], int] = {}
-    for place, key in enumerate(sorted(score.rank_key for score in scores), 1):
-        first.setdefault(key, place)
-    return [first[score.rank_key] for score in scores]
+    return places_by([score.rank_key for score in scores])
+
+
+def places_by(keys: list[tuple[int, ...]]) -> list[int]:
+    """The least key is first, and equal ones share a place."""
+    in_order = sorted(keys)
+    return [1 + bisect_left(in_order, key) for key in keys]
 
 
 def one_run(score: Score, run: int) -> Record:

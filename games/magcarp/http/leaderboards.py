@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from games.magcarp.http.answers import Answer, Count, answering
 from games.magcarp.http.arena import Arena, current_run
 from games.magcarp.http.history import MOST_RUNS
-from games.magcarp.scores import Score, score_of
+from games.magcarp.scores import Score, places_by, score_of
 from gameserver import LiveRoom, Rejected, read_query
 
 _PERIODS = {"hour": 3600, "day": 24 * 3600}
@@ -66,7 +66,8 @@ class Leaderboards:
 
 def _ranked(rows: list[tuple[Any, str, Score, Answer]], measure: str) -> list[Answer]:
     sign = 1 if measure == "carpets_lost" else -1
-    rows.sort(key=lambda row: (sign * getattr(row[2], measure), row[2].rank_key))
+    ranks = places_by([(sign * getattr(score, measure), *score.rank_key) for _, _, score, _ in rows])
     return [
-        {"rank": rank, "team_id": team, "name": name, **shown} for rank, (team, name, _, shown) in enumerate(rows, 1)
+        {"rank": rank, "team_id": team, "name": name, **shown}
+        for rank, (team, name, _, shown) in sorted(zip(ranks, rows, strict=True), key=lambda ranked: ranked[0])
     ]

@@ -63,6 +63,17 @@ async def test_rounds_follow_the_schedule_and_those_that_count_add_up(tmp_path):
         assert {page["total"] for page in pages} == {3}
 
 
+async def test_teams_that_are_level_share_a_rank_in_a_round_as_in_the_standings(tmp_path):
+    async with contest(tmp_path) as hub:
+        await hub.wait(5)
+        for name, gold in ("Cy", 1), ("Ana", 5), ("Ben", 5):
+            await earn(hub, await hub.team(name), gold)
+        await hub.wait(4)
+        result = (await hub.get("/api/leaderboard?scope=run&run_id=4"))["teams"]
+        expected = [(1, "Ana", 5), (1, "Ben", 5), (3, "Cy", 1)]
+        assert [(team["rank"], team["name"], team["gold"]) for team in result] == await table(hub) == expected
+
+
 async def test_the_organiser_is_told_why_a_round_cannot_start_or_stop_and_may_replay_one(tmp_path):
     async def refusal(action, key):
         return (await steer(hub, action, key))[1]["error"]
