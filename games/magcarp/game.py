@@ -141,7 +141,7 @@ class Magcarp(RealtimeGame[State, Orders]):
         return load_state(stored)
 
     def routes(self, host: Host) -> Iterable[AbstractRouteDef]:
-        return [*Play(host).table(), *Hub(host, self.worlds, self.pinned, self.contest).table()]
+        return [*Play(host, self.contest).table(), *Hub(host, self.worlds, self.pinned, self.contest).table()]
 
     def refusal_fields(self, code: str) -> dict[str, int]:
         return {"errCode": error_of(code)[1]}

@@ -37,6 +37,9 @@ class Profile(msgspec.Struct):
     format: Format = "spec"
     pace: bool = False
     worlds: dict[str, Record] = {}
+    # A team that has asked for one of the two defaults keeps it in a contest that has others.
+    chose_format: bool = False
+    chose_pace: bool = False
 
 
 def score_of(state: State, seat: int) -> Score:

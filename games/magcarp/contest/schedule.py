@@ -7,6 +7,7 @@ import msgspec
 
 from games.magcarp.contest.plan import Plan, Round
 from games.magcarp.options import Options
+from games.magcarp.scores import Profile
 from games.magcarp.state import State
 from games.magcarp.worlds import BREAK, TICK_SECONDS, World
 from gameserver import Account, Rejected, Schedule
@@ -111,6 +112,14 @@ class Contest(Schedule[State]):
     def may_rank(self, account: int | None) -> bool:
         entrant = None if account is None else self.progress.teams.get(account)
         return entrant is not None and not entrant.disqualified
+
+    def with_defaults(self, account: int, profile: Profile) -> Profile:
+        """A team of the contest has the file's format and pace, unless it has chosen its own."""
+        if account not in self.progress.teams:
+            return profile
+        form = profile.format if profile.chose_format or profile.format != "spec" else self.settings.format
+        pace = profile.pace if profile.chose_pace or profile.pace else self.settings.pace
+        return msgspec.structs.replace(profile, format=form, pace=pace)
 
     def check_space_for(self, newcomers: int) -> None:
         if sum(not entrant.disqualified for entrant in self.progress.teams.values()) + newcomers > MAX_TEAMS:

@@ -5,6 +5,7 @@ import time
 
 from aiohttp import web
 
+from games.magcarp.contest.schedule import Contest
 from games.magcarp.http.answers import accepts_gzip, as_refusal, as_snapshot, spellings, token_of
 from games.magcarp.http.commands import read_commands
 from games.magcarp.http.private_rooms import explain
@@ -24,8 +25,8 @@ _TWICE = "rate limit exceeded: 1 command per tick"
 
 
 class Play:
-    def __init__(self, host: Host, *, limits_teams: bool = True) -> None:
-        self._host, self._limits_teams = host, limits_teams
+    def __init__(self, host: Host, contest: Contest | None = None, *, limits_teams: bool = True) -> None:
+        self._host, self._contest, self._limits_teams = host, contest, limits_teams
         self._snapshots = Snapshots()
         self._teams = Windows(TEAM_REQUESTS)
         self._waiting: set[int] = set()  # the paced teams that have a request held back
@@ -40,6 +41,8 @@ class Play:
         try:
             team = await self._host.caller(request, token_of(request))
             profile: Profile = await self._host.profile(team)
+            if self._contest is not None:
+                profile = self._contest.with_defaults(team.id, profile)
             while self._limits_teams and (wait := self._teams.enter(team.id, time.monotonic())):
                 await self._hold(team, profile, wait, _TOO_OFTEN)
             errors: list[str] = []

@@ -45,18 +45,18 @@ class TeamImport:
                 team = next(team for team, account in adopted.items() if account.id in banned)
                 raise _mistake(f"line {team.line}: {team.name!r} is banned. Lift the ban, or change the name")
             contest.check_space_for(len(new) + len(adopted))
-            issued = dict(zip(new, await self._add(contest, new), strict=True))
+            issued = dict(zip(new, await self._add(new), strict=True))
             for team, account in adopted.items():
-                issued[team] = await self._adopt(request, contest, team, account)
+                issued[team] = await self._adopt(request, team, account)
             for account, _ in issued.values():
                 contest.enter(account)
             await self._host.save_schedule()
         self._arena.history.forget_teams()
         return [issued.get(team) or (known[team], None) for team in listed]
 
-    async def _add(self, contest: Contest, teams: list[Listed]) -> list[tuple[Account, str]]:
+    async def _add(self, teams: list[Listed]) -> list[tuple[Account, str]]:
         try:
-            return await self._host.add_bots({team.name: choosing(team.format, team.pace, contest) for team in teams})
+            return await self._host.add_bots({team.name: choosing(team.format, team.pace) for team in teams})
         except Rejected as refusal:
             team = next((team for team in teams if team.name == refusal.fields.get("name")), None)
             if team is None:
@@ -65,9 +65,9 @@ class TeamImport:
             cause = cause or self._host.text(refusal.code, **refusal.fields)
             raise _mistake(f"line {team.line}: change the name {team.name[:60]!r}. {cause}") from None
 
-    async def _adopt(self, request: web.Request, contest: Contest, team: Listed, bot: Account) -> tuple[Account, str]:
+    async def _adopt(self, request: web.Request, team: Listed, bot: Account) -> tuple[Account, str]:
         account, token = await self._host.replace_token(bot.id)
-        await self._host.edit(request, token=token, profile=choosing(team.format, team.pace, contest))
+        await self._host.edit(request, token=token, profile=choosing(team.format, team.pace))
         return account, token
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import msgspec
 from aiohttp import web
 
-from games.magcarp.contest.schedule import Contest
 from games.magcarp.http.answers import Answer, answering, token_of
 from games.magcarp.http.arena import Arena
 from games.magcarp.scores import Format, Profile
@@ -20,13 +19,14 @@ class Registration(msgspec.Struct, forbid_unknown_fields=True):
     token: str | None = None
 
 
-def choosing(form: Format | None, pace: bool | None, entering: Contest | None) -> Callable[[Profile], None]:
-    """What a team leaves open stays as it is, unless the team is entering a contest: then it gets the defaults."""
+def choosing(form: Format | None, pace: bool | None) -> Callable[[Profile], None]:
+    """What a team leaves open stays as it is."""
 
     def choose(profile: Profile) -> None:
-        defaults = profile if entering is None else entering.settings
-        profile.format = form or defaults.format
-        profile.pace = defaults.pace if pace is None else pace
+        if form is not None:
+            profile.format, profile.chose_format = form, True
+        if pace is not None:
+            profile.pace, profile.chose_pace = pace, True
 
     return choose
 
@@ -44,15 +44,16 @@ class Teams:
 
     async def _register(self, request: web.Request) -> Answer:
         form, host, issued = await read_body(request, Registration), self._host, {}
+        choose = choosing(form.format, form.pace)
         if form.token is None:
             if form.name is None:
                 raise Rejected("bad_request", cause="a new team needs a name")
-            choose = choosing(form.format, form.pace, await self._contest_to_enter(request, None, form))
+            await self._check_contest_allows(request, None, form)
             team, issued["token"] = await host.add_bot(request, form.name, choose)
         else:
             token = form.token.strip()
-            entering = await self._contest_to_enter(request, await host.caller(request, token), form)
-            await host.edit(request, token=token, name=form.name, profile=choosing(form.format, form.pace, entering))
+            await self._check_contest_allows(request, await host.caller(request, token), form)
+            await host.edit(request, token=token, name=form.name, profile=choose)
             team = await host.caller(request, token)
         if self._contest is not None:
             self._contest.enter(team)
@@ -60,10 +61,9 @@ class Teams:
         self._arena.history.forget_teams()
         return {"team_id": team.id, "name": team.name, **issued}
 
-    async def _contest_to_enter(self, request: web.Request, team: Account | None, form: Registration) -> Contest | None:
-        """None if there is none, or the team is in it already. Raises `Rejected` if the contest forbids the form."""
+    async def _check_contest_allows(self, request: web.Request, team: Account | None, form: Registration) -> None:
         if (contest := self._contest) is None:
-            return None
+            return
         # The contest's teams are known only once the arena is open.
         await self._host.room(request)
         is_closed = contest.settings.registration == "closed"
@@ -71,14 +71,13 @@ class Teams:
             contest.check_player(team.id)
             if is_closed and form.name is not None and form.name.strip() != team.name:
                 raise Rejected("registration_closed", "In this contest the organiser names the teams")
-            return None
+            return
         if is_closed:
             raise Rejected("registration_closed", "Registration is closed. The organiser hands out the teams' tokens")
         # A guest's name is not its own, so it is not found by it.
         if team is not None and await self._host.find(team.name) != team:
             raise Rejected("not_a_team", "A guest cannot enter the contest. Register with a name and no token")
         contest.check_space_for(1)
-        return contest
 
     async def _list(self, request: web.Request) -> Answer:
         members = await self._arena.history.teams()
@@ -88,6 +87,8 @@ class Teams:
         team = await self._host.caller(request, token_of(request))
         profile: Profile = await self._host.profile(team)
         room = await self._host.room(request, None, team)
+        if self._contest is not None:
+            profile = self._contest.with_defaults(team.id, profile)
         state, accounts = room.state, room.accounts
         seat = accounts.index(team.id) if team.id in accounts else None
         return {

@@ -97,3 +97,20 @@ async def test_a_list_with_a_mistake_adds_no_team_and_takes_no_account_unasked(s
         assert [team["name"] for team in answer["teams"]] == ["Kites", "Older"]
         assert (await hub.move(older))[0] == 401
         assert (await hub.get("/api/teams/me", answer["teams"][1]["token"]))["format"] == "contest"
+
+
+async def test_the_files_format_and_pace_are_those_of_each_team_that_has_chosen_none(small_worlds, tmp_path):
+    async def choices():
+        teams = [await hub.get("/api/teams/me", token) for token in (older, plain, modern)]
+        return [(team["format"], team["pace"]) for team in teams]
+
+    async with clocked(tmp_path) as hub:
+        older = await hub.team("Older", format="contest")
+    async with contest(tmp_path) as hub:
+        await register(hub, token=older)
+        plain, modern = await hub.team("Plain"), await hub.team("Modern", format="spec", pace=False)
+        assert await choices() == [("contest", False), ("spec", False), ("spec", False)]
+    async with contest(tmp_path, CLOSED) as hub:
+        await hub.wait(0.2)
+        assert await choices() == [("contest", True), ("contest", True), ("spec", False)]
+        assert ["friction" in await hub.desert(token) for token in (plain, modern)] == [False, True]
