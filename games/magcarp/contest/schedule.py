@@ -19,6 +19,7 @@ Status = Literal["not started", "active", "ended"]
 
 class Entrant(msgspec.Struct):
     name: str
+    """As it was entered. The account's name can be changed without the contest."""
     disqualified: bool = False
     reason: str = ""
 
@@ -85,6 +86,10 @@ class Contest(Schedule[State]):
     def progress(self) -> Progress:
         return self.notes.contests.setdefault(self.settings.id, Progress())
 
+    @property
+    def is_closed(self) -> bool:
+        return self.settings.registration == "closed"
+
     def timetable(self) -> list[Slot]:
         """In the file's order."""
         slots = []
@@ -125,9 +130,16 @@ class Contest(Schedule[State]):
         if sum(not entrant.disqualified for entrant in self.progress.teams.values()) + newcomers > MAX_TEAMS:
             raise Rejected("contest_full", f"A contest has at most {MAX_TEAMS} teams that are not disqualified")
 
-    def enter(self, team: Account) -> None:
-        """One that is in already only gets its present name."""
-        self.progress.teams.setdefault(team.id, Entrant(team.name)).name = team.name
+    def enter(self, team: Account) -> bool:
+        """One that is in already gets its present name, if the teams name themselves. False if nothing has changed."""
+        entrant = self.progress.teams.get(team.id)
+        if entrant is None:
+            self.progress.teams[team.id] = Entrant(team.name)
+        elif entrant.name != team.name and not self.is_closed:
+            entrant.name = team.name
+        else:
+            return False
+        return True
 
     # The organiser
 
@@ -179,8 +191,7 @@ class Contest(Schedule[State]):
     def check_player(self, account: int) -> None:
         entrant = self.progress.teams.get(account)
         if entrant is None:
-            is_open = self.settings.registration == "open"
-            advice = "Register one with POST /api/teams" if is_open else "The organiser hands out their tokens"
+            advice = "The organiser hands out their tokens" if self.is_closed else "Register one with POST /api/teams"
             raise Rejected("not_a_team", f"Only the teams of the contest may play. {advice}")
         if entrant.disqualified:
             reason = f": {entrant.reason}" if entrant.reason else ""

@@ -19,14 +19,15 @@ class Line(msgspec.Struct, kw_only=True):
     """Its gold in each round that it played."""
 
 
-def add_up(teams: Mapping[int, str], results: Mapping[str, Sequence[Standing]]) -> list[Line]:
-    """Best first. `results` is by round, oldest first, and a team has the name with which it played last."""
+def add_up(teams: Mapping[int, str], results: Mapping[str, Sequence[Standing]], *, keep_names: bool) -> list[Line]:
+    """Best first. `results` is by round, oldest first. Without `keep_names`, a team has that of its last round."""
     lines = {team: Line(team_id=team, name=name) for team, name in teams.items()}
     for key, result in results.items():
         for standing in result:
             if standing.account is not None and (line := lines.get(standing.account)) is not None:
                 score = msgspec.convert(standing.rewards, Score)
-                line.name, line.rounds[key] = standing.name, score.gold
+                line.name = line.name if keep_names else standing.name
+                line.rounds[key] = score.gold
                 line.gold += score.gold
                 line.carpets_lost += score.carpets_lost
     # A team that never flew has lost no carpet, which must not put it above those that did.

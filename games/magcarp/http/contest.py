@@ -101,5 +101,6 @@ class ContestRoutes:
         teams = {team: entrant.name for team, entrant in contest.progress.teams.items() if team not in excluded}
         sources = teams, [run for run in runs if self._results[run]]
         if self._added_up[0] != sources:
-            self._added_up = sources, standings.add_up(teams, {counted[run].id: self._results[run] for run in runs})
+            results = {counted[run].id: self._results[run] for run in runs}
+            self._added_up = sources, standings.add_up(teams, results, keep_names=contest.is_closed)
         return contest, [counted[run] for run in runs], self._added_up[1]

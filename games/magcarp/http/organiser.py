@@ -30,7 +30,7 @@ class Start(RoundChoice):
 
 
 class TeamChoice(msgspec.Struct, forbid_unknown_fields=True):
-    team: int | str
+    team: int | Annotated[str, msgspec.Meta(max_length=200)]
     """Its id, or its name."""
 
 
@@ -93,22 +93,40 @@ class Organiser:
     async def _disqualify(self, request: web.Request) -> Answer:
         form = await read_body(request, Disqualification)
         contest, _ = await open_contest(self._arena, request)
-        entrant = contest.progress.teams[_team_named(contest, form.team)]
+        entrant = contest.progress.teams[await self._team_named(contest, form.team)]
         entrant.disqualified, entrant.reason = True, form.reason.strip()
         return await self._saved(request)
 
     async def _reinstate(self, request: web.Request) -> Answer:
         form = await read_body(request, TeamChoice)
         contest, _ = await open_contest(self._arena, request)
-        entrant = contest.progress.teams[_team_named(contest, form.team)]
+        entrant = contest.progress.teams[await self._team_named(contest, form.team)]
+        if entrant.disqualified:
+            contest.check_space_for(1)
         entrant.disqualified, entrant.reason = False, ""
         return await self._saved(request)
 
     async def _replace_token(self, request: web.Request) -> Answer:
         form = await read_body(request, TeamChoice)
         contest, _ = await open_contest(self._arena, request)
-        team, token = await self._host.replace_token(_team_named(contest, form.team))
+        team, token = await self._host.replace_token(await self._team_named(contest, form.team))
         return {"team_id": team.id, "name": team.name, "token": token}
+
+    async def _team_named(self, contest: Contest, given: int | str) -> int:
+        """Text is the name with which a team was entered, or else its account's name, or else its id."""
+        teams = contest.progress.teams
+        if isinstance(given, int):
+            candidates = [given]
+        else:
+            # Of teams with one name, all but the latest have been deleted or renamed.
+            candidates = [team for team in reversed(teams) if name_key(teams[team].name) == name_key(given)]
+            if (account := await self._host.find(given)) is not None:
+                candidates.append(account.id)
+            candidates += [team for team in teams if str(team) == given.strip()]
+        for team in candidates:
+            if team in teams:
+                return team
+        raise Rejected("not_found", f"The contest has no team {given!r:.60}. GET /api/magcarp/contest lists them")
 
     async def _import_teams(self, request: web.Request) -> Answer:
         imported = await self._import.run(request)
@@ -127,13 +145,3 @@ def _round_named(contest: Contest, typed: str) -> Slot:
     if found is None:
         raise Rejected("not_found", f"The contest has no round {typed[:40]!r}. {suggestion(typed[:40], by_id)}")
     return found
-
-
-def _team_named(contest: Contest, given: int | str) -> int:
-    """Of teams with one name, all but the latest have been deleted or renamed."""
-    teams = contest.progress.teams
-    by_name = {name_key(entrant.name): team for team, entrant in teams.items()}
-    team = given if isinstance(given, int) else by_name.get(name_key(given))
-    if team is None or team not in teams:
-        raise Rejected("not_found", f"The contest has no team {given!r:.60}. GET /api/magcarp/contest lists them")
-    return team

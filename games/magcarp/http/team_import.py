@@ -6,7 +6,7 @@ import msgspec
 from aiohttp import web
 
 from games.magcarp.contest.schedule import MAX_TEAMS, Contest
-from games.magcarp.contest.spreadsheets import Listed, read_teams
+from games.magcarp.contest.spreadsheets import Listed, name_key, read_teams
 from games.magcarp.http.arena import Arena
 from games.magcarp.http.contest import open_contest
 from games.magcarp.http.teams import choosing
@@ -37,7 +37,7 @@ class TeamImport:
         if len(listed) > MAX_TEAMS:
             raise _mistake(f"it has {len(listed)} teams, and the limit is {MAX_TEAMS}")
         async with self._one_at_a_time:
-            known = {team: account for team in listed if (account := await self._host.find(team.name))}
+            known = await self._accounts_of(listed, contest)
             new = [team for team in listed if team not in known]
             adopted = {team: account for team, account in known.items() if account.id not in contest.progress.teams}
             _check(new, adopted, may_adopt=query.adopt)
@@ -53,6 +53,22 @@ class TeamImport:
             await self._host.save_schedule()
         self._arena.history.forget_teams()
         return [issued.get(team) or (known[team], None) for team in listed]
+
+    async def _accounts_of(self, listed: list[Listed], contest: Contest) -> dict[Listed, Account]:
+        """A team of the contest is known by the name with which it was entered, unless it has deleted its account."""
+        teams = contest.progress.teams
+        existing = {account.id for account, _ in await self._host.members()} | await self._host.banned(teams)
+        entered = {name_key(entrant.name): team for team, entrant in teams.items() if team in existing}
+        accounts = {}
+        for team in listed:
+            if (number := entered.get(name_key(team.name))) is not None:
+                accounts[team] = Account(number, teams[number].name, None)
+            elif (account := await self._host.find(team.name)) is not None:
+                if account.id in teams:
+                    taker = teams[account.id].name
+                    raise _mistake(f"line {team.line}: the team {taker!r} calls itself {team.name!r}. Change the name")
+                accounts[team] = account
+        return accounts
 
     async def _add(self, teams: list[Listed]) -> list[tuple[Account, str]]:
         try:

@@ -55,8 +55,7 @@ class Teams:
             await self._check_contest_allows(request, await host.caller(request, token), form)
             await host.edit(request, token=token, name=form.name, profile=choose)
             team = await host.caller(request, token)
-        if self._contest is not None:
-            self._contest.enter(team)
+        if self._contest is not None and self._contest.enter(team):
             await host.save_schedule()
         self._arena.history.forget_teams()
         return {"team_id": team.id, "name": team.name, **issued}
@@ -66,13 +65,12 @@ class Teams:
             return
         # The contest's teams are known only once the arena is open.
         await self._host.room(request)
-        is_closed = contest.settings.registration == "closed"
         if team is not None and team.id in contest.progress.teams:
             contest.check_player(team.id)
-            if is_closed and form.name is not None and form.name.strip() != team.name:
+            if contest.is_closed and form.name is not None and form.name.strip() != team.name:
                 raise Rejected("registration_closed", "In this contest the organiser names the teams")
             return
-        if is_closed:
+        if contest.is_closed:
             raise Rejected("registration_closed", "Registration is closed. The organiser hands out the teams' tokens")
         # A guest's name is not its own, so it is not found by it.
         if team is not None and await self._host.find(team.name) != team:

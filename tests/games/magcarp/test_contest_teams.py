@@ -114,3 +114,31 @@ async def test_the_files_format_and_pace_are_those_of_each_team_that_has_chosen_
         await hub.wait(0.2)
         assert await choices() == [("contest", True), ("contest", True), ("spec", False)]
         assert ["friction" in await hub.desert(token) for token in (plain, modern)] == [False, True]
+
+
+async def test_a_team_that_renames_its_account_is_still_the_team_that_was_imported(tmp_path):
+    async with contest(tmp_path, CLOSED) as hub:
+        kites, owls = (team["token"] for team in (await import_teams(hub, b"name\nKites\nOwls"))[1]["teams"])
+        assert (await hub.site.post("/api/me/name", kites, name="Rude"))[0] == 200
+        assert (await hub.site.post("/api/me/delete", owls))[0] == 200
+        await register(hub, token=kites, pace=False)
+        await hub.wait(5)
+        await earn(hub, kites, 5)
+        await hub.wait(4)
+        assert await table(hub) == [(1, "Kites", 5), (2, "Owls", 0)]
+        _, again = await import_teams(hub, b"name\nKites\nOwls")
+        assert [(team["team_id"], bool(team["token"])) for team in again["teams"]] == [(1, False), (3, True)]
+        assert "the team 'Kites' calls itself 'Rude'" in (await import_teams(hub, b"name\nRude"))[1]["error"]
+        for given, team in ("Kites", 1), ("rude", 1), ("1", 1), ("Owls", 3):
+            assert (await organise(hub, "token", team=given))[1]["team_id"] == team
+        assert (await organise(hub, "token", team="No\0body"))[0] == 404
+
+
+async def test_a_team_is_not_reinstated_in_a_full_contest(tmp_path, monkeypatch):
+    monkeypatch.setattr("games.magcarp.contest.schedule.MAX_TEAMS", 1)
+    async with contest(tmp_path) as hub:
+        await hub.team("Ana")
+        assert (await register(hub, name="Ben"))["code"] == "contest_full"
+        await organise(hub, "disqualify", team="Ana")
+        await hub.team("Ben")
+        assert (await organise(hub, "reinstate", team="Ana"))[1]["code"] == "contest_full"
