@@ -1,7 +1,9 @@
 """A contest's schedule, its standings and its secrets."""
 
+import asyncio
 import json
 import math
+from unittest.mock import patch
 
 import pytest
 
@@ -179,6 +181,19 @@ async def test_under_the_included_file_a_bot_from_2024_never_sees_an_error_or_a_
             assert (await hub.desert(token, push(first["transports"][0])))["errors"] == []
             await steer(hub, "stop", "training")
         assert (await organise(hub, "stop", round="warm-up"))[0] == 404
+
+
+async def test_a_paced_move_between_two_runs_waits_for_the_next(tmp_path):
+    async with contest(tmp_path, 'warm_up = "windy"\npace = true') as hub:
+        paced, hasty = await hub.team("Paced"), await hub.team("Hasty", pace=False)
+        # A server that is busy ends a run in one turn of its loop, and begins the next in a later one.
+        with patch("gameserver.hub.standing.StandingRooms.advance"):
+            await hub.wait(2)
+            moving = asyncio.create_task(hub.move(paced))
+            assert await hub.move(hasty) == (400, {"error": "session is not active", "errCode": 22})
+            assert not (await asyncio.wait([moving], timeout=0.05))[0]
+        await hub.wait(0.2)
+        assert ((await moving)[0], hub.arena.state.round, len(hub.arena.state.teams)) == (200, "training", 1)
 
 
 async def test_editing_the_file_changes_only_the_rounds_to_come(tmp_path):
