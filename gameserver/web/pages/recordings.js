@@ -20,6 +20,7 @@ function playersOf({ players }) {
 async function gameOf(source) {
   const game = (await catalogue()).get(source.game);
   if (!game) throw new Error(`This server lacks the game ${source.game}, whose view would show the recording`);
+  if (!game.recorded) throw new Error(`The view of ${game.title} does not show recordings`);
   return game;
 }
 
@@ -58,11 +59,19 @@ export async function recordings({ root, signal }) {
     opened.abort();
     opened = new AbortController();
     const untilNext = AbortSignal.any([signal, opened.signal]);
-    const source = await recordingInFile(file);
-    const game = await gameOf(source);
-    if (untilNext.aborted) return;
-    redraw(shown, h("h2", {}, file.name));
-    await showPlayer(shown, source, game, untilNext);
+    redraw(shown, h("p", { class: "dim", role: "status" }, `Reading ${file.name}…`));
+    try {
+      const source = await recordingInFile(file, untilNext);
+      const game = source && (await gameOf(source));
+      if (untilNext.aborted) return;
+      redraw(shown, h("h2", {}, file.name));
+      await showPlayer(shown, source, game, untilNext);
+    } catch (error) {
+      if (untilNext.aborted) return;
+      opened.abort();
+      redraw(shown, lists);
+      throw error;
+    }
   }
 
   const chooser = h("label", { class: "stacked" }, "Open a file", h("input", { type: "file", onchange: attempt(openFile) }));

@@ -7,7 +7,7 @@ export class Playback {
   replica = { tick: null, confirmed: entityMap() };
   seat = null;
   #source;
-  #loaded = new Map(); // By index, the promise of the present part's frames, and that of the next part's.
+  #loaded = new Map(); // By index, the present part's frames and the next part's, or the promise of them.
   #frames = [];
   #applied = 0; // How many of the frames are in `replica`.
   #blends = entityMap();
@@ -23,11 +23,11 @@ export class Playback {
   async moveTo(moment) {
     const part = this.#source.parts.findLastIndex((tick) => tick <= moment);
     for (const kept of this.#loaded.keys()) if (kept !== part && kept !== part + 1) this.#loaded.delete(kept);
-    const [present, following] = [this.#load(part), this.#load(part + 1)];
-    const frames = await present;
+    const frames = await this.#load(part);
+    this.#loadAhead(part + 1);
     if (frames !== this.#frames || moment < this.replica.tick) [this.#frames, this.#applied] = [frames, 0];
     const due = frames.findLastIndex(({ tick }) => tick <= moment) + 1;
-    const next = frames[due] ?? (await following)[0];
+    const next = frames[due] ?? (await this.#load(part + 1))[0];
     if (due > this.#applied) this.#apply(frames.slice(this.#applied, due));
     [this.#applied, this.#next, this.#moment] = [due, next, moment];
   }
@@ -56,14 +56,15 @@ export class Playback {
     Object.assign(this.replica, { tick: frames.at(-1).tick, confirmed: entities });
   }
 
-  #load(part) {
+  async #load(part) {
     if (part >= this.#source.parts.length) return [];
-    if (!this.#loaded.has(part)) {
-      const loading = this.#source.read(part);
-      this.#loaded.set(part, loading);
-      // A failure is shown only if the part is needed, and the next call tries again.
-      loading.catch(() => this.#loaded.delete(part));
-    }
-    return this.#loaded.get(part);
+    const frames = (await this.#loaded.get(part)) ?? (await this.#source.read(part));
+    this.#loaded.set(part, frames);
+    return frames;
+  }
+
+  /** If that fails, it is tried again only once the part is needed, and not for each picture until then. */
+  #loadAhead(part) {
+    if (part < this.#source.parts.length && !this.#loaded.has(part)) this.#loaded.set(part, this.#source.read(part).catch(() => null));
   }
 }

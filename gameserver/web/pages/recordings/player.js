@@ -62,6 +62,10 @@ export async function showPlayer(root, source, game, signal) {
       if (playing && wanted === last) setPlaying(false);
       showTime();
       if (wanted !== shown) await showWanted();
+      if (table.view.finished !== (shown === last)) {
+        table.view.finished = shown === last;
+        update?.();
+      }
     }
   }
 
@@ -70,11 +74,12 @@ export async function showPlayer(root, source, game, signal) {
   const names = source.players ?? [];
   const players = names.map((name, seat) => ({ seat, name }));
   const table = {
-    game, signal, net, names, recording: true, code: null, public: false, you: null, seat: null, actions: [], events: [], act() {},
+    game, signal, net, names, recording: true, run: source.run ?? null, code: null, public: false, you: null, seat: null, actions: [], events: [], act() {},
     view: { players, seat: null, finished: false, paused: false, tick_seconds: net.tickSeconds },
     now: () => shown * net.tickSeconds,
   };
-  view.default(board, table)?.();
+  const update = view.default(board, table);
+  update?.();
   showTime();
   run();
 }

@@ -5,6 +5,8 @@ import { at } from "../../address.js";
 import { call } from "../../session.js";
 
 const GZIP_MAGIC = 0x1f;
+// A file that is no recording may have no line end at all.
+const LONGEST_LINE = 16_000_000;
 
 export const downloadPath = (id) => `/api/recordings/${id}/download`;
 
@@ -15,7 +17,9 @@ async function* linesOf(blob) {
   const reader = bytes.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (rest + chunk.value).split("\n");
+    const lines = chunk.value.split("\n");
+    lines[0] = rest + lines[0];
+    if (lines[0].length > LONGEST_LINE) throw new Error("A frame of the recording is too large");
     rest = lines.pop();
     yield* lines.filter((line) => line.trim());
   }
@@ -41,20 +45,26 @@ export async function storedRecording(id) {
   return { ...about, read };
 }
 
-/** Each part is kept as a blob, which the browser may move to disk, and is parsed again when it is played. */
-export async function recordingInFile(file) {
+const isFrame = ({ tick, entities }) => Number.isInteger(tick) && [entities, ...Object.values(entities)].every((each) => typeof each === "object");
+
+/**
+ * Each part is kept as a blob, which the browser may move to disk, and is parsed again when it is played.
+ * Resolves to null if the signal comes first.
+ */
+export async function recordingInFile(file, signal) {
   const [parts, blobs] = [[], []];
   let [header, lines, lastTick] = [null, [], -Infinity];
   const endPart = () => lines.length && blobs.push(new Blob([lines.splice(0).join("\n")]));
   try {
     for await (const line of linesOf(file)) {
+      if (signal.aborted) return null;
       const value = JSON.parse(line);
       if (header === null) {
         if (value.format !== 1 || !(value.tick_seconds > 0)) throw new TypeError();
         header = value;
         continue;
       }
-      if (!(value.tick > lastTick) || !value.entities || !(value.whole || parts.length)) throw new TypeError();
+      if (!isFrame(value) || value.tick <= lastTick || !(value.whole || parts.length)) throw new TypeError();
       if (value.whole) {
         endPart();
         parts.push(value.tick);
