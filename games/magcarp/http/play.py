@@ -8,7 +8,7 @@ from aiohttp import web
 from games.magcarp.contest.schedule import Contest
 from games.magcarp.http.answers import accepts_gzip, as_refusal, as_snapshot, spellings, token_of
 from games.magcarp.http.commands import read_commands
-from games.magcarp.http.private_rooms import explain
+from games.magcarp.http.private_rooms import PrivateRooms
 from games.magcarp.http.snapshots import Snapshots
 from games.magcarp.http.watch import Watch
 from games.magcarp.http.windows import Windows
@@ -28,6 +28,7 @@ class Play:
     def __init__(self, host: Host, contest: Contest | None = None, *, limits_teams: bool = True) -> None:
         self._host, self._contest, self._limits_teams = host, contest, limits_teams
         self._snapshots = Snapshots()
+        self._private_rooms = PrivateRooms(host)
         self._teams = Windows(TEAM_REQUESTS)
         self._waiting: set[int] = set()  # the paced teams that have a request held back
 
@@ -56,9 +57,11 @@ class Play:
                     # The arena's next run is a moment away, and many paced bots stop at their first error.
                     await self._hold(team, profile, TICK_SECONDS, _TWICE)
                     continue
+                self._private_rooms.check_told(room, team)
                 seat = room.enter()
                 if room.state is None or room.state.world.id == BREAK.id:
                     raise Rejected("not_started")
+                self._private_rooms.note_playing(room, team)
                 if not commanding or not (wait := room.wait_for(seat)):
                     self._command(room, seat, orders, errors, profile)
                     gzip = accepts_gzip(request)
@@ -68,7 +71,7 @@ class Play:
                 await self._hold(team, profile, wait + 0.002, _TWICE)
             raise Rejected("rate_limited", _TWICE)
         except Rejected as refusal:
-            return as_refusal(self._host, *await explain(self._host, request, refusal))
+            return as_refusal(self._host, *await self._private_rooms.explain(request, refusal))
 
     async def _hold(self, team: Account, profile: Profile, seconds: float, refusal: str) -> None:
         if not profile.pace or team.id in self._waiting:

@@ -34,3 +34,20 @@ async def test_a_team_learns_where_its_room_stands_and_gets_the_result_long_afte
         assert await hub.move(token, room=code) == (400, ended)
         assert not hub.core.limits.wrong_codes.by_account._full_at, "it was charged as a guess"
         assert await hub.move(stranger, room=code) == (404, {"error": "realm not found", "errCode": 11})
+
+
+async def test_a_team_hears_its_result_once_even_if_a_rematch_has_begun_since_its_last_request(small_worlds, tmp_path):
+    async with clocked(tmp_path) as hub:
+        quick, slow, leader = await hub.team("Quick"), await hub.team("Slow"), await hub.site.socket("Lea")
+        code = (await leader.ok("create_game", {"game": "magcarp", "options": {"seconds": 1}}))["room"]
+        await leader.ok("start_game", {"room": code})
+        for token in quick, slow:
+            await hub.desert(token, room=code)
+        await hub.wait(1.2)
+        ended = await hub.move(quick, room=code)
+        assert {line["name"] for line in ended[1]["result"]} == {"Quick", "Slow", "Lea"}
+        await leader.ok("rematch", {"room": code})
+        await hub.wait(0.2)
+        assert (await hub.move(quick, room=code))[0] == 200
+        assert await hub.move(slow, room=code) == ended
+        assert (await hub.move(slow, room=code))[0] == 200
