@@ -4,6 +4,7 @@ import { button, h, patch } from "/static/dom.js";
 import { call } from "/static/session.js";
 import { number, podium, ranked } from "./view-parts.js";
 import { resultOf, titleOf } from "./view-runs.js";
+import { sceneOf } from "./view-scene.js";
 
 // In the arena the next run is already under way beneath it.
 const SHOWN_SECONDS = 20;
@@ -26,13 +27,27 @@ export function finishPanel(table, team) {
     if (table.public) hiding = setTimeout(hide, 1000 * SHOWN_SECONDS);
   }
 
-  async function showLastRun() {
-    const { id } = (await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished");
+  async function showRun(id) {
     const { run, teams } = await resultOf(id);
+    if (table.recording && !table.view.finished) return;
     show(`${titleOf(run)} is over`, teams, h("a", { href: `/g/magcarp/runs/${run.id}` }, "Full results"));
   }
 
+  async function showLastRun() {
+    await showRun((await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished").id);
+  }
+
+  /** A run that was cancelled has no podium. Only the arena's result knows who is disqualified, and who lost fewer carpets. */
+  function updateRecording() {
+    const { tick, confirmed } = table.net.replica;
+    const { world, teams } = sceneOf(confirmed);
+    if (!(table.view.finished && tick >= world?.ticks)) hide();
+    else if (table.run) showRun(table.run).catch(hide);
+    else show("The run is over", ranked(teams.map((each) => ({ ...each, carpets_lost: 0 }))));
+  }
+
   function update() {
+    if (table.recording) return updateRecording();
     const { document } = table;
     if (!document?.result?.length || document.match === shownMatch) return;
     shownMatch = document.match;

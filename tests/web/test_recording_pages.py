@@ -24,6 +24,19 @@ SEEK = """async ([id, moments]) => {
   }
   return seen;
 }"""
+# Plays the first of two parts while the second cannot be loaded, and then needs that one twice. Gives what happened.
+OUTAGE = """async () => {
+  const { Playback } = await import("/static/pages/recordings/playback.js");
+  const seen = [];
+  async function read(part) {
+    seen.push(`read ${part}`);
+    if (part && !seen.includes("down")) throw new Error("down");
+    return [0, 9].map((tick) => ({ tick: 10 * part + tick, whole: true, entities: {} }));
+  }
+  const net = new Playback({ parts: [0, 10], read });
+  for (const moment of [0, 1, 2, 3, 10, 10]) await net.moveTo(moment).catch(({ message }) => seen.push(message));
+  return [...seen, net.replica.tick];
+}"""
 
 
 async def record_run(hub):
@@ -59,6 +72,12 @@ async def test_a_run_is_watched_downloaded_and_opened_as_a_file(browsers, tmp_pa
         await button(page, "Play").click()
         await expect(position).to_have_text("0:40 of 0:40")
         await expect(button(page, "Play")).to_be_visible()
+        podium = page.locator("#podium")
+        await expect(podium).to_contain_text(re.compile("Run 1 is over.*Kites.*1,040 gold"))
+        await browsers.look(page, "recording-end")
+        await slider.fill("199")
+        await expect(podium).to_be_hidden()
+        assert await page.evaluate(OUTAGE) == ["read 0", "read 1", "read 1", "down", "read 1", 10]
 
         # The second part begins at tick 151 or a little later.
         moments = [200, 20.5, *(tick + 0.5 for tick in range(149, 160)), 1]
@@ -76,10 +95,17 @@ async def test_a_run_is_watched_downloaded_and_opened_as_a_file(browsers, tmp_pa
         async def open_file(name, data):
             await page.get_by_label("Open a file").set_input_files({"name": name, "mimeType": "", "buffer": data})
 
-        await open_file("notes.txt", b"hello")
-        await expect(page.get_by_role("alert")).to_have_text("notes.txt is not a recording")
-        await open_file("half.gz", file[: len(file) // 2])
-        await expect(page.get_by_role("alert")).to_contain_text("half.gz is")
+        header, frame, _ = gzip.decompress(file).split(b"\n", 2)
+        for name, data, complaint in [
+            ("notes.txt", b"hello", "notes.txt is not a recording"),
+            ("half.gz", file[: len(file) // 2], "half.gz is"),
+            ("text", header + b'\n{"tick": 1, "whole": true, "entities": "abc"}', "text is damaged"),
+            ("long.gz", gzip.compress(header + b"\n" + b" " * 16_000_000 + frame, 1), "long.gz is damaged"),
+            ("other", header.replace(b"magcarp", b"skirmish") + b"\n" + frame, "does not show recordings"),
+        ]:
+            await open_file(name, data)
+            await expect(page.get_by_role("alert")).to_contain_text(complaint)
+            await expect(page.get_by_role("link", name="Run 1")).to_be_visible()
         unpacked = b"\xef\xbb\xbf" + gzip.decompress(file).replace(b"\n", b"\r\n\r\n")
         for name, data in ("run.jsonl.gz", file), ("run.jsonl", unpacked):
             await open_file(name, data)
@@ -87,3 +113,5 @@ async def test_a_run_is_watched_downloaded_and_opened_as_a_file(browsers, tmp_pa
             await expect(page.get_by_role("alert")).to_be_hidden()
             await slider.fill("175")
             await expect(standings).to_contain_text(re.compile("1,?035"))
+        await slider.fill("200")
+        await expect(podium).to_contain_text(re.compile("The run is over.*Kites.*1,040 gold"))
