@@ -9,7 +9,7 @@ from games.magcarp.contest.plan import Plan, Round
 from games.magcarp.options import Options
 from games.magcarp.scores import Profile
 from games.magcarp.state import State
-from games.magcarp.worlds import BREAK, TICK_SECONDS, World
+from games.magcarp.worlds import BREAK, TICK_SECONDS, WatchDelay, World
 from gameserver import Account, Rejected, Schedule
 
 MAX_TEAMS = 500  # As many as the arena has seats.
@@ -180,7 +180,9 @@ class Contest(Schedule[State]):
     def keep_time(self, state: State, run: int, now: float) -> None:
         if (slot := self.slot_of_run(run)) is not None:
             state.round, end = slot.round.id, slot.end
-            delays = slot.round.watch_delay, self.settings.watch_delay
+            # Coins stay where they are, so a map that is a minute old would still show a team nine in ten of them.
+            default: WatchDelay = "end" if slot.round.counts else None
+            delays = slot.round.watch_delay, self.settings.watch_delay, state.world.watch_delay, default
             state.round_watch_delay = next((delay for delay in delays if delay is not None), None)
         else:
             end = self._end_of_break(state, run, now)

@@ -24,6 +24,9 @@ async def hub(tmp_path, monkeypatch):
     (tmp_path / "worlds.toml").write_text(LIMITED + WORLDS)
     monkeypatch.setenv("GAMESERVER_MAGCARP_WORLDS", str(tmp_path / "worlds.toml"))
     async with clocked(tmp_path) as hub:
+        # Coins appear only in fields, and those of so few anomalies may all be off the map.
+        state = hub.arena.state
+        state.coins.serial[:1], state.coins.position[0], state.coins.value[0] = state.new_serials(1), 0, 1
         yield hub
 
 
@@ -62,6 +65,22 @@ async def test_the_watchers_route_gives_the_answer_that_a_live_watcher_got_two_s
     late = await watch(hub)
     assert late.pop("errors") == ["watchers see the world 2 s late"]
     assert rounded(late | {"errors": []}) == rounded(live)
+
+
+@pytest.mark.parametrize(
+    ("round_keys", "note"),
+    [
+        ('world = "contest"', "once the round is over"),
+        ('world = "contest"\ncounts = false', "60 s late"),
+        ('world = "contest"\nwatch_delay = 5', "5 s late"),
+        ('world = "late"', "2 s late"),
+    ],
+)
+async def test_a_round_that_counts_is_hidden_unless_a_delay_is_chosen(tmp_path, monkeypatch, round_keys, note):
+    (tmp_path / "cup.toml").write_text(f'id = "cup"\n[[round]]\nid = "one"\n{round_keys}\n{LIMITED}')
+    monkeypatch.setenv("GAMESERVER_MAGCARP_CONTEST", str(tmp_path / "cup.toml"))
+    async with clocked(tmp_path) as hub:
+        assert (await watch(hub))["errors"] == [f"watchers see the world {note}"]
 
 
 async def test_a_socket_gets_the_delayed_map_and_the_present_standings(hub):
