@@ -63,14 +63,16 @@ def _choose_opponent(top: Score, others: Sequence[Score]) -> Score:
 def _fewest_repeats(scores: Sequence[Score]) -> int:
     """How many pairs that have met before any pairing of these entrants must have. An odd one out sits idle."""
     count = len(scores)
-    # Dirac's theorem: if each is new to at least half of all, a ring of new pairs runs through everybody.
+    # If each has yet to meet at least half of all, they can stand in a ring with only new neighbours (Dirac's theorem).
+    # As nobody has met more than 29 others, the rest of this function never sees more than about 60 entrants.
     if all(count - 1 - len(score.met) >= count / 2 for score in scores):
         return 0
     # A server whose games do without NumPy need not load it as it starts.
     import numpy as np
 
-    # Lovász's theorem: with a random weight for each new pair, the rank of this matrix is twice the most such pairs
-    # that can play at once.
+    # The most new pairs that can play at once are a maximum matching in the graph of those who have not met. Its size
+    # is half the rank of the graph's Tutte matrix (Lovász's theorem), which has a weight w at [i, j] and -w at [j, i]
+    # for each new pair. Random weights keep its terms from cancelling, and the fixed seed makes the answer repeatable.
     is_new = np.array([[not one.met[other.entrant.account] for other in scores] for one in scores])
     weights = np.triu(is_new * np.random.default_rng(0).uniform(1, 2, is_new.shape), 1)
     return count // 2 - int(np.linalg.matrix_rank(weights - weights.T)) // 2
