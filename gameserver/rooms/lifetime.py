@@ -63,7 +63,8 @@ def disconnect(record: RoomRecord, seat: Seat, emit: Emit) -> None:
 
 
 def close(record: RoomRecord, reason: Reason, emit: Emit) -> None:
-    record.closed_because = reason
+    # Where absence forfeits, whoever is left has won.
+    record.closed_because = "forfeit" if reason == "too_few" and record.policy.absence_forfeits else reason
     emit(RoomClosed(cancelled=record.phase != "finished"))
     for seat in record.seats:
         mark_away(seat, record.now)

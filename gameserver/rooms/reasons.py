@@ -10,6 +10,7 @@ Reason = Literal[
     "removed",
     "banned",
     "too_few",
+    "forfeit",
     "aborted",
     "closed",
     "expired",

@@ -83,7 +83,7 @@ tellOfLostSeats();
 keepPollingSeats();
 markTurnsInTitle();
 showNotices();
-followTournaments();
+followTournaments(go);
 
 addEventListener("click", (event) => {
   const link = event.target.closest?.("a[href]:not([href^='#'], [download], [target], [rel=external])");

@@ -15,7 +15,7 @@ async def test_it_outlasts_the_node_that_has_its_rooms(cluster):
     await cup.open_match(1)
     await players[0].ok("POST", f"{cup.path}/withdraw")
     assert endings(await cup.finished()) == [("forfeit", 2)]
-    assert [turn["gone"] for turn in await players[1].turns(10)] == ["too_few"]
+    assert [turn["gone"] for turn in await players[1].turns(10)] == ["forfeit"]
 
     cup = await Cup.started(second, *players, game="nim")
     async with playing(*players):

@@ -91,13 +91,14 @@ async def test_sockets_play_more_rounds_than_they_or_the_server_have_space_for(t
 async def test_whoever_does_not_come_loses_and_a_tournament_that_nobody_plays_ends(site):
     ana, ben = await callers(site, site)
     # Her socket comes at once. The clock of the wait is then run down, so that the test does not depend on speed.
-    await site.socket("Ana", ana.token)
+    socket = await site.socket("Ana", ana.token)
     cup = await Cup.started(site, ana, ben)
     hosted = site.server.core.hub.find((await cup.open_match(1))["room"])
     await eventually(lambda: hosted.room.seats[0].absence is None)
     hosted.room.record.timers["join"] = 0
     await ana.call("POST", f"rooms/{hosted.code}/ready", json={"ready": True})
     assert endings(await cup.finished()) == [("no_show", 1)]
+    await socket.sees(hosted.code, gone="forfeit")
 
     cup = await Cup.started(site, *await callers(site, site), format="swiss", rounds=4, wait_seconds=0.01)
     document = await cup.finished()

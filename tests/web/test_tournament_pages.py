@@ -6,9 +6,10 @@ import pytest
 from playwright.async_api import expect
 
 from gameserver import Server
+from tests.back_end.steps import operated
 from tests.cluster.nodes import OPERATOR
 from tests.server.test_embedding import mounted
-from tests.support.callers import callers
+from tests.support.callers import Caller, callers
 from tests.tournaments.steps import Cup, playing
 from tests.web.steps import button, mark
 from tests.web.test_back_end_pages import inspect, section
@@ -71,7 +72,12 @@ async def test_a_player_enters_is_taken_to_each_match_and_wins_a_knockout(browse
         await others[1].ok("POST", f"{cup.path}/withdraw")
         await link(ana, "Play your match").click()
         await expect(ana.get_by_text("Waiting for players")).to_be_visible()
-        await others[0].tell("leave", (await cup.open_match(3))["room"])
+        browsers.agree = False
+        await button(ana, "Leave").click()
+        assert browsers.questions[-1] == "Give up your seat?"
+        await others[0].ok("POST", f"{cup.path}/withdraw")
+        await expect(ana.locator("#farewell")).to_contain_text("You win")
+        assert await link(ana, "Back to the tournament").is_visible()
         await link(ana, "Back to the tournament").click()
         await expect(ana.locator("#winner")).to_have_text("Ana has won")
         await link(ana, "Tournaments").click()
@@ -91,3 +97,20 @@ async def test_a_visitor_pages_through_the_rounds_of_a_swiss_tournament(browsers
         await expect(page.locator("#round h2")).to_have_text("Round 2")
         await expect(page.locator("#round").get_by_role("link", name="Replay")).to_have_count(2)
         await inspect(browsers, page, "tournament-swiss")
+
+
+async def test_a_player_is_taken_from_one_realtime_match_to_the_next(browsers, tmp_path):
+    async with operated(tmp_path, only=["skirmish"]) as site, browsers:
+        ben = await site.socket("Ben")
+        cup = await Cup.made(site, Caller(site, ben.token), game="skirmish", format="swiss", rounds=2)
+        ana = await browsers.visit(f"{site.url}/{cup.path}", "Ana")
+        await button(ana, "Enter").click()
+        await expect(button(ana, "Withdraw")).to_be_visible()
+        await cup.tell("start")
+        for number in 1, 2:
+            code = (await cup.open_match(number))["room"]
+            await expect(ana.locator("#code")).to_have_text(code)
+            await ben.sees(code, phase="playing")
+            await ben.ok("leave", {"room": code})
+        await link(ana, "Back to the tournament").click()
+        await expect(ana.locator("#winner")).to_have_text("Ana has won")

@@ -28,7 +28,7 @@ export interface AnyGame {
 
 export type Gone =
   | "left" | "idle" | "away" | "kicked" | "removed" | "banned"
-  | "too_few" | "aborted" | "closed" | "expired" | "game_error" | "set_aside" | "matched";
+  | "too_few" | "forfeit" | "aborted" | "closed" | "expired" | "game_error" | "set_aside" | "matched";
 
 export interface SeatEntry {
   seat: number;

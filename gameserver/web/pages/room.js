@@ -18,7 +18,7 @@ import { copyLink, lobbyOf } from "./room/lobby.js";
 import { reportPanel } from "./room/report.js";
 import { returnWhenReopened, willReopen } from "./room/reopening.js";
 import { resultPanel } from "./room/result.js";
-import { seatList } from "./room/seats.js";
+import { isArranged, seatList } from "./room/seats.js";
 import { turnLine } from "./room/turn.js";
 
 /** Opening an address never takes a seat or gives one up, because the Back button opens addresses too. */
@@ -145,7 +145,9 @@ async function showRoom({ root, signal, go }, room, { mayJoin }) {
     if (gone) return null;
     const isPlaying = phase === "playing" && you !== null;
     const hasFreeSeat = !isStanding && !whyNoSeat(room.document, game);
-    const confirmed = (question, work) => () => (!isPlaying || confirm(question)) && work();
+    // Whoever leaves an arranged lobby cannot come back, and in a tournament has lost.
+    const isBound = isPlaying || (phase === "lobby" && you !== null && isArranged(room.document));
+    const confirmed = (question, work) => () => (!isBound || confirm(question)) && work();
     return h("div", { class: "row", id: "tools" },
       you === null && mayJoin && hasFreeSeat && button("Join", takeSeat, { class: "primary" }),
       isPlaying && hasFreeSeat && button("Copy the link", () => copyLink(room.code)),

@@ -13,6 +13,7 @@ const REASONS = {
   removed: "The operator has removed you from this room",
   banned: "The operator has banned this account",
   too_few: "The match has ended with no result, because too few players remain",
+  forfeit: "You win, because your opponent has not come or is out",
   aborted: "The game has ended the match with no result",
   matched: "This lobby has found a match, and its players have gone there",
   closed: "This room has closed",
@@ -20,6 +21,7 @@ const REASONS = {
   game_error: "The game has failed, so the match cannot go on",
   set_aside: "This room is paused, because the server cannot run it now",
 };
+const SPECTATORS_REASONS = { removed: "This room no longer takes spectators", forfeit: "A player has lost by forfeit" };
 // After these the room may go on.
 export const OUT_ALONE = ["left", "idle", "away", "kicked", "removed"];
 
@@ -38,10 +40,9 @@ export function tellOfLostSeats() {
 /** Without `watch`, there is nothing left to watch. `enterAgain` is for a room that is set aside. */
 export function farewell({ gone, seats }, wasSeated, watch, enterAgain) {
   if (!gone) return null;
-  const lostSpectators = gone === "removed" && !wasSeated;
-  const leavers = gone === "too_few" ? seats.filter((seat) => seat.gone) : [];
+  const leavers = ["too_few", "forfeit"].includes(gone) ? seats.filter((seat) => seat.gone) : [];
   return h("section", { class: "panel farewell", id: "farewell", role: "alert" },
-    h("h2", {}, lostSpectators ? "This room no longer takes spectators" : whyOut(gone)),
+    h("h2", {}, (!wasSeated && SPECTATORS_REASONS[gone]) || whyOut(gone)),
     leavers.length > 0 && h("p", {}, leavers.map((seat) => `${seat.name} ${departure(seat)}. `)),
     gone === "set_aside" && h("p", {}, "Its seats are kept. If it runs again, this page takes you back to yours."),
     h("div", { class: "row" },
