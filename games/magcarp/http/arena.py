@@ -1,5 +1,6 @@
 """The arena as the hub's routes show it: its worlds, its runs, and who is left out of its lists."""
 
+import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 
 from games.magcarp.contest.plan import stamp
@@ -15,6 +16,8 @@ class Arena:
     def __init__(self, host: Host, worlds: Mapping[str, World], contest: Contest | None) -> None:
         self.host, self.contest = host, contest
         self.history = History(host)
+        self.entering = asyncio.Lock()
+        """Teams enter in turn, or several could take a contest's last place."""
         self.world_numbers = {world: number for number, world in enumerate(worlds, 1)}
         self._worlds = worlds
 

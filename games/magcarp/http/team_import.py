@@ -1,7 +1,5 @@
 """Enters the teams of the organiser's list in the contest, and gives their tokens."""
 
-import asyncio
-
 import msgspec
 from aiohttp import web
 
@@ -24,7 +22,6 @@ class ImportQuery(msgspec.Struct):
 class TeamImport:
     def __init__(self, arena: Arena) -> None:
         self._arena, self._host = arena, arena.host
-        self._one_at_a_time = asyncio.Lock()
 
     async def run(self, request: web.Request) -> list[Imported]:
         """In the list's order. A list with a mistake adds no team."""
@@ -36,7 +33,7 @@ class TeamImport:
             raise _mistake(str(error)) from None
         if len(listed) > MAX_TEAMS:
             raise _mistake(f"it has {len(listed)} teams, and the limit is {MAX_TEAMS}")
-        async with self._one_at_a_time:
+        async with self._arena.entering:
             known = await self._accounts_of(listed, contest)
             new = [team for team in listed if team not in known]
             adopted = {team: account for team, account in known.items() if account.id not in contest.progress.teams}

@@ -45,17 +45,19 @@ class Teams:
     async def _register(self, request: web.Request) -> Answer:
         form, host, issued = await read_body(request, Registration), self._host, {}
         choose = choosing(form.format, form.pace)
-        if form.token is None:
-            if form.name is None:
-                raise Rejected("bad_request", cause="a new team needs a name")
-            await self._check_contest_allows(request, None, form)
-            team, issued["token"] = await host.add_bot(request, form.name, choose)
-        else:
-            token = form.token.strip()
-            await self._check_contest_allows(request, await host.caller(request, token), form)
-            await host.edit(request, token=token, name=form.name, profile=choose)
-            team = await host.caller(request, token)
-        if self._contest is not None and self._contest.enter(team):
+        async with self._arena.entering:
+            if form.token is None:
+                if form.name is None:
+                    raise Rejected("bad_request", cause="a new team needs a name")
+                await self._check_contest_allows(request, None, form)
+                team, issued["token"] = await host.add_bot(request, form.name, choose)
+            else:
+                token = form.token.strip()
+                await self._check_contest_allows(request, await host.caller(request, token), form)
+                await host.edit(request, token=token, name=form.name, profile=choose)
+                team = await host.caller(request, token)
+            has_changed = self._contest is not None and self._contest.enter(team)
+        if has_changed:
             await host.save_schedule()
         self._arena.history.forget_teams()
         return {"team_id": team.id, "name": team.name, **issued}

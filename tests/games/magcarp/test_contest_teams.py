@@ -1,5 +1,8 @@
 """Who may play in a contest."""
 
+import asyncio
+import io
+
 from tests.cluster.nodes import OPERATOR
 from tests.games.magcarp.calls import clocked
 from tests.games.magcarp.contests import CONTEST, ORGANISER, contest, earn, import_teams, organise, table
@@ -134,11 +137,11 @@ async def test_a_team_that_renames_its_account_is_still_the_team_that_was_import
         assert (await organise(hub, "token", team="No\0body"))[0] == 404
 
 
-async def test_a_team_is_not_reinstated_in_a_full_contest(tmp_path, monkeypatch):
+async def test_a_full_contest_takes_no_team_at_the_same_moment_or_by_reinstating_it(tmp_path, monkeypatch):
     monkeypatch.setattr("games.magcarp.contest.schedule.MAX_TEAMS", 1)
     async with contest(tmp_path) as hub:
-        await hub.team("Ana")
-        assert (await register(hub, name="Ben"))["code"] == "contest_full"
-        await organise(hub, "disqualify", team="Ana")
-        await hub.team("Ben")
-        assert (await organise(hub, "reinstate", team="Ana"))[1]["code"] == "contest_full"
+        answers = await asyncio.gather(*(register(hub, name=name) for name in ("Ana", "Ben", "Cy")))
+        assert [answer["code"] for answer in answers if "code" in answer] == ["contest_full"] * 2
+        await organise(hub, "disqualify", team=1)
+        await hub.team("Dee")
+        assert (await organise(hub, "reinstate", team=1))[1]["code"] == "contest_full"
