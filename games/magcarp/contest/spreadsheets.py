@@ -41,7 +41,11 @@ def read_teams(content: bytes) -> list[Listed]:
     """Raises `ValueError`."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ValueError("it is a workbook. Save it as CSV UTF-8")
-    headings, rows = _find_table(as_text(content))
+    text = as_text(content)
+    if "\n" not in text.strip():
+        advice = "Write one in each line below the headings. With curl, use --data-binary, since -d joins the lines"
+        raise ValueError(f"it has no team. {advice}")
+    headings, rows = _find_table(text)
     name_heading = next(heading for heading in _NAME_HEADINGS if heading in headings)
     for heading in name_heading, *_OTHER_HEADINGS:
         if headings.count(heading) > 1:

@@ -27,6 +27,9 @@ class TeamImport:
         """In the list's order. A list with a mistake adds no team."""
         query = read_query(request, ImportQuery)
         contest, _ = await open_contest(self._arena, request)
+        # The lines that frame a form's part would be read as teams.
+        if request.content_type.startswith("multipart/"):
+            raise _mistake("it was sent in a form. Send the file as the body, as curl's --data-binary does")
         try:
             listed = read_teams(await request.read())
         except ValueError as error:

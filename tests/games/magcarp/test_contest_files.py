@@ -97,6 +97,8 @@ def test_a_list_of_one_column_needs_no_quotes():
     [
         (b"Kites\nOwls", "no column `name`. Put a line above"),
         (b"name\n", "it has no team"),
+        (b"name,pace\n,\n", "it has no team"),
+        (b"nameKitesOwls", "use --data-binary"),
         ("name\nBúhos".encode("cp1252"), "Save it as UTF-8"),
         (b"PK\x03\x04", "workbook"),
         (b"name\nKites\n\nKITES", "line 4: 'KITES' is in line 2 too"),

@@ -95,6 +95,7 @@ async def test_a_list_with_a_mistake_adds_no_team_and_takes_no_account_unasked(s
         ]:
             status, answer = await import_teams(hub, content.encode())
             assert (status, cause in answer["error"]) == (400, True), answer
+        assert "in a form" in (await import_teams(hub, {"file": io.BytesIO(b"name\nKites\n")}))[1]["error"]
         assert (await hub.get(CONTEST))["teams"] == []
         _, answer = await import_teams(hub, b"name\nKites\nolder", "?adopt=true")
         assert [team["name"] for team in answer["teams"]] == ["Kites", "Older"]
