@@ -171,6 +171,17 @@ def test_a_schedule_keeps_players_out_and_lets_them_back_in():
     ana.ok("join", code)
 
 
+def test_an_older_game_may_use_the_name_of_the_schedule_for_something_else():
+    class Older(Track):
+        def standing_schedule(self):
+            raise AssertionError("This is the game's own method")
+
+    world = World(Older)
+    enter(world, "ana")
+    world.wait(1.5)
+    assert arena(world).record.run == 2
+
+
 def test_notes_outlast_a_time_in_which_the_game_has_no_schedule_or_cannot_read_them(caplog):
     class Changed(Scheduled):
         def __init__(self):
