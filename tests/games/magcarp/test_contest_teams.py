@@ -25,6 +25,8 @@ async def test_a_guest_can_neither_play_nor_enter_and_nobody_votes(small_worlds,
             assert (status, answer["error"]) == (403, (await hub.get("/api/teams/me", token))["barred"])
         assert (await register(hub, token=guest))["code"] == "not_a_team"
         assert await (await hub.site.player("Sam")).refused("join", code) == "not_a_team"
+        socket = await hub.site.socket("Pat")
+        assert await socket.refusal("join", code) == "not_a_team"
         await register(hub, token=older)
         fleet, me = (await hub.desert(older))["transports"], await hub.get("/api/teams/me", older)
         assert (me["pace"], me["seat"], me["carpets"]) == (True, 0, [carpet["id"] for carpet in fleet])
