@@ -1,6 +1,7 @@
 """A tournament in the browser, from the operator's form to the winner."""
 
 import re
+from unittest.mock import patch
 
 import pytest
 from playwright.async_api import expect
@@ -93,20 +94,24 @@ async def test_a_visitor_pages_through_the_rounds_of_a_swiss_tournament(browsers
         await expect(link(page, "Watch")).to_have_count(2)
         async with playing(*players):
             await expect(page.locator("#winner")).to_be_visible()
+        await expect(page.get_by_role("columnheader", name="Byes")).to_be_visible()
         await button(page, "Previous").click()
         await expect(page.locator("#round h2")).to_have_text("Round 2")
         await expect(page.locator("#round").get_by_role("link", name="Replay")).to_have_count(2)
         await inspect(browsers, page, "tournament-swiss")
 
 
-async def test_a_player_is_taken_from_one_realtime_match_to_the_next(browsers, tmp_path):
+async def test_a_player_is_taken_to_a_match_that_opened_unheard_and_on_to_the_next_realtime_one(browsers, tmp_path):
     async with operated(tmp_path, only=["skirmish"]) as site, browsers:
         ben = await site.socket("Ben")
         cup = await Cup.made(site, Caller(site, ben.token), game="skirmish", format="swiss", rounds=2)
         ana = await browsers.visit(f"{site.url}/{cup.path}", "Ana")
         await button(ana, "Enter").click()
         await expect(button(ana, "Withdraw")).to_be_visible()
-        await cup.tell("start")
+        # No socket hears of the first room, as if each had been cut off just then.
+        with patch.object(site.server.core.seatings, "announce"):
+            await cup.tell("start")
+        await ben.ok("join", {"room": (await cup.open_match(1))["room"]})
         for number in 1, 2:
             code = (await cup.open_match(number))["room"]
             await expect(ana.locator("#code")).to_have_text(code)

@@ -19,7 +19,8 @@ export async function tournament({ root, id, signal, go }) {
   let [latestLoad, rows] = [0, ROWS_AT_ONCE];
   // It is null while the page follows the round that is being played.
   let chosenRound = null;
-  await load();
+  // Somebody who opens the page during their match has come to see the table.
+  const roomAtFirst = (await load())?.room;
   const game = (await catalogue()).get(shown.game);
   const drawEntry = await entryPanel(shown.id, game, refresh);
   const body = h("div", { class: "stack" });
@@ -80,6 +81,8 @@ export async function tournament({ root, id, signal, go }) {
 
   every(1, signal, attempt(async () => {
     if (isUnfinished(shown) && performance.now() > loadedAt + 1000 * secondsBetweenLooks(shown.standings.length) - 100) await load();
+    // A socket that was cut off as the room opened has not been brought in.
+    if (own?.room && own.room !== roomAtFirst) go(`/r/${own.room}`);
     // What moves under the pointer would lose its click.
     if (!isDrawn && !isAiming() && !body.querySelector("a:hover, :is(a, button):active")) draw();
   }));
