@@ -6,6 +6,18 @@ from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually
 from tests.web.steps import OPERATOR, button
 
+# With no GPU, drawing the map 60 times a second would cost more than all else in these tests.
+FEW_FRAMES = "void (window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 200))"
+
+
+async def visit(browsers, url, name=None):
+    page = await browsers.visit("about:blank")
+    await page.context.add_init_script(FEW_FRAMES)
+    await page.goto(url)
+    if name:
+        await page.get_by_label("Your name").fill(name)
+    return page
+
 
 class Arena:
     """The arena of a server in this process."""

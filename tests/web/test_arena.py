@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually, output_of, serving
-from tests.web.arena_steps import Arena, copied, register
+from tests.web.arena_steps import Arena, copied, register, visit
 from tests.web.steps import OPERATOR, button, check_accessibility, room_of, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -56,7 +56,7 @@ async def test_a_spectator_follows_teams_and_sees_the_podium_and_the_past_runs(a
         arena.state.carpets.position[arena.state.fleet(seat)] = [(700 * seat + 500, y) for y in (2000, 7000)]
     # Level in gold and in losses, two teams share a rank.
     arena.state.teams[2].gold = 1100
-    page = await browsers.visit(arena.url)
+    page = await visit(browsers, arena.url)
     rows = page.locator("#standings li")
     await expect(rows).to_have_count(12)
     await expect(rows.locator(".magcarp-rank")).to_have_text([str(rank) for rank in (1, 2, 2, *range(4, 13))])
@@ -105,7 +105,7 @@ async def eventually_at_centre(page, colour):
 
 async def test_a_team_registers_copies_a_command_that_steers_votes_and_keeps_its_token(arena, browsers):
     browsers.expected = ["status of 403"]
-    page = await browsers.visit(arena.url)
+    page = await visit(browsers, arena.url)
     await page.get_by_label("Format").select_option("contest")
     await page.get_by_label("Pacing").uncheck()
     token = await register(page, "Kites")
@@ -141,30 +141,33 @@ async def test_a_team_registers_copies_a_command_that_steers_votes_and_keeps_its
 
 async def test_thrust_ends_however_the_page_is_left(arena, browsers):
     browsers.expected = ["net::ERR_", "WebSocket connection to"]
-    page = await browsers.visit(arena.url)
+    page = await visit(browsers, arena.url)
     await register(page, "Kites")
-    hide = "Object.defineProperty(document, 'hidden', { value: true })"
-    ways_out = [
-        lambda: page.get_by_role("link", name="Leaderboards").click(),
-        lambda: page.evaluate(hide),
-        lambda: page.context.set_offline(True),
-        page.close,
-    ]
-    for leave in ways_out:
-        await page.context.set_offline(False)
-        await page.goto(arena.url)
+
+    async def thrust_until(leave):
         await button(page, "Steer a carpet").click()
         await expect(page.locator("#following")).to_contain_text("Steering Kites")
         await page.locator("canvas").click(position={"x": 5, "y": 5})
         await eventually(lambda: any(arena.thrusts()[0]))
         await leave()
         await eventually(lambda: not any(arena.thrusts()[0]))
+
+    await thrust_until(page.get_by_role("link", name="Leaderboards").click)
+    await page.go_back()
+    await thrust_until(
+        lambda: page.evaluate("void Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
+    )
+    await page.evaluate("delete document.hidden")
+    await button(page, "Whole map").click()
+    await thrust_until(lambda: page.context.set_offline(True))
+    await page.context.set_offline(False)
+    await thrust_until(page.close)
     assert arena.state.carpets.health.all()
 
 
 async def test_a_seated_player_who_registers_steers_the_teams_fleet_until_it_is_removed(arena, browsers):
     browsers.expected = ["status of 403"]
-    page = await browsers.visit(arena.url.replace("/w/", "/r/"), "Bob")
+    page = await visit(browsers, arena.url.replace("/w/", "/r/"), "Bob")
     await button(page, "Join").click()
     await expect(page.locator(".magcarp-own")).to_contain_text("Bob")
     token = await register(page, "Kites")
@@ -193,7 +196,7 @@ async def test_a_seated_player_who_registers_steers_the_teams_fleet_until_it_is_
 
 
 async def test_a_private_room_is_steered_from_its_seat_and_ends_with_a_podium(arena, browsers):
-    page = await browsers.visit(arena.site.url, "Ana")
+    page = await visit(browsers, arena.site.url, "Ana")
     room = room_of(arena.site, await start(page, "magcarp"))
     await button(page, "Steer a carpet").click()
     await page.keyboard.down("ArrowRight")

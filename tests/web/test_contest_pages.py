@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually, serving
-from tests.web.arena_steps import Arena, copied, register
+from tests.web.arena_steps import Arena, copied, register, visit
 from tests.web.steps import OPERATOR, button, check_accessibility
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -94,12 +94,12 @@ async def test_an_organiser_runs_a_closed_contest_in_which_a_team_steers_under_a
     browsers.expected = ["status of 401"]
     async with contest("closed") as site, browsers:
         arena = Arena(site)
-        organiser = await browsers.visit(f"{site.url}/g/magcarp/organiser")
+        organiser = await visit(browsers, f"{site.url}/g/magcarp/organiser")
         tokens = await import_teams(organiser)
         await check_accessibility(organiser)
         await browsers.look(organiser, "organiser")
 
-        page = await browsers.visit(f"{site.url}/g/magcarp/contest")
+        page = await visit(browsers, f"{site.url}/g/magcarp/contest")
         await expect(page.locator("#countdown")).to_contain_text(re.compile(r"Heat starts in\s*\d+ d \d+:\d\d:\d\d"))
         await expect(page.locator("#rounds")).not_to_contain_text("Fog")
         await expect(page.locator("#team")).to_contain_text("Registration is closed")
@@ -157,7 +157,7 @@ async def test_an_open_contest_offers_its_defaults_and_takes_an_older_team(conte
     async with serving(tmp_path, only=["magcarp"]) as site:
         older = (await site.post("/api/teams", name="Veterans"))[1]["token"]
     async with contest("open") as site, browsers:
-        page = await browsers.visit(f"{site.url}/g/magcarp/contest")
+        page = await visit(browsers, f"{site.url}/g/magcarp/contest")
         await expect(page.get_by_label("Format")).to_have_value("contest")
         await expect(page.get_by_label("Pacing")).not_to_be_checked()
         await page.get_by_label("Pacing").check()

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.live import NIM, ROOT, serving
+from tests.web.arena_steps import visit
 from tests.web.steps import OPERATOR, check_accessibility, start
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -27,7 +28,7 @@ async def test_the_manuals_example_gives_a_game_a_page(browsers, tmp_path):
 
 async def test_a_watcher_returns_to_a_standing_room_that_the_operator_has_closed(browsers, tmp_path):
     async with serving(tmp_path, operator_token=OPERATOR, only=["magcarp"]) as site, browsers:
-        page = await browsers.visit(site.url)
+        page = await visit(browsers, site.url)
         code = await start(page, "magcarp", "Open the arena")
         assert (await site.post("/api/operator/close", OPERATOR, code=code))[0] == 200
         await expect(page.locator("#notice")).to_contain_text("its run has no result")
