@@ -154,6 +154,8 @@ export function animate(canvas, signal, draw) {
 }
 
 export function every(seconds, signal, work) {
+  // A page may have been left while it waited for the server.
+  if (signal.aborted) return;
   const timer = setInterval(work, 1000 * seconds);
   signal.addEventListener("abort", () => clearInterval(timer));
 }

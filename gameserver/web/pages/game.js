@@ -5,6 +5,8 @@ import { h, redraw } from "../dom.js";
 import { catalogue } from "../session.js";
 import { loadStyle, pagesOf } from "../views.js";
 
+const MOST_WAIT_MS = 2000;
+
 export async function gamePage({ root, signal, go }) {
   const [, , gameName, name, id] = currentPath().split("/");
   const game = (await catalogue()).get(gameName);
@@ -18,14 +20,14 @@ export async function gamePage({ root, signal, go }) {
   await pages[name].show({ root: body, game, id: id || null, signal, go });
 }
 
-/** Resolves to null if the game has no pages. A failure to list them must not take away the page that links to them. */
+/** Resolves to null if the game has no pages. If their list fails or is slow, the page that links to them goes without. */
 export async function pageLinks(game) {
-  const pages = await pagesOf(game).catch(() => ({}));
+  const pages = await Promise.race([pagesOf(game).catch(() => ({})), new Promise((giveUp) => setTimeout(giveUp, MOST_WAIT_MS, {}))]);
   return Object.keys(pages).length ? navigation(game, pages) : null;
 }
 
 function navigation(game, pages) {
-  const link = (title, href) => h("a", { class: "button", href, "aria-current": currentPath().startsWith(href) && "page" }, title);
+  const link = (title, href) => h("a", { class: "button", href, "aria-current": `${currentPath()}/`.startsWith(`${href}/`) && "page" }, title);
   return h("nav", { class: "tabs", "aria-label": `Pages of ${game.title}` },
     game.standing && link("Arena", `/w/${game.standing}`),
     Object.entries(pages).map(([name, { title }]) => link(title, `/g/${game.name}/${name}`)));
