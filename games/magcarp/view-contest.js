@@ -14,9 +14,14 @@ class ContestWatch extends EventTarget {
   latest = null;
   // The server's time less the page's. The visitor's own clock may be wrong.
   #offset = null;
+  #failure = null;
 
   async refresh() {
-    this.latest = await call(CONTEST);
+    this.latest = await call(CONTEST).catch((refusal) => {
+      this.#failure = refusal.message;
+      throw refusal;
+    });
+    this.#failure = null;
     // The server gives whole seconds, and its answer takes time. So the largest offset is the truest, unless a clock was set.
     const offset = Date.parse(this.latest.now) - performance.now();
     if (this.#offset === null || offset > this.#offset || offset < this.#offset - 5000) this.#offset = offset;
@@ -25,6 +30,8 @@ class ContestWatch extends EventTarget {
 
   /** Gives `{text, time}`: what comes next, and the time until then if that is known. */
   countdown() {
+    // A visitor who has no socket gets no banner for a lost server.
+    if (this.#failure) return { text: `${this.#failure}. Trying again…` };
     const { rounds } = this.latest;
     const until = (stamp) => clock((Date.parse(stamp) - this.#offset - performance.now()) / 1000);
     const active = rounds.find(({ status }) => status === "active");
@@ -92,7 +99,7 @@ export default async function contestPage({ root, signal }) {
   const standings = contestStandings(team, signal, { onLoad: (teams) => (leaders = teams) });
   let activeWorld = null;
   poll(10, signal, async () => (activeWorld = (await call("/api/worlds")).worlds.find(({ active }) => active)));
-  const registration = registrationPanel(team, contest.latest, () => activeWorld);
+  const registration = registrationPanel(team, contest, () => activeWorld);
   const countdown = counting(h("section", { class: "panel magcarp-countdown", id: "countdown" }), contest, signal, ({ text, time }) => {
     const { name, description, phase, room } = contest.latest;
     return [

@@ -34,7 +34,11 @@ export function finishPanel(table, team) {
   }
 
   async function showLastRun() {
-    await showRun((await call("/api/runs?limit=2")).runs.find(({ status }) => status === "finished").id);
+    const { runs } = await call("/api/runs?limit=2");
+    const last = runs.find(({ status }) => status === "finished");
+    // A warm-up has no winners, and its podium would cover the start of the round.
+    if (last.round === null && runs[0].round !== null) hide();
+    else await showRun(last.id);
   }
 
   /** A run that was cancelled has no podium. Only the arena's result knows who is disqualified, and who lost fewer carpets. */

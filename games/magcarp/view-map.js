@@ -10,7 +10,7 @@ const PIXELS_TO_A_NAME = 6000;
 const NAME_HEIGHT = 13;
 const MARGIN = 100;
 
-const isOnCanvas = ({ canvas }, [x, y]) => x > -MARGIN && y > -MARGIN && x < canvas.clientWidth + MARGIN && y < canvas.clientHeight + MARGIN;
+const isOnCanvas = ([x, y], width, height) => x > -MARGIN && y > -MARGIN && x < width + MARGIN && y < height + MARGIN;
 const radiusAt = (camera) => Math.max(4, 6 * camera.scale);
 const colourOfCarpet = ({ owner }) => (owner === null ? UNKNOWN_TEAM : colourOf(owner));
 
@@ -23,10 +23,11 @@ export function paint(pen, camera, scene, { seat, carpet, target }) {
   for (const anomaly of scene.anomalies) paintAnomaly(pen, camera, anomaly);
   pen.setLineDash([]);
   Object.assign(pen, { lineWidth: 1.5, font: "12px system-ui" });
-  const shown = scene.carpets.filter((each) => isOnCanvas(pen, camera.toCanvas(each)));
+  const { clientWidth, clientHeight } = pen.canvas;
+  const shown = scene.carpets.filter((each) => isOnCanvas(camera.toCanvas(each), clientWidth, clientHeight));
   for (const each of shown) paintCarpet(pen, camera, each, each.id === carpet);
   const [followed, others] = [true, false].map((wanted) => shown.filter(({ owner }) => (owner === seat) === wanted));
-  const hasRoom = shown.length * PIXELS_TO_A_NAME < pen.canvas.clientWidth * pen.canvas.clientHeight;
+  const hasRoom = shown.length * PIXELS_TO_A_NAME < clientWidth * clientHeight;
   paintNames(pen, camera, hasRoom ? [...followed, ...others] : followed, scene.teams);
   if (target) {
     pen.strokeStyle = "#fff";

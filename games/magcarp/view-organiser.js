@@ -10,7 +10,8 @@ import { caption } from "./view-parts.js";
 // The organiser is the server's operator, whose own page keeps the token under this key too.
 const TOKEN_KEY = "operator";
 const ISSUED_KEY = "magcarp-issued";
-const HEADING = "name\n";
+// What a spreadsheet would take for a formula, a number, a date or a truth value. The server's CSV files have the same rule.
+const NOT_TEXT = /^([-=+@'"(.,#%$€£¥₽\p{Nd}]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]*\p{Nd})/iu;
 
 const ask = (route, body) => call(`/api/operator/magcarp/${route}`, { token: tabStorage.getItem(TOKEN_KEY), body });
 
@@ -26,12 +27,15 @@ export default async function organiserPage(page) {
   if (tabStorage.getItem(TOKEN_KEY)) await attempt(() => enter(tabStorage.getItem(TOKEN_KEY)))();
 }
 
-/** An apostrophe keeps a spreadsheet from taking a name for a formula or a number. */
-const csvCell = (name) => `"${/^\p{L}/u.test(name) ? "" : "'"}${name.replaceAll('"', '""')}"`;
+/** An apostrophe before it marks a name as text. In many countries a spreadsheet begins a cell at each `;` too. */
+function csvCell(name) {
+  const marked = name.split(";").map((part) => (NOT_TEXT.test(part.normalize("NFKC").trimStart()) ? `'${part}` : part));
+  return `"${marked.join(";").replaceAll('"', '""')}"`;
+}
 
 /** The server gives each token once, so the tab keeps those that it got until the organiser clears them. */
 function issuedTokens() {
-  const element = h("section", { class: "panel", id: "issued" });
+  const element = h("section", { class: "panel magcarp-long", id: "issued" });
   const stored = () => JSON.parse(tabStorage.getItem(ISSUED_KEY)) ?? [];
 
   function show(teams) {
@@ -59,10 +63,10 @@ function issuedTokens() {
 
 function importForm(onImported) {
   const file = h("input", { type: "file", accept: ".csv,.txt" });
-  const names = h("textarea", { rows: 4 }, HEADING);
+  const names = h("textarea", { rows: 4, placeholder: "name\nKites\nHawks" });
   const adopt = h("input", { type: "checkbox" });
   async function submit(event) {
-    const hasTyped = !["", HEADING.trim()].includes(names.value.trim());
+    const hasTyped = names.value.trim() !== "";
     if (hasTyped === file.files.length > 0) throw new Error("Either choose a file or type the teams' names");
     const { teams } = await ask(`teams?adopt=${adopt.checked}`, file.files[0] ?? new Blob([names.value]));
     const added = teams.filter(({ token }) => token);
@@ -72,7 +76,7 @@ function importForm(onImported) {
   }
   return h("form", { class: "panel", onsubmit: attempt(submit) }, caption("Import teams"),
     h("label", { class: "stacked" }, "A CSV file with the column name, and optionally format and pace", file),
-    h("label", { class: "stacked" }, "Or type or paste its lines", names),
+    h("label", { class: "stacked" }, "Or type or paste its lines, beginning with the headings", names),
     h("label", {}, adopt, "Take over the bots that already have these names, and give them new tokens"),
     h("div", { class: "row" }, h("button", { class: "primary" }, "Import")));
 }
@@ -111,7 +115,7 @@ async function showControls({ root, signal }) {
     const { rounds, teams } = contest.latest;
     patch(lists,
       h("section", { class: "panel", id: "rounds" }, caption("Rounds"), roundsTable(rounds, "Control", roundControl)),
-      h("section", { class: "panel", id: "teams" }, caption(`Teams: ${teams.length}`), teams.length > 0 && grid(["Team", "Controls"], teams.map(teamRow))));
+      h("section", { class: "panel magcarp-long", id: "teams" }, caption(`Teams: ${teams.length}`), teams.length > 0 && grid(["Team", "Controls"], teams.map(teamRow))));
   }
 
   const onImported = (teams) => {
@@ -119,6 +123,6 @@ async function showControls({ root, signal }) {
     return contest.refresh();
   };
   contest.addEventListener("change", () => isAiming() || draw());
-  redraw(root, contestLine(contest, signal), lists, issued.element, importForm(onImported));
+  redraw(root, contestLine(contest, signal), lists, importForm(onImported), issued.element);
   draw();
 }

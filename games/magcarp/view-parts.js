@@ -22,7 +22,7 @@ export function clock(seconds) {
   return `${days ? `${days} d ` : ""}${start}:${twoDigits(whole % 60)}`;
 }
 
-/** Runs `refresh` now, and again while the tab is in sight. A failure is dropped: the page has a banner for a lost server. */
+/** Runs `refresh` now, and again while the tab is in sight. A failure is dropped, and what is shown stays. */
 export function poll(seconds, signal, refresh) {
   const once = oneAtATime()(() => refresh().catch(() => {}));
   every(seconds, signal, () => document.hidden || once());

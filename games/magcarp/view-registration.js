@@ -18,16 +18,16 @@ function curlCommand({ token, details }, world) {
   return `curl --compressed ${serverUrl}${MOVE} -H ${quoted(`X-Auth-Token: ${token}`)} -d ${quoted(JSON.stringify({ transports: [order] }))}`;
 }
 
-/** `contest` is null on a server that has none. `activeWorld` gives the world that is being played, if it is known. */
+/** `contest` is from `watchContest`, or null on a server that has none. `activeWorld` gives the world that is being played, if it is known. */
 export function registrationPanel(team, contest, activeWorld) {
   const root = h("section", { class: "stack", id: "team" });
-  const { registration, format, pace } = contest ?? WITHOUT_CONTEST;
+  const { registration, format, pace } = contest?.latest ?? WITHOUT_CONTEST;
   const alone = oneAtATime();
   const submitting = (work) => attempt(alone((event) => work(new FormData(event.target))));
   const register = submitting((form) => team.register({ name: form.get("team"), format: form.get("format"), pace: form.has("pace") }));
   const adopt = submitting((form) => team.adopt(form.get("token").trim()));
   const forget = () => confirm("Forget this team here? Only its token can bring it back.") && team.forget();
-  const mayEnter = () => contest?.registration === "open" && !contest.teams.some((entrant) => team.isOwn(entrant));
+  const mayEnter = () => registration === "open" && contest && !contest.latest.teams.some((entrant) => team.isOwn(entrant));
   let toldProblem = null;
 
   const registrationForm = () => h("form", { class: "stack", "data-key": "register", onsubmit: register },
@@ -50,7 +50,7 @@ export function registrationPanel(team, contest, activeWorld) {
       details && [h("b", {}, h("bdi", {}, details.name)), h("span", { class: "tag" }, `${details.format} format`), details.pace && h("span", { class: "tag" }, "paced")],
       button("Forget it", forget, { class: "slim" })),
     problem && h("p", { class: "warning", id: "team-problem" }, problem),
-    problem && details && mayEnter() && button("Enter the contest", () => team.enterContest(), { class: "primary" }),
+    Boolean(details?.barred && mayEnter()) && button("Enter the contest", () => team.enterContest(), { class: "primary" }),
     h("details", { open: !root.querySelector("details") }, h("summary", {}, "Token and first command"), h("div", { class: "stack" },
       h("p", { class: "dim small" }, "Only this browser has the token, so keep a copy. Whoever sees it can play as your team."),
       copyable("token", token, "token"),

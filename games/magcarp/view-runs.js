@@ -2,7 +2,7 @@
 
 import { button, grid, h, patch } from "/static/dom.js";
 import { call } from "/static/session.js";
-import { caption, number, podium, pollStandings, ranked, rankingTable, when } from "./view-parts.js";
+import { caption, number, podium, pollStandings, rankingTable, when } from "./view-parts.js";
 import { Team } from "./view-team.js";
 
 const RUNS_TO_A_PAGE = 15;
@@ -13,10 +13,7 @@ const ALL_TIME_COLUMNS = [["Gold", ({ total }) => total.gold], ["Runs", ({ attem
 export const titleOf = (run) => run.round ?? `Run ${run.id}`;
 
 /** It leaves out the teams that are banned or disqualified. */
-export async function resultOf(id) {
-  const { run, teams } = await call(`/api/leaderboard?scope=run&run_id=${id}`);
-  return { run, teams: ranked(teams) };
-}
+export const resultOf = (id) => call(`/api/leaderboard?scope=run&run_id=${id}`);
 
 export default function runsPage(page) {
   return page.id === null ? runList(page) : runResult(page);
@@ -29,6 +26,12 @@ async function recordedRuns(runs) {
   const before = Date.parse(newest.ended_at) / 1000 + 2;
   const { recordings } = await call(`/api/recordings?game=magcarp&limit=200&before=${before}`);
   return new Set(recordings.map(({ run }) => run));
+}
+
+function winnersOf({ teams }) {
+  const [first, ...level] = teams.filter(({ rank }) => rank === 1);
+  if (!first) return "Nobody flew";
+  return [h("bdi", {}, first.name), level.length > 0 && ` and ${level.length} more`, h("span", { class: "dim small" }, ` ${number(first.gold)} gold`)];
 }
 
 async function runList({ root, game, signal, go }) {
@@ -44,11 +47,9 @@ async function runList({ root, game, signal, go }) {
   const pageCount = Math.max(1, Math.ceil(total / RUNS_TO_A_PAGE));
 
   function row(run, index) {
-    const { teams } = results[index];
-    const winners = teams.length ? [h("bdi", {}, teams[0].name), h("span", { class: "dim small" }, ` ${number(teams[0].gold)} gold`)] : "Nobody flew";
     return [
       [h("a", { href: `/g/magcarp/runs/${run.id}` }, `${titleOf(run)}: ${run.world_name}`), h("p", { class: "dim small" }, when(run.started_at))],
-      run.ended_at ? winners : h("span", { class: "tag good" }, "under way"),
+      run.ended_at ? winnersOf(results[index]) : h("span", { class: "tag good" }, "under way"),
       (!run.ended_at || recorded.has(run.id)) &&
         h("a", { href: run.ended_at ? `/recordings/magcarp-${run.id}` : `/w/${game.standing}`, "aria-label": `Watch ${titleOf(run)}` }, "Watch"),
     ];

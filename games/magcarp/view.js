@@ -44,7 +44,7 @@ function addArenaPanels(root, { net, signal }, team) {
     answered.abort();
     if (signal.aborted) return;
     if (contest) root.prepend(contestLine(contest, signal));
-    root.append(h("div", { class: "magcarp-panels" }, registrationPanel(team, contest?.latest, () => net.replica.confirmed.world),
+    root.append(h("div", { class: "magcarp-panels" }, registrationPanel(team, contest, () => net.replica.confirmed.world),
       contest ? contestStandings(team, signal, { most: BEST_SHOWN }) : [votesPanel(team, signal), allTimePanel(team, signal, BEST_SHOWN)]));
   });
 }

@@ -76,6 +76,17 @@ async def test_a_spectator_follows_teams_and_sees_the_podium_and_the_past_runs(a
     await check_accessibility(page)
     await browsers.look(page, "following")
 
+    # The list stays where it was scrolled to, though the teams in sight change their ranks.
+    await page.set_viewport_size({"width": 1280, "height": 300})
+    await page.locator("#standings ol").evaluate(
+        "(list) => { list.scrollIntoView(); document.activeElement.blur(); list.scrollTop = 100 }"
+    )
+    arena.state.teams[11].gold = 5000
+    await expect(rows.first).to_contain_text("Team 11")
+    assert await page.locator("#standings ol").evaluate("(list) => list.scrollTop") == 100
+    arena.state.teams[11].gold = 100
+    await page.set_viewport_size({"width": 1280, "height": 860})
+
     await arena.end_run()
     await expect(page.locator("#podium bdi")).to_have_text([MARKUP, "Team 1", "Team 2"])
     await expect(page.locator("#podium li b")).to_have_text(["1", "2", "2"])
@@ -85,6 +96,9 @@ async def test_a_spectator_follows_teams_and_sees_the_podium_and_the_past_runs(a
     await page.goto(await page.get_by_text("Full results").get_attribute("href"))
     await expect(page.locator("#run tbody tr")).to_have_count(12)
     await expect(page.locator("#run [aria-current]")).to_contain_text("Team 11")
+    await page.set_viewport_size({"width": 1280, "height": 400})
+    await page.locator("#run .scroll").evaluate("(list) => list.scrollIntoView()")
+    await expect(page.locator("#run [aria-current]")).to_be_in_viewport()
     await check_accessibility(page)
     await browsers.look(page, "run")
     await page.get_by_role("link", name="Past runs").click()
@@ -94,6 +108,11 @@ async def test_a_spectator_follows_teams_and_sees_the_podium_and_the_past_runs(a
     await browsers.look(page, "runs")
     await page.get_by_label("World").select_option("Calm")
     await expect(page.locator("#runs tbody tr")).to_have_count(1)
+    for token in tokens[1:3]:
+        await arena.fly(token)
+    await arena.end_run()
+    await page.get_by_label("World").select_option("Crowded")
+    await expect(page.locator("#runs tbody tr")).to_contain_text(["Team 1 and 1 more 0 gold"])
 
 
 async def eventually_at_centre(page, colour):

@@ -7,6 +7,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from games.magcarp.contest.spreadsheets import as_cell
 from tests.games.magcarp.calls import MOVE
 from tests.support.live import eventually, serving
 from tests.web.arena_steps import Arena, copied, register, visit
@@ -54,8 +55,8 @@ max_velocity = 1
 
 @pytest.fixture
 def contest(tmp_path, monkeypatch):
-    def serve(registration):
-        (tmp_path / "contest.toml").write_text(CONTEST.replace("REGISTRATION", registration))
+    def serve(registration, settings=""):
+        (tmp_path / "contest.toml").write_text(settings + CONTEST.replace("REGISTRATION", registration))
         monkeypatch.setenv("GAMESERVER_MAGCARP_CONTEST", str(tmp_path / "contest.toml"))
         return serving(tmp_path, operator_token=OPERATOR, only=["magcarp"])
 
@@ -80,7 +81,7 @@ async def import_teams(page):
     await page.get_by_label("A CSV file").set_input_files(sheet)
     await button(page, "Import").click()
     await expect(page.locator("#issued tbody tr")).to_have_count(2)
-    await page.get_by_label("Or type").fill("name\nKites\nCheats, Inc.")
+    await page.get_by_label("Or type").press_sequentially("Team\nKites\nCheats, Inc.")
     await button(page, "Import").click()
     await expect(page.locator("#notice")).to_have_text("New teams: 1. Already in the contest: 1.")
     await page.reload()
@@ -153,10 +154,13 @@ async def test_an_organiser_runs_a_closed_contest_in_which_a_team_steers_under_a
         await expect(page.locator("#team")).to_have_count(0)
 
 
-async def test_an_open_contest_offers_its_defaults_and_takes_an_older_team(contest, browsers, tmp_path):
+async def test_an_open_contest_offers_its_defaults_takes_an_older_team_and_has_no_podium_for_a_warm_up(
+    contest, browsers, tmp_path
+):
     async with serving(tmp_path, only=["magcarp"]) as site:
         older = (await site.post("/api/teams", name="Veterans"))[1]["token"]
-    async with contest("open") as site, browsers:
+    async with contest("open", 'warm_up = "fog"') as site, browsers:
+        arena = Arena(site)
         page = await visit(browsers, f"{site.url}/g/magcarp/contest")
         await expect(page.get_by_label("Format")).to_have_value("contest")
         await expect(page.get_by_label("Pacing")).not_to_be_checked()
@@ -164,9 +168,43 @@ async def test_an_open_contest_offers_its_defaults_and_takes_an_older_team(conte
         me = (await site.call("GET", "/api/teams/me", await register(page, "Kites")))[1]
         assert (me["format"], me["pace"]) == ("contest", True)
         await expect(page.locator("#teams")).to_contain_text("Kites")
+        await arena.operate("magcarp/disqualify", team="Kites")
+        await expect(page.locator("#team-problem")).to_contain_text("disqualified")
+        assert await button(page, "Enter the contest").count() == 0
         await button(page, "Forget it").click()
         await page.get_by_label("Or its token").fill(older)
         await button(page, "Use").click()
         await button(page, "Enter the contest").click()
         await expect(page.locator("#team-problem")).to_have_count(0)
         await expect(page.locator("#teams")).to_contain_text("Veterans")
+
+        await link(page, "Watch the arena").click()
+        await arena.fly(older)
+        await expect(page.locator(".magcarp-own")).to_contain_text("Veterans")
+        results = []
+        page.on("request", lambda request: results.extend(re.findall(r"run_id=(\d+)", request.url)))
+        async with page.expect_response("**/api/runs?*"):
+            await arena.operate("magcarp/start", round="heat")
+        await arena.fly(older)
+        heat = (await site.call("GET", "/api/worlds"))[1]["active"]["run_id"]
+        await arena.operate("magcarp/stop", round="heat")
+        await expect(page.locator("#podium h2")).to_have_text("Heat is over")
+        assert results == [str(heat)]
+
+
+async def test_hundreds_of_teams_stay_text_and_in_reach_and_the_organiser_is_told_of_a_lost_server(contest, browsers):
+    browsers.expected = ["net::ERR_"]
+    names = ["TRUE", "Jan 5", "😀 Ёжики", "a; =1+1", "＝2", "٣ نسور", 'Say "hi"', *(f"Team {n}" for n in range(100))]
+    async with contest("closed") as site, browsers:
+        page = await visit(browsers, f"{site.url}/g/magcarp/organiser")
+        await page.get_by_label("The operator's token").fill(OPERATOR)
+        await button(page, "Open").click()
+        await page.get_by_label("Or type").fill("\n".join(["name", *names]))
+        await button(page, "Import").click()
+        assert [row["name"] for row in await downloaded_rows(page, "Download")] == [as_cell(name) for name in names]
+        await expect(page.locator("#teams tbody tr")).to_have_count(len(names))
+        assert await page.evaluate("document.body.scrollHeight < 3 * innerHeight")
+        await page.context.set_offline(True)
+        await expect(page.locator("#countdown")).to_contain_text("The server cannot be reached")
+        await page.context.set_offline(False)
+        await expect(page.locator("#countdown")).to_contain_text("Heat starts in")
