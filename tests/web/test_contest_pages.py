@@ -194,7 +194,16 @@ async def test_an_open_contest_offers_its_defaults_takes_an_older_team_and_has_n
 
 async def test_hundreds_of_teams_stay_text_and_in_reach_and_the_organiser_is_told_of_a_lost_server(contest, browsers):
     browsers.expected = ["net::ERR_"]
-    names = ["TRUE", "Jan 5", "😀 Ёжики", "a; =1+1", "＝2", "٣ نسور", 'Say "hi"', *(f"Team {n}" for n in range(100))]
+    names = [
+        "TRUE",
+        "Jan 5",
+        "😀 Ёжики",
+        "a; =1+1",
+        "\uff1d2",
+        "٣ نسور",
+        'Say "hi"',
+        *(f"Team {n}" for n in range(100)),
+    ]
     async with contest("closed") as site, browsers:
         page = await visit(browsers, f"{site.url}/g/magcarp/organiser")
         await page.get_by_label("The operator's token").fill(OPERATOR)

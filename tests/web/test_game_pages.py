@@ -17,7 +17,8 @@ async function show({ signal }) {
   await new Promise((done) => (window.answer = done));
   every(0.001, signal, () => repeats++);
 }
-export default () => (window.isHanging ? new Promise(() => {}) : { run: { title: "One" }, runs: { title: "All", show } });
+const pages = { run: { title: "One" }, runs: { title: "All", show } };
+export default () => (window.isHanging ? new Promise(() => {}) : pages);
 """
 
 
