@@ -4,7 +4,7 @@ import { button, h, patch } from "/static/dom.js";
 import { call } from "/static/session.js";
 import { number, podium, ranked } from "./view-parts.js";
 import { resultOf, titleOf } from "./view-runs.js";
-import { sceneOf } from "./view-scene.js";
+import { BREAK, sceneOf } from "./view-scene.js";
 
 // In the arena the next run is already under way beneath it.
 const SHOWN_SECONDS = 20;
@@ -55,6 +55,8 @@ export function finishPanel(table, team) {
     const { document } = table;
     if (!document?.result?.length || document.match === shownMatch) return;
     shownMatch = document.match;
+    // Bots that keep asking between rounds have seats, so a break has a result too.
+    if (document.options.world === BREAK) return hide();
     const showFromDocument = () => show("The run is over", teamsOf(document));
     if (table.public) showLastRun().catch(showFromDocument);
     else showFromDocument();

@@ -1,5 +1,8 @@
 // The entities of one moment, sorted by kind, and what a team sees by its own requests.
 
+// The empty world of a contest's arena between its rounds.
+export const BREAK = "_break";
+
 const LISTS = { team: "teams", carpet: "carpets", anomaly: "anomalies", coin: "coins" };
 
 /** Gives `{world, delay, teams, carpets, anomalies, coins}`. `teams` is by seat, and each carpet has its `id`. */

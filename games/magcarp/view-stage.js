@@ -6,11 +6,9 @@ import { RunFacts } from "./view-facts.js";
 import { paint } from "./view-map.js";
 import { clock, swatch } from "./view-parts.js";
 import { Pilot } from "./view-pilot.js";
-import { fleetOf, isDead, sceneOf } from "./view-scene.js";
+import { BREAK, fleetOf, isDead, sceneOf } from "./view-scene.js";
 import { standingsPanel } from "./view-standings.js";
 
-// The empty world of a contest's arena between its rounds.
-const BREAK = "_break";
 const FOLLOWING_ZOOM = 6;
 // A click this many pixels from a carpet still hits it.
 const CLICK_REACH = 22;

@@ -19,16 +19,20 @@ export default function mount(root, table) {
   const finish = finishPanel(table, team);
   const stage = new Stage(table, team, finish.element);
   let { replica } = net;
+  let contest = null;
   net.interpolationTicks = 1.3;
   signal.addEventListener("abort", () => (net.interpolationTicks = 2));
   root.append(stage.element);
   if (team) {
     team.addEventListener("change", () => stage.draw());
-    addArenaPanels(root, table, team);
+    addArenaPanels(root, table, team, (found) => (contest = found));
   }
   return function update() {
-    // Each run gives the team another seat.
-    if (replica !== net.replica) team?.refresh();
+    if (replica !== net.replica) {
+      // Each run gives the team another seat, and the contest another countdown.
+      team?.refresh();
+      contest?.refresh().catch(() => {});
+    }
     replica = net.replica;
     finish.update();
     stage.draw();
@@ -36,13 +40,14 @@ export default function mount(root, table) {
 }
 
 /** Which panels there are depends on whether the server has a contest, so it is asked until it answers. */
-function addArenaPanels(root, { net, signal }, team) {
+function addArenaPanels(root, { net, signal }, team, onContest) {
   const answered = new AbortController();
   poll(2, AbortSignal.any([signal, answered.signal]), async () => {
     const hasContest = (await call("/api/worlds")).contest;
     const contest = hasContest ? await watchContest(signal) : null;
     answered.abort();
     if (signal.aborted) return;
+    onContest(contest);
     if (contest) root.prepend(contestLine(contest, signal));
     root.append(h("div", { class: "magcarp-panels" }, registrationPanel(team, contest, () => net.replica.confirmed.world),
       contest ? contestStandings(team, signal, { most: BEST_SHOWN }) : [votesPanel(team, signal), allTimePanel(team, signal, BEST_SHOWN)]));

@@ -109,16 +109,20 @@ async def test_an_organiser_runs_a_closed_contest_in_which_a_team_steers_under_a
         await expect(page.locator("#curl")).to_be_visible()
         await check_accessibility(page)
         await browsers.look(page, "contest-coming")
+        # With no poll of the contest, its countdown must follow the arena's runs.
+        await page.evaluate("void (setInterval = ((set) => (work, ms) => ms !== 3000 && set(work, ms))(setInterval))")
         await link(page, "Watch the arena").click()
         await expect(page.locator("#contest-standings")).to_contain_text("No round that counts")
         await browsers.look(page, "between-rounds")
 
+        assert (await site.call("POST", MOVE, tokens["Kites"]))[0] == 400
         await button(organiser, "Start Heat").click()
         await expect(page.locator("#delay")).to_have_text("The map is hidden until the round is over")
         await expect(page.locator("#table")).to_contain_text("Nothing to see.")
         await button(page, "Steer a carpet").click()
         await expect(button(page, "Carpet 2")).to_be_visible()
         await expect(page.locator("#delay")).to_have_count(0)
+        assert await page.locator("#podium").is_hidden()
         await page.keyboard.down("ArrowDown")
         await eventually(lambda: arena.thrusts() == [[0, -10], [0, 0]])
         await page.keyboard.up("ArrowDown")
@@ -138,9 +142,11 @@ async def test_an_organiser_runs_a_closed_contest_in_which_a_team_steers_under_a
         assert (await site.call("POST", MOVE, await copied(organiser, "token of Kites")))[0] == 200
         await button(organiser, "Stop Heat").click()
         await expect(page.locator("#podium h2")).to_have_text("Heat is over")
+        await expect(page.locator("#countdown")).to_contain_text("Final starts in")
         await expect(page.locator("#podium bdi")).to_have_text(["Kites", "=Ёжики"])
         for step in "Reinstate Cheats, Inc.", "Start Final", "Stop Final":
             await button(organiser, step).click()
+        await expect(button(organiser, "Repeat Final")).to_be_visible()
 
         await link(page, "Contest").click()
         await expect(page.locator("#countdown")).to_contain_text("The contest is over")
