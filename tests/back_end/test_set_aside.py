@@ -62,7 +62,7 @@ async def test_rooms_of_a_game_that_is_left_out_are_listed_awake_or_asleep_and_w
     async with operated(tmp_path, database=database_url, timing=Timing(sleep=0.01, visit=0.01)) as site:
         ana, ben = await callers(site, site)
         awake = (await match(ana, ben))["room"]
-        order = {"game": "nim", "seats": [{"account": 1}, {"account": 2}], "wait_seconds": 500}
+        order = {"game": "nim", "seats": [{"account": 1}, {"account": 2}], "wait_seconds": 0}
         asleep, unwanted = [(await Operator(site).ok("POST", "rooms", **order))["room"] for _ in range(2)]
 
         async def both_sleep():

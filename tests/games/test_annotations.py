@@ -9,7 +9,7 @@ import pytest
 from games.gatovid.game import Gatovid
 from games.kards.game import Kards
 from games.kards.view import ShownHQ, ShownUnit
-from games.magcarp.entities import Coin, Entity
+from games.magcarp.entities import Entity
 from games.magcarp.game import Magcarp
 from games.tictactoe import TicTacToe
 from gameserver.testing import Table
@@ -46,8 +46,14 @@ def test_views_fit_their_annotation(game):
 
 
 def test_magcarps_entities_fit_their_annotation():
-    records = [record for record in get_args(Entity) if record is not Coin]
-    by_kind = {get_args(get_type_hints(record)["kind"])[0]: record for record in records} | {"coin": Coin}
+    def kind_of(record):
+        return (
+            record.__struct_config__.tag
+            if issubclass(record, msgspec.Struct)
+            else get_args(get_type_hints(record)["kind"])[0]
+        )
+
+    by_kind = {kind_of(record): record for record in get_args(Entity)}
     seen = set()
     for world in Magcarp().worlds:
         table = Table(Magcarp, 2, options={"world": world})

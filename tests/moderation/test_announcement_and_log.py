@@ -48,7 +48,7 @@ async def test_an_announcement_ends_by_itself(site):
 async def test_every_change_of_the_operator_is_logged_with_its_outcome_and_nothing_else_is(stored_site):
     site = stored_site
     paths = [
-        route.resource.canonical
+        route.resource.canonical.format(id=1)
         for route in site.server.application().router.routes()
         if route.method == "POST" and route.resource.canonical.startswith("/api/operator/")
     ]

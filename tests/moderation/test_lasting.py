@@ -82,7 +82,7 @@ async def test_a_ban_holds_though_a_room_cannot_be_woken_and_reaches_it_as_it_wa
 
     async with operated(tmp_path, timing=Timing(sleep=0.01, visit=0.01)) as site:
         ana, ben = await callers(site, site)
-        order = {"game": "nim", "seats": [{"account": 1}, {"account": 2}], "wait_seconds": 500}
+        order = {"game": "nim", "seats": [{"account": 1}, {"account": 2}], "wait_seconds": 0}
         code = (await Operator(site).ok("POST", "rooms", **order))["room"]
         await until(sleeps)
         with monkeypatch.context() as patch:
