@@ -120,6 +120,7 @@ class Database(DatabaseThread):
         # A database in memory has only one connection, so there reads take turns with the writes.
         in_memory = engines.is_in_memory(self.url)
         engine = self.engine if in_memory else engines.for_reading(self.url, self.node)
+        read_limits.enforce_on(engine)
         thread = self.thread if in_memory else None
         self._reads = DatabaseThread(engine, MAX_WAITING_READS, thread)
         self._look_ups = DatabaseThread(engine, MAX_WAITING, thread)
@@ -132,11 +133,25 @@ class Database(DatabaseThread):
 
         It is not in order with `run`: by the time that it returns, a later write may have returned already.
         """
-        return await _read_on(self._reads, lambda connection: work(connection, *args, **kwargs))
+        return await self._read_on(self._reads, lambda connection: work(connection, *args, **kwargs))
 
     async def look_up(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Like `read`, for a few rows by their key, such as a token's account. It waits behind no `read`."""
-        return await _read_on(self._look_ups, lambda connection: work(connection, *args, **kwargs))
+        return await self._read_on(self._look_ups, lambda connection: work(connection, *args, **kwargs))
+
+    async def _read_on(self, reader: DatabaseThread, work: Callable[[Connection], T]) -> T:
+        def limited_work(connection: Connection) -> T:
+            with read_limits.limited(connection, also_writes=reader.engine is self.engine):
+                return work(connection)
+
+        try:
+            async with asyncio.timeout(READ_WAIT_SECONDS):
+                return await reader.run(limited_work)
+        except TimeoutError:
+            raise Rejected("unavailable") from None
+        except (OperationalError, read_limits.ReadTimeout) as error:
+            log.warning("A read of the database failed: %s", cause_of(error))
+            raise Rejected("unavailable") from None
 
     async def open(self) -> tuple[str | None, str]:
         """Lock and migrate the database. Give the format that it had, and the one that it has now."""
@@ -202,21 +217,6 @@ def reading(typed: str) -> Iterator[Connection]:
 def cause_of(error: Exception) -> str:
     """The first line of the error alone, because PostgreSQL quotes rows in the others."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
-
-
-async def _read_on(reader: DatabaseThread, work: Callable[[Connection], T]) -> T:
-    def limited_work(connection: Connection) -> T:
-        with read_limits.limited(connection):
-            return work(connection)
-
-    try:
-        async with asyncio.timeout(READ_WAIT_SECONDS):
-            return await reader.run(limited_work)
-    except TimeoutError:
-        raise Rejected("unavailable") from None
-    except (OperationalError, read_limits.ReadTimeout) as error:
-        log.warning("A read of the database failed: %s", cause_of(error))
-        raise Rejected("unavailable") from None
 
 
 def _is_transient(error: DBAPIError) -> bool:

@@ -100,7 +100,9 @@ def for_writing(url: URL, node: int, shared: bool) -> Engine:
 def for_reading(url: URL, node: int) -> Engine:
     """The engine of a server's reads. Each sees the database as it was at one moment, and holds up no write."""
     if is_sqlite(url):
-        return _sqlite_engine(url, "BEGIN")
+        engine = _sqlite_engine(url, "BEGIN")
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA query_only = ON"))
+        return engine
     engine = _postgresql_engine(url, session_name(node), isolation_level="REPEATABLE READ")
     event.listen(engine, "connect", _prepare_postgresql_reader)
     return engine

@@ -1,12 +1,13 @@
 """Holds a read to its two rules: it writes nothing, and it ends within its time."""
 
+import math
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from sqlalchemy import Connection, event
+from sqlalchemy import Connection, Engine, event
 
 READ_SECONDS = 2.0
 # SQLite asks whether to go on after this many instructions, which take about a millisecond.
@@ -22,30 +23,37 @@ def postgresql_settings() -> str:
     return f"SET default_transaction_read_only = on; SET statement_timeout = {round(1000 * READ_SECONDS)}"
 
 
+def enforce_on(engine: Engine) -> None:
+    """Once for each engine that `limited` is used with. A listener for each read would cost as much as a short one."""
+    event.listen(engine, "before_cursor_execute", _refuse_if_late)
+
+
 @contextmanager
-def limited(connection: Connection) -> Iterator[None]:
-    """Begin a transaction, in which statements fail once `READ_SECONDS` have passed."""
+def limited(connection: Connection, *, also_writes: bool) -> Iterator[None]:
+    """Begin a transaction, in which statements fail once `READ_SECONDS` have passed.
+
+    A database in memory has one connection, which `also_writes`. Any other that reads is read-only from its start.
+    """
     deadline = time.monotonic() + READ_SECONDS
-
-    def is_late() -> bool:
-        return time.monotonic() > deadline
-
-    def refuse_if_late(*_statement: object) -> None:
-        if is_late():
-            raise ReadTimeout(f"it took over {READ_SECONDS} s")
-
     connection.begin()
-    event.listen(connection, "before_cursor_execute", refuse_if_late)
+    connection.execution_options(read_deadline=deadline)
     if connection.dialect.name != "sqlite":
         yield
         return
 
-    # These are undone afterwards, because a database in memory has one connection for reading and for writing.
     driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-    driver.execute("PRAGMA query_only = ON")
-    driver.set_progress_handler(is_late, _INSTRUCTIONS_PER_CHECK)
+    driver.set_progress_handler(lambda: time.monotonic() > deadline, _INSTRUCTIONS_PER_CHECK)
+    if also_writes:
+        # Each use of this makes SQLite compile the connection's statements again.
+        driver.execute("PRAGMA query_only = ON")
     try:
         yield
     finally:
         driver.set_progress_handler(None, 0)
-        driver.execute("PRAGMA query_only = OFF")
+        if also_writes:
+            driver.execute("PRAGMA query_only = OFF")
+
+
+def _refuse_if_late(connection: Connection, *_statement: object) -> None:
+    if time.monotonic() > connection.get_execution_options().get("read_deadline", math.inf):
+        raise ReadTimeout(f"it took over {READ_SECONDS} s")
