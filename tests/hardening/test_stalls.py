@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 
+from tests.cluster.nodes import until
 from tests.hardening.target import PROXY
 from tests.hardening.visitors import POLL, Visitor, frame, request, until_closed, upgrade
 from tests.support.live import PATIENCE, eventually, serving
@@ -83,7 +84,13 @@ async def test_a_player_who_asks_and_never_reads_is_dropped(visitor, transport):
     asking = [b'421["get_room"]'] * 2000 + [b"3"]
     if transport == "polling":
         path = await visitor.polling(token)
-        await visitor.fetch("POST", path, data=join)
+
+        async def has_joined():
+            """It reads no refusal, such as `unavailable` from a stalled server, so it asks until it is seated."""
+            await visitor.fetch("POST", path, data=join)
+            return len((await leader.send("get_room"))["players"]) == 2
+
+        await until(has_joined)
         send = partial(visitor.fetch, "POST", path, data=b"\x1e".join(asking))
     else:
         reader, writer = await visitor.tcp(upgrade() + frame(b'40{"token":"%b"}' % token.encode()) + frame(join))
