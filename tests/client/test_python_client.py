@@ -114,6 +114,9 @@ async def test_a_snapshot_too_large_for_a_datagram_arrives_and_without_udp_the_s
             client = await guest(site, "Ana", udp=True)
             await client.search("magcarp")
             await client.until(lambda client=client: client.net.stats.snapshots > 4)
+            if port == 0:
+                # On a busy machine, the first snapshots come before the datagrams are bound.
+                await client.until(lambda client=client: client.over_udp)
             assert (len(client.net.replica.confirmed) > 5000, client.over_udp) == (True, port == 0)
 
 

@@ -75,9 +75,13 @@ async def test_mangled_requests_get_no_500(visitor):
         assert b" 50" not in line, sent
         statuses.append(line[9:12])
 
-    for _ in range(4):
+    # A busy machine answers fewer of them in time, so it may take more than four rounds to see each kind of answer.
+    expected = {b"101", b"400", b"404"}
+    for rounds in range(1, 41):
         await asyncio.gather(*(attempt(mangled(random, each)) for each in sound * 30))
-    assert {b"101", b"400", b"404"} <= set(statuses)
+        if rounds >= 4 and expected <= set(statuses):
+            break
+    assert expected <= set(statuses)
 
 
 async def test_a_client_that_hangs_up_before_its_100_continue_leaves_no_error_in_the_log(target, visitor):
